@@ -1,0 +1,1 @@
+"""Declarations of metrics, model types and interventions, which every stage may read."""

@@ -1,0 +1,54 @@
+"""What a metric is computed from."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Rows:
+    """One candidate's output on the test rows of one split. Arrays have one entry per row.
+
+    Attributes:
+        label: True where the row's label is the positive class.
+        decision: True where the candidate calls the row positive.
+        score: the score behind the decision, or the decision as 0 or 1.
+        members: a members-by-rows matrix of scores, with no members if the model has none.
+        weight: how much each row counts.
+        threshold: a score above it is positive.
+        favorable: whether the positive class is the outcome that people want.
+    """
+
+    label: Array
+    decision: Array
+    score: Array
+    members: Array
+    weight: Array
+    threshold: float = 0.5
+    favorable: bool = True
+
+    @cached_property
+    def votes(self) -> Array:
+        """How many members call each row positive."""
+        return np.asarray((self.members > self.threshold).sum(axis=0))
+
+    @cached_property
+    def mean_score(self) -> Array:
+        """The members' mean score for each row."""
+        return np.asarray(self.members.mean(axis=0))
+
+    def take(self, positions: Array) -> Self:
+        """The same for some of the rows."""
+        return replace(
+            self,
+            label=self.label[positions],
+            decision=self.decision[positions],
+            score=self.score[positions],
+            members=self.members[:, positions],
+            weight=self.weight[positions],
+        )

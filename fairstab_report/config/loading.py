@@ -1,0 +1,125 @@
+"""Loads a config, and checks that its parts agree with one another."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from fairstab_report import limits
+from fairstab_report.catalog.metrics import METRICS, describe_metrics
+from fairstab_report.catalog.models import RECORDED
+from fairstab_report.config.schema import Config, Model
+from fairstab_report.config.yaml_text import parse_yaml
+from fairstab_report.errors import AuditError, suggest
+from fairstab_report.files import decode, read_bytes
+from fairstab_report.records import HOLDOUT, OVERALL, TEST
+
+DEFAULT_MODELS = {
+    "logistic regression": {"type": "logistic_regression", "params": {"max_iter": 1000}},
+    "random forest": {"type": "random_forest", "params": {"min_samples_leaf": 5}},
+    "LightGBM": {"type": "lightgbm"},
+}
+
+
+def read_config(path: Path) -> Any:
+    content = read_bytes(path, limits.CONFIG_BYTES, "Is this the data, and not the config?")
+    return parse_yaml(decode(content, path.name), path.name)
+
+
+def load_config(given: Any, estimators: Mapping[str, Any] | None = None) -> Config:
+    """A checked config, in which each estimator object has a model entry of its name."""
+    if not isinstance(given, Mapping):
+        raise AuditError("The config needs the keys data and groups. Make one with `fairstab init`.")
+    given = dict(given)
+    models = given.get("models") or ({} if estimators else DEFAULT_MODELS)
+    if isinstance(models, Mapping):
+        models = {name: {"type": entry} if isinstance(entry, str) else entry for name, entry in models.items()}
+        for name, estimator in (estimators or {}).items():
+            models[name] = {**(models.get(name) or {}), "type": type(estimator).__name__}
+    try:
+        config = Config.model_validate({**given, "models": models})
+    except ValidationError as error:
+        raise AuditError(_explain(error)) from None
+    _check_names(config)
+    _check_metrics(config)
+    return config
+
+
+def _explain(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    place = "".join(
+        f"[{part}]" if isinstance(part, int) else f".{part}"
+        for part in problem["loc"]
+        if not str(part).startswith(("constrained-", "function-", "list[", "literal["))
+    ).lstrip(".")
+    if problem["type"] == "value_error":
+        return f"{place or 'The config'}: {problem['ctx']['error']}"
+    if problem["type"] == "missing":
+        return f"{place} is missing from the config. Add it."
+    rule = problem["msg"].replace("Input should", "it should")
+    if problem["type"] in ("model_type", "dict_type"):
+        rule = "it should hold keys and values, like {key: value}"
+    if place.startswith("intersections"):
+        rule += ". Write intersections like [[sex, race]]"
+    if place == "evaluation.members":
+        rule += ", or auto"
+    return f"{place}: got {str(problem['input'])[:60]!r}, but {rule[0].lower()}{rule[1:]}."
+
+
+def _require_known(name: str | None, known: Collection[str], place: str, what: str) -> None:
+    if name is not None and name not in known:
+        raise AuditError(f"{place}: {name!r} is not {what}. {suggest(name, known)}")
+
+
+def _check_names(config: Config) -> None:
+    for parts in config.intersections:
+        for part in parts:
+            _require_known(part, config.groups, "intersections", "an attribute under groups")
+        if len(set(parts)) < len(parts):
+            raise AuditError(f"intersections: {'&'.join(parts)} repeats an attribute. Remove the repeat.")
+    for name, count in Counter([OVERALL, *config.attribute_names]).items():
+        if count > 1:
+            raise AuditError(f"groups: the attribute name {name!r} is taken. Rename or remove one.")
+    for name in {TEST, HOLDOUT} & config.data.test_sets.keys():
+        raise AuditError(f"data.test_sets: the name {name!r} is taken. Choose another.")
+    trained = [name for name, model in config.models.items() if model.type != RECORDED]
+    for number, intervention in enumerate(config.interventions):
+        place = f"interventions[{number}]"
+        if not trained:
+            raise AuditError(f"{place}: every model is recorded, so none can be changed. Remove it.")
+        _require_known(intervention.group, config.attribute_names, f"{place}.group", "an attribute")
+        for name in intervention.models or ():
+            _require_known(name, trained, f"{place}.models", "a trained model")
+    _require_known(config.selection.incumbent, config.models, "selection.incumbent", "a model")
+    if trained and config.data.target is None:
+        raise AuditError("data.target is missing. Name the column of true labels that models learn.")
+
+
+def _check_metrics(config: Config) -> None:
+    known = describe_metrics()
+    named = {f"criteria[{number}].metric": c.metric for number, c in enumerate(config.criteria)}
+    if objective := config.selection.objective:
+        named["selection.objective"] = objective
+    for place, name in named.items():
+        _require_known(name, known, place, "a metric")
+        if "labels" in METRICS[known[name].base].needs and config.data.target is None:
+            raise AuditError(f"{place}: {name} needs true labels. Add data.target, or use another metric.")
+    if objective and known[objective].direction == "none":
+        raise AuditError(
+            f"selection.objective: neither more nor less {objective} is better. "
+            "Choose a metric with a direction, such as accuracy."
+        )
+    for number, criterion in enumerate(config.criteria):
+        _require_known(criterion.group, config.attribute_names, f"criteria[{number}].group", "an attribute")
+
+
+def incumbent_of(config: Config) -> str | None:
+    """The deployed model: the one named, or else the first recorded one."""
+    recorded = (name for name, model in config.models.items() if model.type == RECORDED)
+    return config.selection.incumbent or next(recorded, None)
+
+
+def threshold_of(model: Model) -> float:
+    return 0.5 if model.threshold is None else model.threshold

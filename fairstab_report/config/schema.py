@@ -1,0 +1,245 @@
+"""The config's keys, their types and their defaults. Descriptions reach the JSON Schema."""
+
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from fairstab_report import limits
+from fairstab_report.catalog.models import INTERVENTIONS, NO_INTERVENTION, RECORDED, REPAIR
+from fairstab_report.errors import suggest
+
+T = TypeVar("T")
+WORDS = {"yes": True, "on": True, "no": False, "off": False, "None": None}
+
+
+def _as_list(value: Any) -> Any:
+    return list(value) if isinstance(value, list | tuple | range) else [value]
+
+
+def _as_text(value: Any) -> Any:
+    value = value.item() if hasattr(value, "item") else value
+    return str(value) if isinstance(value, int | float) or hasattr(value, "__fspath__") else value
+
+
+def _as_parameter(value: Any) -> Any:
+    return WORDS.get(value, value) if isinstance(value, str) else value
+
+
+def _as_mapping(value: Any) -> Any:
+    names = _as_list(value)
+    return dict.fromkeys(names) if all(isinstance(name, str) for name in names) else value
+
+
+Text = Annotated[str, BeforeValidator(_as_text, json_schema_input_type=str | float | bool)]
+Some = Annotated[list[T], BeforeValidator(_as_list)]
+Parameter = Annotated[Any, BeforeValidator(_as_parameter)]
+Seed = Annotated[int, Field(ge=0, lt=2**31)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        """Name a misspelt key, and read a key with nothing after it as not given."""
+        if not isinstance(given, dict):
+            return {} if given is None else given
+        for key in given:
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key {key!r}. {suggest(key, cls.model_fields)}")
+        return {key: value for key, value in given.items() if value is not None}
+
+
+class About(Section):
+    purpose: Text | None = None
+    owner: Text | None = None
+    auditor: Text | None = None
+    data_source: Text | None = None
+    in_use_since: Text | None = None
+
+
+class Folktables(Section):
+    task: Literal["income", "public_coverage"]
+    state: str = Field(pattern="^[A-Z]{2}$")
+    year: int = Field(2018, ge=2014)
+
+
+class Data(Section):
+    path: Text | None = Field(None, description="A data file, relative to the config.")
+    url: str | None = Field(None, description="Where to download the data. Needs sha256.")
+    sha256: Text | None = Field(None, pattern="^[0-9a-fA-F]{64}$")
+    folktables: Folktables | None = None
+    generated: Literal["lending", "hiring"] | None = Field(None, description="Synthetic data.")
+    target: Text | None = Field(None, description="The column of true labels.")
+    positive: Text | None = Field(None, description="The label that models detect.")
+    favorable: Text | None = Field(None, description="The outcome that people want.")
+    categorical: Some[Text] = Field([], description="Columns that are always fully one-hot encoded.")
+    numeric: Some[Text] = Field([], description="Columns to use as numbers though they look like ids.")
+    drop: Some[Text] = Field([], description="Columns that are no features: ids and leaks.")
+    weight: Text | None = Field(None, description="A column that weights each row in the figures.")
+    sample: int | None = Field(None, ge=1, description="Audit this many rows, drawn at random.")
+    sample_seed: Seed | None = None
+    missing: Some[Text] = Field([], description="Tokens that mean no value.")
+    sheet: Text | None = None
+    decimal: Literal[".", ","] | None = Field(None, description="Settles numbers such as 1,234.")
+    test_sets: dict[Text, Text] = Field({}, description="More files to score, by name.")
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        given = [key for key in ("path", "url", "folktables", "generated") if getattr(self, key)]
+        if len(given) > 1:
+            raise ValueError(f"{' and '.join(given)} both name the data. Keep one.")
+        if self.url and not self.sha256:
+            raise ValueError("url needs sha256, so that the audit is of known data. Add the file's hash.")
+        return self
+
+
+class Group(Section):
+    column: Text | None = Field(None, description="By default, the attribute's name.")
+    privileged: Some[Text] | None = Field(None, min_length=1)
+    disadvantaged: Some[Text] | None = Field(None, min_length=1)
+    reference: Text | None = Field(None, description="By default, the largest group.")
+    bins: Some[float] | None = Field(None, min_length=1, max_length=limits.GROUPS - 1)
+    feature: bool = Field(False, description="Let models see the column.")
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.reference is not None and (self.privileged or self.disadvantaged):
+            raise ValueError("the privileged side is the reference already. Remove reference.")
+        if self.bins and self.bins != sorted(set(self.bins)):
+            raise ValueError("bins must rise from left to right. Sort them and remove repeats.")
+        return self
+
+
+class Model(Section):
+    type: str = Field(description="A built-in type, recorded, or a classifier's import path.")
+    params: dict[str, Parameter] = {}
+    search: dict[str, Annotated[Some[Parameter], Field(min_length=1)]] = {}
+    tries: int = Field(10, ge=1, le=limits.TRIES, description="The most settings that search tries.")
+    folds: int = Field(3, ge=2, le=20)
+    input: Literal["encoded", "raw"] | None = None
+    decision: Text | None = Field(None, description="Recorded: a column of decisions.")
+    score: Text | None = Field(None, description="Recorded: a column of scores.")
+    members: Text | None = Field(None, description="Recorded: a pattern for score columns, like m_*.")
+    threshold: float | None = Field(None, description="A score above it is positive.")
+    positive: Text | None = Field(None, description="Recorded: the decision that means positive.")
+
+    @model_validator(mode="after")
+    def _fits_type(self) -> Self:
+        recorded = {"decision", "score", "members", "positive"}
+        trained = {"params", "search", "tries", "folds", "input"}
+        if wrong := sorted(self.model_fields_set & (trained if self.type == RECORDED else recorded)):
+            raise ValueError(f"{wrong[0]} does not apply to type {self.type}. Remove it.")
+        if self.type == RECORDED and not (self.decision or self.score or self.members):
+            raise ValueError("a recorded model needs its column. Add decision, score or members.")
+        if self.type != RECORDED and self.threshold is not None and not 0 < self.threshold < 1:
+            raise ValueError("threshold applies to a probability. Give a number between 0 and 1.")
+        if both := sorted(self.params.keys() & self.search.keys()):
+            raise ValueError(f"{both[0]} is in both params and search. Keep one.")
+        return self
+
+
+class Intervention(Section):
+    type: str = Field(json_schema_extra={"enum": [t for t in INTERVENTIONS if t != NO_INTERVENTION]})
+    group: Text = Field(description="The attribute that it acts on.")
+    levels: Some[Annotated[float, Field(ge=0, le=1)]] = Field([1.0], min_length=1)
+    models: Some[Text] | None = Field(None, description="By default, every model that can take it.")
+    refit_on_test: bool = False
+    name: Text | None = Field(None, description="Tells apart two interventions of one type.")
+
+    @model_validator(mode="after")
+    def _fits_type(self) -> Self:
+        types = [name for name in INTERVENTIONS if name != NO_INTERVENTION]
+        if self.type not in types:
+            raise ValueError(f"unknown type {self.type!r}. {suggest(self.type, types)}")
+        if self.levels != [1.0] and not INTERVENTIONS[self.type].transformer:
+            raise ValueError(f"{self.type} has no levels. Remove them.")
+        if self.refit_on_test and self.type != REPAIR:
+            raise ValueError(f"refit_on_test applies to {REPAIR} only. Remove it.")
+        return self
+
+
+class Evaluation(Section):
+    splits: (
+        Annotated[int, Field(ge=1, le=limits.SPLITS)]
+        | Annotated[list[Seed], Field(min_length=1, max_length=limits.SPLITS)]
+    ) = Field(6, description="A count, or a list of seeds.")
+    test_fraction: float = Field(0.2, gt=0, lt=1)
+    split_column: Text | None = Field(None, description="A column of train / test marks.")
+    stratify: bool = True
+    holdout: float = Field(0, ge=0, lt=1, description="The share set aside to confirm the choice.")
+    members: Annotated[int, Field(ge=2, le=limits.MEMBERS)] | Literal["auto"] = "auto"
+    bootstrap_fraction: float = Field(0.8, gt=0, le=1)
+    predictor: Literal["single", "ensemble"] = "single"
+    tune: Literal["per_split", "once"] = "per_split"
+    min_group_size: int = Field(5, ge=1)
+    seed: Seed = 0
+
+    @property
+    def seeds(self) -> list[int]:
+        if isinstance(self.splits, list):
+            return self.splits
+        return [self.seed + 100 * (number + 1) for number in range(self.splits)]
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if len(set(self.seeds)) < len(self.seeds):
+            raise ValueError("splits lists a seed twice. Remove the repeat.")
+        if self.split_column and "splits" in self.model_fields_set and len(self.seeds) > 1:
+            raise ValueError("split_column gives one split. Remove splits, or split_column.")
+        return self
+
+
+class Criterion(Section):
+    metric: str
+    group: Text | None = Field(None, description="An attribute. A parity metric defaults to all.")
+    min: float | None = None
+    max: float | None = None
+
+    @model_validator(mode="after")
+    def _has_range(self) -> Self:
+        if self.min is None and self.max is None:
+            raise ValueError("a criterion needs a range. Add min, max or both.")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError(f"min {self.min:g} is above max {self.max:g}. Swap them.")
+        return self
+
+
+class Selection(Section):
+    objective: str | None = Field(None, description="By default accuracy, or else impact_ratio.")
+    tie_margin: float = Field(0.01, ge=0)
+    incumbent: Text | None = None
+
+
+class Report(Section):
+    organization: Text | None = None
+    logo: Text | None = Field(None, description="A PNG, JPEG or SVG file, relative to the config.")
+    templates: Text | None = Field(None, description="A folder of templates that replace built-in ones.")
+
+
+class Config(Section):
+    title: Text = "Model audit"
+    about: About = Field(default_factory=About)
+    data: Data
+    groups: Annotated[dict[Text, Group], BeforeValidator(_as_mapping)] = Field(
+        min_length=1, max_length=limits.ATTRIBUTES
+    )
+    intersections: list[Annotated[list[Text], Field(min_length=2)]] = Field([], max_length=limits.ATTRIBUTES)
+    models: dict[Text, Model] = Field({}, max_length=limits.CANDIDATES)
+    interventions: Some[Intervention] = []
+    evaluation: Evaluation = Field(default_factory=Evaluation)
+    criteria: Some[Criterion] = Field([], max_length=100)
+    selection: Selection = Field(default_factory=Selection)
+    profiles: Some[Literal["nyc_ll144", "us_four_fifths", "eu_ai_act"]] = []
+    report: Report = Field(default_factory=Report)
+
+    @property
+    def attribute_names(self) -> list[str]:
+        return [*self.groups, *("&".join(parts) for parts in self.intersections)]
+
+    @property
+    def trains(self) -> bool:
+        return any(model.type != RECORDED for model in self.models.values())

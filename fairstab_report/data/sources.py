@@ -1,0 +1,110 @@
+"""Fetches the data that a config names, and notes where it came from."""
+
+import contextlib
+import hashlib
+import logging
+import sys
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pandas as pd
+from platformdirs import user_cache_path
+
+from fairstab_report import limits
+from fairstab_report.config.schema import Data, Folktables
+from fairstab_report.data import generated
+from fairstab_report.data.columns import Table
+from fairstab_report.data.formats import SHRINK, frame_table, read_table
+from fairstab_report.errors import AuditError, describe, without_paths
+from fairstab_report.files import read_bytes
+
+Given = pd.DataFrame | Path | None
+
+
+@dataclass(frozen=True)
+class Source:
+    table: Table
+    sha256: str
+    synthetic: bool = False
+
+
+def load_source(data: Data, folder: Path, expected: Collection[str], given: Given = None) -> Source:
+    """The main table. `given` replaces the source that the config names."""
+    if isinstance(given, pd.DataFrame):
+        return _from_frame(given, "the DataFrame", data)
+    if given is not None:
+        return load_file(given, data, expected)
+    if data.generated:
+        frame = generated.lending() if data.generated == "lending" else generated.hiring()
+        return replace(_from_frame(frame, f"generated {data.generated} data", data), synthetic=True)
+    if data.folktables:
+        census = data.folktables
+        return _from_frame(_census(census), f"ACS {census.year} {census.task}, {census.state}", data)
+    if data.url and data.sha256:
+        source = load_file(_download(data.url, data.sha256.lower()), data, expected)
+        return replace(source, table=replace(source.table, source=without_paths(data.url)))
+    if not data.path:
+        raise AuditError("data.path is missing. Name the data file there, or pass it with --data.")
+    source = load_file(folder / Path(data.path).expanduser(), data, expected)
+    if data.sha256 and data.sha256.lower() != source.sha256:
+        raise AuditError(f"data.sha256: {source.table.source} has the hash {source.sha256}. Restore it, or update the key.")
+    return source
+
+
+def load_file(path: Path, data: Data, expected: Collection[str]) -> Source:
+    content = read_bytes(path, limits.DATA_BYTES, SHRINK)
+    table = read_table(content, path.name, expected, data.sheet)
+    return Source(replace(table, missing=data.missing, decimal=data.decimal), hashlib.sha256(content).hexdigest())
+
+
+def _from_frame(frame: pd.DataFrame, name: str, data: Data) -> Source:
+    table = replace(frame_table(frame, name), missing=data.missing, decimal=data.decimal)
+    digest = hashlib.sha256(repr(list(table.cells.columns)).encode())
+    for _, cells in table.cells.items():
+        hashable = cells.astype("str") if cells.dtype == object else cells
+        digest.update(pd.util.hash_pandas_object(hashable, index=False).to_numpy().tobytes())
+    return Source(table, digest.hexdigest())
+
+
+def downloads_folder() -> Path:
+    return user_cache_path("fairstab") / "downloads"
+
+
+def _download(url: str, sha256: str) -> Path:
+    import pooch
+
+    pooch.get_logger().setLevel(logging.ERROR)  # It would log the URL, token and all.
+    name = Path(urlsplit(url).path).name or "data.csv"
+    try:
+        downloads_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+        return Path(pooch.retrieve(url, f"sha256:{sha256}", name, downloads_folder() / sha256))
+    except (OSError, ValueError) as error:
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        cause = f"HTTP {status}" if status else type(error).__name__
+        if "does not match the known hash" in str(error):
+            cause = "the file does not match data.sha256"
+        raise AuditError(
+            f"data.url: cannot use {without_paths(url)}: {cause}. Correct the key, or pass a copy with --data."
+        ) from None
+
+
+def _census(census: Folktables) -> pd.DataFrame:
+    try:
+        import folktables
+    except ImportError as error:
+        raise AuditError("data.folktables needs the extra named acs. Install it, or pass a file with --data.") from error
+
+    task = folktables.ACSIncome if census.task == "income" else folktables.ACSPublicCoverage
+    survey = folktables.ACSDataSource(census.year, "1-Year", "person", str(downloads_folder() / "acs"))
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            people = survey.get_data(states=[census.state], download=True)
+        features, labels, _ = task.df_to_pandas(people)
+    except (OSError, AssertionError, KeyError) as error:
+        raise AuditError(
+            f"data.folktables: cannot load {census.state} {census.year} ({describe(error)}). "
+            "Check the state, the year and the network, or pass a file with --data."
+        ) from error
+    return pd.concat([features, labels.astype(int)], axis=1)

@@ -1,0 +1,93 @@
+"""Which rows train and which are scored, in each split."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fairstab_report.catalog.rows import Array
+from fairstab_report.config.schema import Config, Evaluation
+from fairstab_report.data.dataset import Dataset
+from fairstab_report.errors import AuditError, listing
+from fairstab_report.records import HOLDOUT, TEST
+
+TRAIN = "train"
+MARKS = {"train": TRAIN, "training": TRAIN, "test": TEST, "testing": TEST, "holdout": HOLDOUT}
+
+
+@dataclass(frozen=True)
+class Split:
+    seed: int
+    train: Array
+    test_sets: dict[str, Array]
+
+    @cached_property
+    def scored(self) -> Array:
+        """The rows of all test sets, end to end: the order of every array of scores."""
+        return np.concatenate([self.train[:0], *self.test_sets.values()])
+
+    def place_of(self, test_set: str) -> slice:
+        """Where a test set's rows lie in `scored`."""
+        sizes = [len(rows) for rows in self.test_sets.values()]
+        at = list(self.test_sets).index(test_set)
+        return slice(sum(sizes[:at]), sum(sizes[: at + 1]))
+
+
+def make_splits(dataset: Dataset, config: Config) -> list[Split]:
+    settings = config.evaluation
+    rows, confirming = dataset.main, dict(dataset.test_sets)
+    if config.trains:
+        _require_both_labels(dataset, rows, "The data")
+    marks = _read_marks(dataset, settings.split_column) if settings.split_column else None
+    if marks is not None and (held := marks[rows] == HOLDOUT).any():
+        rows, confirming = rows[~held], {HOLDOUT: rows[held], **confirming}
+    elif settings.holdout:
+        rows, holdout = _divide(dataset, rows, settings.holdout, settings.seed, settings)
+        confirming = {HOLDOUT: holdout, **confirming}
+    if marks is not None:
+        seed = settings.seeds[0] if isinstance(settings.splits, list) else settings.seed
+        pairs = {seed: (rows[marks[rows] == TRAIN], rows[marks[rows] == TEST])}
+        if not len(pairs[seed][1]):
+            raise AuditError("evaluation.split_column: no usable row is marked test. Mark some.")
+    elif config.trains:
+        pairs = {seed: _divide(dataset, rows, settings.test_fraction, seed, settings) for seed in settings.seeds}
+    else:
+        pairs = {settings.seed: (rows[:0], rows)}
+    if config.trains:
+        for seed, (train, _) in pairs.items():
+            _require_both_labels(dataset, train, f"The training part of split {seed}")
+    return [Split(seed, train, {TEST: test, **confirming}) for seed, (train, test) in pairs.items()]
+
+
+def _divide(dataset: Dataset, rows: Array, fraction: float, seed: int, settings: Evaluation) -> tuple[Array, Array]:
+    from sklearn.model_selection import train_test_split
+
+    strata = dataset.label[rows] if settings.stratify else None
+    try:
+        rest, part = train_test_split(rows, test_size=fraction, random_state=seed, stratify=strata)
+    except ValueError as error:
+        raise AuditError(
+            f"{len(rows):,} rows, {dataset.label[rows].sum():,} of them positive, are too few to set aside a share of "
+            f"{fraction:g}. Add rows, or change evaluation.test_fraction, holdout or stratify."
+        ) from error
+    return rest, part
+
+
+def _require_both_labels(dataset: Dataset, rows: Array, what: str) -> None:
+    if len(np.unique(dataset.label[rows])) < 2:
+        raise AuditError(
+            f"{what} does not have both labels, so no model can learn. "
+            "Check data.target and data.positive, or add rows with the other label."
+        )
+
+
+def _read_marks(dataset: Dataset, name: str) -> Array:
+    found = dataset.table.column(name, "evaluation.split_column").categories()
+    marks = np.array([*(MARKS.get(key, "") for key in found.keys), ""])[found.codes]
+    if len(wrong := dataset.main[marks[dataset.main] == ""]):
+        given = [*found.names, ""][found.codes[wrong[0]]]
+        raise AuditError(
+            f"evaluation.split_column: row {dataset.table.cells.index[wrong[0]]} is marked {given!r}. "
+            f"Mark each row as one of {listing([TRAIN, TEST, HOLDOUT])}."
+        )
+    return np.asarray(marks)

@@ -1,0 +1,146 @@
+"""What the report says about the data: counts, base rates, proxies, leaks and duplicates."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from fairstab_report.catalog.formulas import roc_auc
+from fairstab_report.catalog.rows import Array, Rows
+from fairstab_report.config.schema import Config
+from fairstab_report.data.attributes import UNKNOWN
+from fairstab_report.data.dataset import Dataset
+from fairstab_report.data.features import Features
+from fairstab_report.errors import listing
+from fairstab_report.records import AttributeInfo, DataInfo, Finding, GroupInfo
+
+PROXY_ASSOCIATION = 0.3
+LEAK_STRENGTH = 0.98
+MOST_ROWS = 50_000
+
+
+def describe_data(dataset: Dataset, config: Config) -> DataInfo:
+    def base_rate(rows: Array) -> float | None:
+        rows = rows[dataset.labelled[rows]]
+        if len(rows) < config.evaluation.min_group_size:
+            return None
+        return round(float(np.average(dataset.label[rows], weights=dataset.weight[rows])), 10)
+
+    attributes = []
+    for name, attribute in dataset.attributes.items():
+        codes = dataset.groups[name][dataset.main]
+        members = [dataset.main[codes == at] for at in range(len(attribute.groups))]
+        groups = [
+            GroupInfo(
+                name=group,
+                values=list(attribute.values[at][:20]) if attribute.values else [],
+                rows=len(members[at]),
+                base_rate=base_rate(members[at]),
+            )
+            for at, group in enumerate(attribute.groups)
+        ]
+        attributes.append(
+            AttributeInfo(
+                name=name,
+                columns=list(attribute.columns),
+                reference=attribute.groups[attribute.reference or 0],
+                groups=groups,
+                unknown=int((codes == UNKNOWN).sum()),
+            )
+        )
+    return DataInfo(
+        source=dataset.source.table.source,
+        sha256=dataset.source.sha256,
+        synthetic=dataset.source.synthetic,
+        rows_read=len(dataset.source.table.cells),
+        rows_used=len(dataset.main),
+        left_out=dataset.left_out,
+        target=dataset.labels.column if dataset.labels else None,
+        positive=dataset.positive_name,
+        favorable=dataset.favorable_name,
+        base_rate=base_rate(dataset.main),
+        weight=config.data.weight,
+        attributes=attributes,
+        features=dataset.features.described if dataset.features else [],
+        test_set_hashes=dataset.test_set_hashes,
+    )
+
+
+def data_findings(dataset: Dataset) -> Iterator[Finding]:
+    outcomes = [dataset.labels, *(model.wording for model in dataset.recorded.values())]
+    for outcome in outcomes:
+        if outcome and len(outcome.negative_names) > 1:
+            text = (
+                f"Column {outcome.column!r} has more than two classes. {outcome.positive_name!r} is set against "
+                f"the rest: {listing(outcome.negative_names)}."
+            )
+            yield Finding(kind="classes", level="warning", text=text)
+    if dataset.labels and (unlabelled := int((~dataset.labelled[dataset.main]).sum())):
+        text = f"{unlabelled:,} rows have no label. They are left out of error metrics, and count in selection rates."
+        yield Finding(kind="unlabelled", level="note", text=text)
+    if dataset.features and dataset.features.columns:
+        yield from _feature_findings(dataset, dataset.features)
+
+
+def _feature_findings(dataset: Dataset, features: Features) -> Iterator[Finding]:
+    rows = dataset.main[:: -(-len(dataset.main) // MOST_ROWS)]
+    label = dataset.label[rows]
+    for feature, values in zip(features.columns, features.matrix[rows].T, strict=True):
+        bands = _bands(values) if feature.keys is None else values.astype(int) + 2
+        strength = association(bands, label.astype(int))
+        if feature.keys is None:
+            strength = max(strength, _separation(values, label))
+        if strength >= LEAK_STRENGTH:
+            text = (
+                f"The feature {feature.name!r} gives the label away almost alone. If it is not known when the "
+                "decision is made, accuracy is overstated: list it under data.drop."
+            )
+            yield Finding(kind="leak", level="warning", text=text)
+        for name, attribute in dataset.attributes.items():
+            if attribute.parts or feature.name in attribute.columns:
+                continue
+            codes = dataset.groups[name][rows]
+            strength = association(bands[codes != UNKNOWN], codes[codes != UNKNOWN])
+            if strength >= PROXY_ASSOCIATION:
+                text = f"The feature {feature.name!r} can stand in for {name} (Cramér's V {strength:.2f})."
+                yield Finding(kind="proxy", level="note", text=text)
+    everything = [features.matrix, dataset.label, *dataset.groups.values()]
+    hashes = pd.util.hash_pandas_object(pd.DataFrame(np.column_stack(everything)), index=False)
+    if repeats := int(hashes.iloc[dataset.main].duplicated().sum()):
+        text = (
+            f"{repeats:,} of {len(dataset.main):,} rows repeat another in every feature, group and label. They are "
+            "kept as different people; if they are copies, accuracy is overstated and intervals are too narrow."
+        )
+        yield Finding(kind="duplicates", level="warning" if repeats > 0.05 * len(dataset.main) else "note", text=text)
+
+
+def _bands(values: Array) -> Array:
+    """Deciles, with missing values in a band of their own."""
+    known = values[~np.isnan(values)]
+    edges = np.unique(known)
+    if len(edges) > 10:
+        edges = np.unique(np.quantile(known, np.linspace(0, 1, 11)[1:]))
+    return np.searchsorted(edges, values)
+
+
+def _separation(values: Array, label: Array) -> float:
+    """How well one cut of the values separates the labels, from 0 to 1."""
+    known = ~np.isnan(values)
+    if known.mean() < 0.5 or len(np.unique(label[known])) < 2:
+        return 0.0
+    ones = np.ones(known.sum())
+    rows = Rows(label[known], label[known], values[known], ones[:0], ones)
+    return abs(2 * float(roc_auc(rows, ones[:, None])[0]) - 1)
+
+
+def association(first: Array, second: Array) -> float:
+    """Cramér's V of two columns of codes, with Bergsma's correction for small samples."""
+    n = len(first)
+    if n < 3:
+        return 0.0
+    first, second = (np.unique(codes, return_inverse=True)[1] for codes in (first, second))
+    height, width = int(first.max()) + 1, int(second.max()) + 1
+    counts = np.bincount(first * width + second, minlength=height * width).reshape(height, width)
+    phi = (counts**2 / np.outer(counts.sum(axis=1), counts.sum(axis=0))).sum() - 1
+    room = min(size - 1 - (size - 1) ** 2 / (n - 1) for size in (height, width))
+    return float(np.sqrt(max(0, phi - (height - 1) * (width - 1) / (n - 1)) / room)) if room > 0 else 0.0

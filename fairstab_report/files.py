@@ -1,0 +1,47 @@
+"""Reading and writing whole files."""
+
+import os
+import uuid
+from collections.abc import Mapping
+from pathlib import Path
+
+from fairstab_report import limits
+from fairstab_report.errors import AuditError
+
+
+def read_bytes(path: Path, limit: int, fix: str) -> bytes:
+    """The file's content, unless it is longer than `limit`."""
+    try:
+        limits.require(path.stat().st_size, limit, f"bytes in {path.name}", fix)
+        return path.read_bytes()
+    except OSError as error:
+        raise AuditError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+
+
+def decode(content: bytes, name: str) -> str:
+    """Bytes as text, in whatever encoding they were saved."""
+    import chardet
+
+    try:
+        found = chardet.detect(content, max_bytes=max(len(content), 1), prefer_superset=True)
+        return content.decode(found["encoding"] or "utf-8")
+    except UnicodeError as error:
+        raise AuditError(f"{name} is not readable text. Save it again as UTF-8.") from error
+
+
+def write_files(contents: Mapping[Path, bytes], mode: int = 0o666) -> None:
+    """Write each file whole or not at all, replacing none until all are on disk."""
+    drafts = {path: path.with_name(f".{uuid.uuid4().hex}.tmp") for path in contents}
+    try:
+        for path, draft in drafts.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+                file.write(contents[path])
+        for path, draft in drafts.items():
+            draft.replace(path)
+    except OSError as error:
+        raise AuditError(f"Cannot write {path}: {error.strerror}. Choose another place.") from error
+    finally:
+        for draft in drafts.values():
+            if draft.exists():
+                draft.unlink()

@@ -1,0 +1,78 @@
+"""Score intervals for bounded means, their comparisons, and tests of gaps between rates."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import special
+
+from fairstab_report.catalog.rows import Array
+
+ALPHA = 0.05
+Z = float(special.ndtri(1 - ALPHA / 2))
+# A multiple of four, so that the points include each interval's own ends.
+ANGLES = np.linspace(0, 2 * np.pi, 256, endpoint=False)
+
+
+def score_interval(
+    mean: Array, variance: Array, size: Array, edges: tuple[float, float], alpha: float = ALPHA
+) -> tuple[Array, Array]:
+    """The interval for a mean of values between `edges`, given its variance and effective sample size.
+
+    A lower true mean is taken to come from unseen people at the lower edge, and a higher one
+    likewise. For a rate that gives Wilson's interval; for any mean, width when all values agree.
+    """
+    z = special.ndtri(1 - alpha / 2)
+    low, high = (
+        edge + sign * _nearest_distance(sign * (mean - edge), variance * size, size, alpha)
+        if np.isfinite(edge)
+        else mean - sign * z * np.sqrt(variance)
+        for edge, sign in zip(edges, (1, -1), strict=True)
+    )
+    return np.minimum(low, mean), np.maximum(high, mean)
+
+
+def _nearest_distance(distance: Array, spread: Array, size: Array, alpha: float) -> Array:
+    """The lower limit for a mean that lies `distance` above an edge."""
+    # Values that are 0 or `scale` have this mean and spread, so the limit is that of a rate.
+    scale = distance + spread / distance
+    rate = distance / scale
+    shift = special.ndtri(1 - alpha / 2) ** 2 / size
+    wilson = (rate + shift / 2 - np.sqrt(shift * rate * (1 - rate) + shift**2 / 4)) / (1 + shift)
+    # Wilson's limit is too high on a handful of events. The exact one-sided limit is lower there
+    # and nowhere else, as Brown, Cai and DasGupta (2001) propose with a Poisson limit.
+    exact = special.betaincinv(rate * size, size * (1 - rate) + 1, alpha)
+    return np.where(distance > 1e-12, scale * np.maximum(np.minimum(wilson, exact), 0), 0 * distance)
+
+
+Limits = tuple[Array, Array, Array]
+
+
+def compare_intervals(compare: Callable[[Array, Array], Array], first: Limits, second: Limits) -> tuple[Array, Array]:
+    """The interval for a comparison of two independent estimates, each given as (value, low, high).
+
+    It is the range over the ellipse through their limits. For a difference that is Newcombe's
+    hybrid score interval, and for a ratio Donner and Zou's.
+    """
+    points = [
+        value[..., None] + np.where(step < 0, (value - low)[..., None], (high - value)[..., None]) * step
+        for (value, low, high), step in ((first, np.cos(ANGLES)), (second, np.sin(ANGLES)))
+    ]
+    around = compare(*np.broadcast_arrays(*points))
+    centre = compare(first[0], second[0])
+    return np.fmin(np.fmin.reduce(around, axis=-1), centre), np.fmax(np.fmax.reduce(around, axis=-1), centre)
+
+
+def gap_p_value(rates: Array, sizes: Array) -> float:
+    """Fisher's exact test for two rates, on counts scaled to their effective sample sizes."""
+    from scipy.stats import fisher_exact
+
+    totals = np.maximum(np.rint(sizes), 1)
+    hits = np.rint(rates * totals)
+    return float(fisher_exact(np.column_stack([hits, totals - hits]).astype(np.int64)).pvalue)
+
+
+def holm(p_values: Array) -> Array:
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.minimum(np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1)), 1)
+    return adjusted

@@ -1,0 +1,57 @@
+"""The result as one long table: metrics.csv, the `metrics` DataFrame and the database's rows."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from fairstab_report.result.model import Result
+
+
+class Row(NamedTuple):
+    model: str
+    intervention: str
+    level: float
+    test_set: str
+    split: str
+    attribute: str
+    group: str
+    rows: str
+    metric: str
+    value: float | None
+    low: float | None
+    high: float | None
+    n: int
+
+
+def table_rows(result: Result) -> Iterator[Row]:
+    seeds = [str(seed) for seed in result.method.seeds]
+    for candidate in result.candidates:
+        for test_set, figures in candidate.figures.items():
+            who = (candidate.model, candidate.intervention, candidate.level, test_set)
+            for f in figures:
+                what = (f.attribute, f.group, f.rows, f.metric)
+                low = -math.inf if f.low is None and f.value is not None else f.low
+                high = math.inf if f.high is None and f.value is not None else f.high
+                yield Row(*who, "all", *what, f.value, low, high, f.n)
+                for seed, value, n in zip(seeds, f.split_values, f.split_n, strict=True):
+                    yield Row(*who, seed, *what, value, None, None, n)
+
+
+def as_cell(text: str) -> str:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    return "'" + text if re.match(r"\s*[=+\-@]|[\t\r]", text) and not re.fullmatch(r"[-+]?\d+(\.\d+)?", text) else text
+
+
+def to_csv(result: Result) -> bytes:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\r\n")
+    writer.writerow(Row._fields)
+    cell = cache(as_cell)
+    writer.writerows(
+        (cell(r[0]), cell(r[1]), f"{r[2]:g}", cell(r[3]), r[4], cell(r[5]), cell(r[6]), *r[7:]) for r in table_rows(result)
+    )
+    return text.getvalue().encode()

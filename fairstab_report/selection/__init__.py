@@ -1,0 +1,1 @@
+"""From figures to statuses, a ranking and a recommendation."""

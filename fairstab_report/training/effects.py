@@ -1,0 +1,51 @@
+"""What the repair did to each column, on the first split's training rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fairstab_report.catalog.models import REPAIR
+from fairstab_report.catalog.rows import Array
+from fairstab_report.data.features import Features
+from fairstab_report.data.splits import Split
+from fairstab_report.errors import listing
+from fairstab_report.records import Finding, RepairEffect
+from fairstab_report.training.candidates import Candidate
+from fairstab_report.training.learners import dense
+from fairstab_report.training.matrices import Views
+
+WIDENED_BY = 0.05
+
+
+def repair_effects(
+    candidates: Sequence[Candidate], features: Features, views: Views, split: Split
+) -> tuple[list[RepairEffect], list[Finding]]:
+    repaired = {(c.attribute or "", c.level): c for c in candidates if c.intervention_type == REPAIR}
+    numbers = [feature.name for feature in features.columns if feature.keys is None]
+    effects, erased = [], dict.fromkeys((attribute for attribute, _ in repaired), 0)
+    for (attribute, level), candidate in sorted(repaired.items()):
+        views.keep_only([candidate])
+        before, sample = views.encoded(split)[1], views.get(candidate, split).matrices.train
+        gaps = [_gaps(dense(matrix[:, : len(numbers)]), sample.groups) for matrix in (before, sample.matrix)]
+        effects += [
+            RepairEffect(attribute=attribute, level=level, column=name, before=round(old, 6), after=round(new, 6))
+            for name, old, new in zip(numbers, *gaps, strict=True)
+        ]
+        one_hot = sample.matrix[np.flatnonzero(sample.groups >= 0)][:, len(numbers) :]
+        erased[attribute] = max(erased[attribute], int((one_hot.sum(axis=0) == 0).sum()))
+    findings = []
+    for attribute, count in erased.items():
+        widened = sorted({e.column for e in effects if e.attribute == attribute and e.after > e.before + WIDENED_BY})
+        if widened:
+            text = f"The repair by {attribute} widened the gap between groups in {listing(widened)}."
+            findings.append(Finding(kind="repair", level="note", text=text))
+        if count:
+            text = f"Above level 0.5 the repair by {attribute} erases, for everyone, the categories that a group lacks: {count:,} here."
+            findings.append(Finding(kind="repair", level="note", text=text))
+    return effects, findings
+
+
+def _gaps(matrix: Array, groups: Array) -> list[float]:
+    """The columns are standardised, so a gap between means is in standard deviations."""
+    means = [matrix[groups == group].mean(axis=0) for group in np.unique(groups[groups >= 0])]
+    return list(map(float, np.ptp(means, axis=0) if means else np.zeros(matrix.shape[1])))

@@ -1,0 +1,59 @@
+"""A shortcut for the members of a ridge logistic regression.
+
+Its optimum is unique, so where the search starts and which solver runs do not change the model.
+A few Newton steps from the fit on all rows, with repeats as weights, reach it several times sooner.
+"""
+
+from typing import Any
+
+import numpy as np
+import sklearn
+from sklearn.linear_model import LogisticRegression
+
+from fairstab_report.catalog.rows import Array
+from fairstab_report.training.learners import Sample
+
+MOST_COLUMNS = 64
+FREE_PARAMETERS = {"C", "solver", "max_iter", "random_state", "n_jobs", "fit_intercept"}
+# How close the user's solver must come to the optimum, in probability: on average, and at worst.
+MEAN_GAP, WORST_GAP = 1e-3, 0.025
+# The gradient is a mean over rows, so a looser tolerance would accept the start itself on a large table.
+TOLERANCE = 0.05
+
+
+def applies(estimator: Any, matrix: Any) -> bool:
+    if type(estimator) is not LogisticRegression or not isinstance(matrix, np.ndarray):
+        return False
+    given, defaults = estimator.get_params(), LogisticRegression().get_params()
+    return bool(
+        matrix.shape[1] <= MOST_COLUMNS
+        and all(given[key] == defaults[key] for key in given.keys() - FREE_PARAMETERS)
+        and given["solver"] in ("lbfgs", "newton-cg", "newton-cholesky")
+        and given["C"] <= 1e4
+    )
+
+
+def _newton(estimator: Any, rows: int) -> Any:
+    tolerance = min(estimator.tol, TOLERANCE / rows)
+    return LogisticRegression(
+        C=estimator.C, fit_intercept=estimator.fit_intercept, solver="newton-cholesky", tol=tolerance, warm_start=True
+    )
+
+
+def find_start(estimator: Any, train: Sample) -> Array | None:
+    """The optimum on all rows, provided that the user's own solver reaches it too."""
+    estimator.fit(train.matrix, train.label)
+    optimum = _newton(estimator, len(train.label)).fit(train.matrix, train.label)
+    gaps = abs(optimum.predict_proba(train.matrix) - estimator.predict_proba(train.matrix))
+    if estimator.n_iter_[0] > 0.7 * estimator.max_iter or gaps.mean() > MEAN_GAP or gaps.max() > WORST_GAP:
+        return None
+    return np.append(optimum.coef_, optimum.intercept_)
+
+
+def fit_from(start: Array, estimator: Any, train: Sample, drawn: Array) -> Any:
+    counts = np.bincount(drawn)
+    rows = np.flatnonzero(counts)
+    member = _newton(estimator, len(drawn))
+    member.coef_, member.intercept_ = start[None, :-1].copy(), start[-1:].copy()
+    with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
+        return member.fit(train.matrix.take(rows, axis=0), train.label[rows], counts[rows].astype(float))
