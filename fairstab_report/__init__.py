@@ -1,0 +1,31 @@
+"""One HTML audit of candidate classifiers: accuracy, error parity, stability and its parity."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from fairstab_report.errors import AuditError
+
+if TYPE_CHECKING:
+    from fairstab_report.api import Audit, audit, load
+    from fairstab_report.catalog.metrics import Metric, Parity, register_metric, register_parity
+    from fairstab_report.catalog.rows import Rows
+
+__all__ = [
+    "Audit",
+    "AuditError",
+    "Metric",
+    "Parity",
+    "Rows",
+    "audit",
+    "load",
+    "register_metric",
+    "register_parity",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that `fairstab --help` loads no numerical library."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    module = "api" if name in ("Audit", "audit", "load") else "catalog.metrics"
+    return getattr(import_module(f"{__name__}.{module}"), name)

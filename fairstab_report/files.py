@@ -31,17 +31,20 @@ def decode(content: bytes, name: str) -> str:
 
 def write_files(contents: Mapping[Path, bytes], mode: int = 0o666) -> None:
     """Write each file whole or not at all, replacing none until all are on disk."""
-    drafts = {path: path.with_name(f".{uuid.uuid4().hex}.tmp") for path in contents}
+    drafts: dict[Path, Path] = {}
     try:
-        for path, draft in drafts.items():
+        for path, content in contents.items():
+            if path.exists() and not path.is_file():  # A device, like /dev/stdout, is not replaced.
+                path.write_bytes(content)
+                continue
             path.parent.mkdir(parents=True, exist_ok=True)
+            drafts[path] = draft = path.resolve().with_name(f".{uuid.uuid4().hex}.tmp")
             with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-                file.write(contents[path])
+                file.write(content)
         for path, draft in drafts.items():
-            draft.replace(path)
+            draft.replace(path.resolve())
     except OSError as error:
         raise AuditError(f"Cannot write {path}: {error.strerror}. Choose another place.") from error
     finally:
         for draft in drafts.values():
-            if draft.exists():
-                draft.unlink()
+            draft.unlink(missing_ok=True)

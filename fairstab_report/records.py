@@ -127,6 +127,7 @@ class CandidateResult(Record):
     intervention_label: str
     level: float
     has_levels: bool
+    attribute: str | None
     needs_attributes: list[str]
     error: str | None = None
     constant: bool = False

@@ -60,7 +60,11 @@ class Evaluator:
         dataset = self._setup.dataset
         tests = [split.test_sets[TEST] for split in self._setup.splits]
         labelled = [rows[dataset.labelled[rows]] for rows in tests]
-        shares = [np.average(dataset.label[rows], weights=dataset.weight[rows]) for rows in labelled if len(rows)]
+        shares = [
+            np.average(dataset.label[rows], weights=dataset.weight[rows])
+            for rows in labelled
+            if len(rows)
+        ]
         return float(max(np.mean(shares), 1 - np.mean(shares))) if shares else None
 
     def evaluate(self, scores: Scores) -> Evaluated:
@@ -72,7 +76,11 @@ class Evaluator:
         measured = {name: self._measurer(scores, name).measure(resampled) for name in self.panels}
         decisions = [rows.decision for rows in scores.rows(setup.dataset, setup.splits, TEST)]
         constant = bool(np.mean([part.all() or not part.any() for part in decisions]) > 0.5)
-        not_computed = {name: why for name, metric in METRICS.items() if (why := metric.lacking(self._has(scores)))}
+        not_computed = {
+            name: why
+            for name, metric in METRICS.items()
+            if (why := metric.lacking(self._has(scores)))
+        }
         update = {
             "constant": constant,
             "members": scores.member_count,
@@ -83,15 +91,28 @@ class Evaluator:
             "annex": measured[TEST].annex if "nyc_ll144" in setup.config.profiles else [],
         }
         evidence = {
-            name: Evidence(candidate.name, candidate.model_name, constant, each.figures, each.replicates, not_computed)
+            name: Evidence(
+                candidate.name,
+                candidate.model_name,
+                constant,
+                each.figures,
+                each.replicates,
+                not_computed,
+            )
             for name, each in measured.items()
         }
         packed = np.packbits(np.concatenate(decisions))
-        return Evaluated(record.model_copy(update=update), evidence, packed, scores.one_class, scores.unconverged)
+        return Evaluated(
+            record.model_copy(update=update), evidence, packed, scores.one_class, scores.unconverged
+        )
 
     def _record(self, candidate: Candidate) -> CandidateResult:
         groups = self._setup.config.groups
-        needed = [name for name, group in groups.items() if group.feature and candidate.estimator is not None]
+        needed = [
+            name
+            for name, group in groups.items()
+            if group.feature and candidate.estimator is not None
+        ]
         if candidate.attribute and candidate.intervention.needs_attribute:
             needed.append(candidate.attribute)
         return CandidateResult(
@@ -102,5 +123,6 @@ class Evaluator:
             intervention_label=candidate.intervention_label,
             level=candidate.level,
             has_levels=candidate.intervention.transformer is not None,
+            attribute=candidate.attribute,
             needs_attributes=list(dict.fromkeys(needed)),
         )

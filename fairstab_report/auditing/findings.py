@@ -11,7 +11,9 @@ from fairstab_report.records import Finding
 def fit_findings(evaluated: Sequence[Evaluated]) -> Iterator[Finding]:
     for each in evaluated:
         if each.record.error:
-            text = f"{each.record.name} could not be trained, and is not ranked: {each.record.error}"
+            text = (
+                f"{each.record.name} could not be trained, and is not ranked: {each.record.error}"
+            )
             yield Finding(kind="failure", level="warning", text=text, candidates=[each.record.name])
     if names := [each.record.name for each in evaluated if each.record.constant]:
         text = f"Everyone gets the same decision from {listing(names)}. That looks even and stable, and is never recommended."

@@ -1,7 +1,5 @@
 """Runs an audit from its setup to its result."""
 
-import hashlib
-import json
 import os
 import platform
 import sys
@@ -25,13 +23,22 @@ from fairstab_report.records import Finding, RepairEffect
 from fairstab_report.result.model import Method, Provenance, Recommended, Result
 from fairstab_report.selection.ranking import MISSES
 from fairstab_report.selection.select import select
-from fairstab_report.training.cache import DEFAULT_MEGABYTES, Cache
+from fairstab_report.training.cache import Cache
 from fairstab_report.training.scores import recorded_scores
 
 if TYPE_CHECKING:
     from fairstab_report.training.trainer import Tally
 
-LIBRARIES = ("fairstab-report", "numpy", "scipy", "pandas", "scikit-learn", "lightgbm", "fairlearn", "aif360")
+LIBRARIES = (
+    "fairstab-report",
+    "numpy",
+    "scipy",
+    "pandas",
+    "scikit-learn",
+    "lightgbm",
+    "fairlearn",
+    "aif360",
+)
 
 
 @dataclass(frozen=True)
@@ -41,7 +48,6 @@ class Resources:
     jobs: int | None = None
     cache: bool = True
     cache_dir: Path | None = None
-    cache_megabytes: int = DEFAULT_MEGABYTES
     scheduler: str | None = None
     progress: Callable[["Tally"], None] = lambda tally: None
 
@@ -54,7 +60,10 @@ def run_audit(setup: Setup, resources: Resources) -> Result:
     # The workers have the cores, and one thread adds up numbers in the same order on every machine.
     with threadpool_limits(1):
         recorded = [candidate for candidate in setup.candidates if candidate.estimator is None]
-        done = [evaluator.evaluate(recorded_scores(candidate, setup.dataset, setup.splits)) for candidate in recorded]
+        done = [
+            evaluator.evaluate(recorded_scores(candidate, setup.dataset, setup.splits))
+            for candidate in recorded
+        ]
         if setup.trained:
             done += _train(setup, resources, evaluator, effects, findings)
     position = {candidate.name: at for at, candidate in enumerate(setup.candidates)}
@@ -63,7 +72,11 @@ def run_audit(setup: Setup, resources: Resources) -> Result:
 
 
 def _train(
-    setup: Setup, resources: Resources, evaluator: Evaluator, effects: list[RepairEffect], findings: list[Finding]
+    setup: Setup,
+    resources: Resources,
+    evaluator: Evaluator,
+    effects: list[RepairEffect],
+    findings: list[Finding],
 ) -> Iterator[Evaluated]:
     """Trains and measures the candidates, and adds what the repair did to `effects` and `findings`."""
     from fairstab_report.training.effects import repair_effects
@@ -77,24 +90,37 @@ def _train(
     found = repair_effects(setup.trained, setup.dataset.features, views, setup.splits[0])
     effects += found[0]
     findings += found[1]
-    cache = Cache(resources.cache_dir, resources.cache_megabytes) if resources.cache else None
+    cache = Cache(resources.cache_dir) if resources.cache else None
     if cache:
         cache.open()
     with Pool(resources.jobs, resources.scheduler) as pool:
-        trainer = Trainer(setup.dataset, setup.splits, settings, views, pool, cache, resources.progress)
-        yield from map(evaluator.evaluate, trainer.train(setup.trained, evaluator.has_enough_members))
+        trainer = Trainer(
+            setup.dataset, setup.splits, settings, views, pool, cache, resources.progress
+        )
+        yield from map(
+            evaluator.evaluate, trainer.train(setup.trained, evaluator.has_enough_members)
+        )
     if cache and trainer.tally.fitted:
         cache.trim()
 
 
 def _result(
-    setup: Setup, evaluator: Evaluator, done: Sequence[Evaluated], effects: list[RepairEffect], findings: list[Finding], created: str
+    setup: Setup,
+    evaluator: Evaluator,
+    done: Sequence[Evaluated],
+    effects: list[RepairEffect],
+    findings: list[Finding],
+    created: str,
 ) -> Result:
     config, metrics = setup.config, describe_metrics()
-    ranked = sorted((each for each in done if not each.record.error), key=lambda each: each.record.name)
+    ranked = sorted(
+        (each for each in done if not each.record.error), key=lambda each: each.record.name
+    )
     if not ranked:
         first = done[0].record
-        raise AuditError(f"No candidate could be trained. models.{first.model}: {first.error} Correct its settings.")
+        raise AuditError(
+            f"No candidate could be trained. models.{first.model}: {first.error} Correct its settings."
+        )
     selection = select(
         config,
         metrics,
@@ -103,8 +129,12 @@ def _result(
         {each.record.name: each.decisions for each in ranked},
         evaluator.majority_share(),
     )
-    first = next(each.record for each in ranked if each.record.name == selection.ranking[0].candidate)
-    recommended = Recommended(name=first.name, model=first.model, intervention=first.intervention, level=first.level)
+    first = next(
+        each.record for each in ranked if each.record.name == selection.ranking[0].candidate
+    )
+    recommended = Recommended(
+        name=first.name, model=first.model, intervention=first.intervention, level=first.level
+    )
     return Result(
         format_version=1,
         title=config.title,
@@ -130,7 +160,9 @@ def _method(setup: Setup, evaluator: Evaluator) -> Method:
         seeds=[split.seed for split in setup.splits],
         people={name: len(panel.people) for name, panel in evaluator.panels.items()},
         trained=setup.config.trains,
-        test_fraction=settings.test_fraction if setup.config.trains and not settings.split_column else None,
+        test_fraction=settings.test_fraction
+        if setup.config.trains and not settings.split_column
+        else None,
         members=settings.members,
         bootstrap_fraction=settings.bootstrap_fraction,
         predictor=settings.predictor,
@@ -141,14 +173,22 @@ def _method(setup: Setup, evaluator: Evaluator) -> Method:
 
 
 def _provenance(setup: Setup, created: str) -> Provenance:
-    config = setup.published
-    versions = {"python": platform.python_version(), **{name: metadata.version(name) for name in LIBRARIES}}
+    versions = {
+        "python": platform.python_version(),
+        **{name: metadata.version(name) for name in LIBRARIES},
+    }
     for candidate in setup.trained:
         package = type(candidate.estimator).__module__.partition(".")[0]
-        if package != "sklearn" and (version := getattr(sys.modules.get(package), "__version__", None)):
+        if package != "sklearn" and (
+            version := getattr(sys.modules.get(package), "__version__", None)
+        ):
             versions[package] = str(version)
-    digest = hashlib.sha256(json.dumps(config, sort_keys=True).encode()).hexdigest()
-    return Provenance(created=created, versions=versions, config=config, config_sha256=digest)
+    return Provenance(
+        created=created,
+        versions=versions,
+        config=setup.published,
+        config_sha256=setup.config_sha256,
+    )
 
 
 def _now() -> str:
@@ -156,5 +196,7 @@ def _now() -> str:
     try:
         moment = datetime.fromtimestamp(int(fixed), UTC) if fixed else datetime.now(UTC)
     except (ValueError, OverflowError, OSError) as error:
-        raise AuditError(f"SOURCE_DATE_EPOCH is {fixed!r}. Set it to seconds since 1970, or unset it.") from error
+        raise AuditError(
+            f"SOURCE_DATE_EPOCH is {fixed!r}. Set it to seconds since 1970, or unset it."
+        ) from error
     return moment.strftime("%Y-%m-%dT%H:%M:%SZ")

@@ -1,6 +1,8 @@
 """Everything that can be read and checked before any training."""
 
 import base64
+import hashlib
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,9 +18,15 @@ from fairstab_report.data.splits import Split, make_splits
 from fairstab_report.errors import AuditError
 from fairstab_report.files import read_bytes
 from fairstab_report.records import Finding
+from fairstab_report.report.page import environment
 from fairstab_report.training.candidates import Candidate, list_candidates
 
-LOGO_TYPES = {".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg", ".svg": "image/svg+xml"}
+LOGO_TYPES = {
+    ".png": "image/png",
+    ".jpg": "image/jpeg",
+    ".jpeg": "image/jpeg",
+    ".svg": "image/svg+xml",
+}
 
 
 @dataclass(frozen=True)
@@ -33,28 +41,52 @@ class Setup:
     templates: Path | None
 
     @property
+    def config_sha256(self) -> str:
+        """The hash of the config as published, so comments and layout do not change it."""
+        return hashlib.sha256(json.dumps(self.published, sort_keys=True).encode()).hexdigest()
+
+    @property
     def trained(self) -> list[Candidate]:
         return [candidate for candidate in self.candidates if candidate.estimator is not None]
 
 
-def prepare(given: Path | Mapping[str, Any], data: Given = None, estimators: Mapping[str, Any] | None = None) -> Setup:
+def prepare(
+    given: Path | Mapping[str, Any], data: Given = None, estimators: Mapping[str, Any] | None = None
+) -> Setup:
     folder = given.parent if isinstance(given, Path) else Path()
     config = load_config(read_config(given) if isinstance(given, Path) else given, estimators)
     logo = _read_logo(folder / config.report.logo) if config.report.logo else None
     candidates, findings = list_candidates(config, estimators or {})
     dataset = load_dataset(config, folder, data)
-    if dataset.features and not dataset.features.columns and not all(c.raw for c in candidates if c.estimator is not None):
+    if (
+        dataset.features
+        and not dataset.features.columns
+        and not all(c.raw for c in candidates if c.estimator is not None)
+    ):
         raise AuditError(
             "Every remaining column holds ids, dates, free text or nothing, so models have nothing to learn from. "
             "Add features, or list a column under data.numeric or data.categorical."
         )
     templates = folder / config.report.templates if config.report.templates else None
+    if templates:
+        environment(templates)  # A misnamed or broken template is found now, not after training.
     published = published_config(config, estimators or {})
-    return Setup(config, published, dataset, make_splits(dataset, config), candidates, findings, logo, templates)
+    return Setup(
+        config,
+        published,
+        dataset,
+        make_splits(dataset, config),
+        candidates,
+        findings,
+        logo,
+        templates,
+    )
 
 
 def _read_logo(path: Path) -> str:
     if path.suffix.lower() not in LOGO_TYPES:
-        raise AuditError(f"report.logo: {path.name} is not a PNG, JPEG or SVG file. Give one that is.")
+        raise AuditError(
+            f"report.logo: {path.name} is not a PNG, JPEG or SVG file. Give one that is."
+        )
     content = read_bytes(path, limits.LOGO_BYTES, "Give report.logo a smaller image.")
     return f"data:{LOGO_TYPES[path.suffix.lower()]};base64,{base64.b64encode(content).decode()}"

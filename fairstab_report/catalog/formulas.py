@@ -10,7 +10,9 @@ TINY = np.finfo(float).tiny
 
 def entropy(p: Array) -> Array:
     """Entropy in bits of a yes/no outcome."""
-    return np.asarray(-p * np.log2(np.maximum(p, TINY)) - (1 - p) * np.log2(np.maximum(1 - p, TINY)))
+    return np.asarray(
+        -p * np.log2(np.maximum(p, TINY)) - (1 - p) * np.log2(np.maximum(1 - p, TINY))
+    )
 
 
 def aleatoric(rows: Rows) -> Array:
@@ -27,7 +29,9 @@ def iqr(rows: Rows) -> Array:
     ordered = np.sort(rows.members, axis=0)
     positions = np.array([0.25, 0.75]) * (len(ordered) - 1)
     below = positions.astype(int)
-    low, high = ordered[below] + (positions - below)[:, None] * (ordered[below + 1] - ordered[below])
+    low, high = ordered[below] + (positions - below)[:, None] * (
+        ordered[below + 1] - ordered[below]
+    )
     return np.asarray(high - low)
 
 
@@ -55,4 +59,6 @@ def calibration_error(rows: Rows, weights: Array) -> Array:
     """Expected calibration error over equal-width score bins, for each column of weights."""
     bins = np.minimum((rows.score * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
     residuals = (bins == np.arange(CALIBRATION_BINS)[:, None]) * (rows.label - rows.score)
-    return np.asarray(abs(residuals.astype(weights.dtype) @ weights).sum(axis=0) / weights.sum(axis=0))
+    return np.asarray(
+        abs(residuals.astype(weights.dtype) @ weights).sum(axis=0) / weights.sum(axis=0)
+    )

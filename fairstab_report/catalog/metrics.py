@@ -66,7 +66,9 @@ class Metric:
 
     def lacking(self, has: Collection[Need]) -> str | None:
         """Why a candidate that has these things cannot have this metric."""
-        return next((why for need, why in LACKING.items() if need in self.needs and need not in has), None)
+        return next(
+            (why for need, why in LACKING.items() if need in self.needs and need not in has), None
+        )
 
 
 @dataclass(frozen=True)
@@ -170,7 +172,9 @@ _BUILT_IN = (
 
 METRICS: dict[str, Metric] = {metric.name: _bounded(metric) for metric in _BUILT_IN}
 PARITIES: dict[str, Parity] = {
-    "difference": Parity("difference", "difference", "The group minus the reference.", np.subtract, 0),
+    "difference": Parity(
+        "difference", "difference", "The group minus the reference.", np.subtract, 0
+    ),
     "ratio": Parity("ratio", "ratio", "The group over the reference.", np.divide, 1),
 }
 _BUILT_IN_PARITIES = frozenset(PARITIES)
@@ -203,7 +207,9 @@ def describe_metrics() -> dict[str, MetricInfo]:
     built_in = {metric.name for metric in _BUILT_IN}
     described = {}
     for metric in METRICS.values():
-        best = {"lower": metric.bounds[0], "higher": metric.bounds[1]}.get(metric.direction, math.nan)
+        best = {"lower": metric.bounds[0], "higher": metric.bounds[1]}.get(
+            metric.direction, math.nan
+        )
         described[metric.name] = info = MetricInfo(
             name=metric.name,
             label=metric.label,

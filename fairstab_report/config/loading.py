@@ -31,11 +31,16 @@ def read_config(path: Path) -> Any:
 def load_config(given: Any, estimators: Mapping[str, Any] | None = None) -> Config:
     """A checked config, in which each estimator object has a model entry of its name."""
     if not isinstance(given, Mapping):
-        raise AuditError("The config needs the keys data and groups. Make one with `fairstab init`.")
+        raise AuditError(
+            "The config needs the keys data and groups. Make one with `fairstab init`."
+        )
     given = dict(given)
     models = given.get("models") or ({} if estimators else DEFAULT_MODELS)
     if isinstance(models, Mapping):
-        models = {name: {"type": entry} if isinstance(entry, str) else entry for name, entry in models.items()}
+        models = {
+            name: {"type": entry} if isinstance(entry, str) else entry
+            for name, entry in models.items()
+        }
         for name, estimator in (estimators or {}).items():
             models[name] = {**(models.get(name) or {}), "type": type(estimator).__name__}
     try:
@@ -78,7 +83,9 @@ def _check_names(config: Config) -> None:
         for part in parts:
             _require_known(part, config.groups, "intersections", "an attribute under groups")
         if len(set(parts)) < len(parts):
-            raise AuditError(f"intersections: {'&'.join(parts)} repeats an attribute. Remove the repeat.")
+            raise AuditError(
+                f"intersections: {'&'.join(parts)} repeats an attribute. Remove the repeat."
+            )
     for name, count in Counter([OVERALL, *config.attribute_names]).items():
         if count > 1:
             raise AuditError(f"groups: the attribute name {name!r} is taken. Rename or remove one.")
@@ -88,13 +95,17 @@ def _check_names(config: Config) -> None:
     for number, intervention in enumerate(config.interventions):
         place = f"interventions[{number}]"
         if not trained:
-            raise AuditError(f"{place}: every model is recorded, so none can be changed. Remove it.")
+            raise AuditError(
+                f"{place}: every model is recorded, so none can be changed. Remove it."
+            )
         _require_known(intervention.group, config.attribute_names, f"{place}.group", "an attribute")
         for name in intervention.models or ():
             _require_known(name, trained, f"{place}.models", "a trained model")
     _require_known(config.selection.incumbent, config.models, "selection.incumbent", "a model")
     if trained and config.data.target is None:
-        raise AuditError("data.target is missing. Name the column of true labels that models learn.")
+        raise AuditError(
+            "data.target is missing. Name the column of true labels that models learn."
+        )
 
 
 def _check_metrics(config: Config) -> None:
@@ -105,14 +116,18 @@ def _check_metrics(config: Config) -> None:
     for place, name in named.items():
         _require_known(name, known, place, "a metric")
         if "labels" in METRICS[known[name].base].needs and config.data.target is None:
-            raise AuditError(f"{place}: {name} needs true labels. Add data.target, or use another metric.")
+            raise AuditError(
+                f"{place}: {name} needs true labels. Add data.target, or use another metric."
+            )
     if objective and known[objective].direction == "none":
         raise AuditError(
             f"selection.objective: neither more nor less {objective} is better. "
             "Choose a metric with a direction, such as accuracy."
         )
     for number, criterion in enumerate(config.criteria):
-        _require_known(criterion.group, config.attribute_names, f"criteria[{number}].group", "an attribute")
+        _require_known(
+            criterion.group, config.attribute_names, f"criteria[{number}].group", "an attribute"
+        )
 
 
 def incumbent_of(config: Config) -> str | None:

@@ -9,14 +9,19 @@ from typing import Any
 from fairstab_report.config.schema import Config
 from fairstab_report.errors import without_paths
 
-SECRET = re.compile(r"passw|secret|token(?!_pattern|izer)|credential|api_?key|access_?key|auth", re.IGNORECASE)
+SECRET = re.compile(
+    r"passw|secret|token(?!_pattern|izer)|credential|api_?key|access_?key|auth", re.IGNORECASE
+)
 
 
 def published_config(config: Config, objects: Mapping[str, Any]) -> dict[str, Any]:
     """`objects` holds the estimators given from Python, whose parameters the config does not list."""
     shown = config.model_dump(exclude_unset=True)
     data = shown["data"]
-    for section, key in ((data, "path"), *((shown.get("report", {}), k) for k in ("logo", "templates"))):
+    for section, key in (
+        (data, "path"),
+        *((shown.get("report", {}), k) for k in ("logo", "templates")),
+    ):
         if section.get(key):
             section[key] = file_name(section[key])
     if data.get("url"):

@@ -37,9 +37,7 @@ Seed = Annotated[int, Field(ge=0, lt=2**31)]
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True
-    )
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod
@@ -76,8 +74,12 @@ class Data(Section):
     target: Text | None = Field(None, description="The column of true labels.")
     positive: Text | None = Field(None, description="The label that models detect.")
     favorable: Text | None = Field(None, description="The outcome that people want.")
-    categorical: Some[Text] = Field([], description="Columns that are always fully one-hot encoded.")
-    numeric: Some[Text] = Field([], description="Columns to use as numbers though they look like ids.")
+    categorical: Some[Text] = Field(
+        [], description="Columns that are always fully one-hot encoded."
+    )
+    numeric: Some[Text] = Field(
+        [], description="Columns to use as numbers though they look like ids."
+    )
     drop: Some[Text] = Field([], description="Columns that are no features: ids and leaks.")
     weight: Text | None = Field(None, description="A column that weights each row in the figures.")
     sample: int | None = Field(None, ge=1, description="Audit this many rows, drawn at random.")
@@ -93,7 +95,9 @@ class Data(Section):
         if len(given) > 1:
             raise ValueError(f"{' and '.join(given)} both name the data. Keep one.")
         if self.url and not self.sha256:
-            raise ValueError("url needs sha256, so that the audit is of known data. Add the file's hash.")
+            raise ValueError(
+                "url needs sha256, so that the audit is of known data. Add the file's hash."
+            )
         return self
 
 
@@ -118,12 +122,16 @@ class Model(Section):
     type: str = Field(description="A built-in type, recorded, or a classifier's import path.")
     params: dict[str, Parameter] = {}
     search: dict[str, Annotated[Some[Parameter], Field(min_length=1)]] = {}
-    tries: int = Field(10, ge=1, le=limits.TRIES, description="The most settings that search tries.")
+    tries: int = Field(
+        10, ge=1, le=limits.TRIES, description="The most settings that search tries."
+    )
     folds: int = Field(3, ge=2, le=20)
     input: Literal["encoded", "raw"] | None = None
     decision: Text | None = Field(None, description="Recorded: a column of decisions.")
     score: Text | None = Field(None, description="Recorded: a column of scores.")
-    members: Text | None = Field(None, description="Recorded: a pattern for score columns, like m_*.")
+    members: Text | None = Field(
+        None, description="Recorded: a pattern for score columns, like m_*."
+    )
     threshold: float | None = Field(None, description="A score above it is positive.")
     positive: Text | None = Field(None, description="Recorded: the decision that means positive.")
 
@@ -131,7 +139,9 @@ class Model(Section):
     def _fits_type(self) -> Self:
         recorded = {"decision", "score", "members", "positive"}
         trained = {"params", "search", "tries", "folds", "input"}
-        if wrong := sorted(self.model_fields_set & (trained if self.type == RECORDED else recorded)):
+        if wrong := sorted(
+            self.model_fields_set & (trained if self.type == RECORDED else recorded)
+        ):
             raise ValueError(f"{wrong[0]} does not apply to type {self.type}. Remove it.")
         if self.type == RECORDED and not (self.decision or self.score or self.members):
             raise ValueError("a recorded model needs its column. Add decision, score or members.")
@@ -143,7 +153,9 @@ class Model(Section):
 
 
 class Intervention(Section):
-    type: str = Field(json_schema_extra={"enum": [t for t in INTERVENTIONS if t != NO_INTERVENTION]})
+    type: str = Field(
+        json_schema_extra={"enum": [t for t in INTERVENTIONS if t != NO_INTERVENTION]}
+    )
     group: Text = Field(description="The attribute that it acts on.")
     levels: Some[Annotated[float, Field(ge=0, le=1)]] = Field([1.0], min_length=1)
     models: Some[Text] | None = Field(None, description="By default, every model that can take it.")
@@ -217,7 +229,9 @@ class Selection(Section):
 class Report(Section):
     organization: Text | None = None
     logo: Text | None = Field(None, description="A PNG, JPEG or SVG file, relative to the config.")
-    templates: Text | None = Field(None, description="A folder of templates that replace built-in ones.")
+    templates: Text | None = Field(
+        None, description="A folder of templates that replace built-in ones."
+    )
 
 
 class Config(Section):
@@ -227,7 +241,9 @@ class Config(Section):
     groups: Annotated[dict[Text, Group], BeforeValidator(_as_mapping)] = Field(
         min_length=1, max_length=limits.ATTRIBUTES
     )
-    intersections: list[Annotated[list[Text], Field(min_length=2)]] = Field([], max_length=limits.ATTRIBUTES)
+    intersections: list[Annotated[list[Text], Field(min_length=2)]] = Field(
+        [], max_length=limits.ATTRIBUTES
+    )
     models: dict[Text, Model] = Field({}, max_length=limits.CANDIDATES)
     interventions: Some[Intervention] = []
     evaluation: Evaluation = Field(default_factory=Evaluation)

@@ -67,7 +67,10 @@ def _check_size(text: str) -> None:
         if isinstance(event, yaml.CollectionStartEvent):
             open_nodes.append((event.anchor, values))
             heights.append(0)
-            anchors[event.anchor] = (limits.CONFIG_VALUES, 0)  # An alias to it from inside is endless.
+            anchors[event.anchor] = (
+                limits.CONFIG_VALUES,
+                0,
+            )  # An alias to it from inside is endless.
             values += 1
         elif isinstance(event, yaml.CollectionEndEvent):
             anchor, start = open_nodes.pop()
@@ -83,4 +86,6 @@ def _check_size(text: str) -> None:
         heights[-1] = max(heights[-1], height)
         depth = len(open_nodes) + height
         limits.require(depth, limits.CONFIG_DEPTH, "levels of nesting in the config", "Flatten it.")
-        limits.require(values, limits.CONFIG_VALUES, "values in the config, aliases included", "Shorten it.")
+        limits.require(
+            values, limits.CONFIG_VALUES, "values in the config, aliases included", "Shorten it."
+        )

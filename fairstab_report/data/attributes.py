@@ -61,13 +61,19 @@ def build_attribute(name: str, spec: Group, table: Table) -> tuple[Attribute, Ar
         attribute = _two_sided(name, column, spec, found)
     else:
         limits.require(len(found.keys), limits.GROUPS, f"groups in {place}", FEWER_GROUPS)
-        reference = None if spec.reference is None else found.position(spec.reference, f"{place}.reference", column)
+        reference = (
+            None
+            if spec.reference is None
+            else found.position(spec.reference, f"{place}.reference", column)
+        )
         attribute = _group_per_value(name, (column,), found, reference)
     attribute = replace(attribute, bins=bins)
     return attribute, attribute.lookup(found)
 
 
-def _group_per_value(name: str, columns: tuple[str, ...], found: Categories, reference: int | None) -> Attribute:
+def _group_per_value(
+    name: str, columns: tuple[str, ...], found: Categories, reference: int | None
+) -> Attribute:
     by_key = {key: position for position, key in enumerate(found.keys)}
     return Attribute(name, columns, tuple(found.names), reference=reference, by_key=by_key)
 
@@ -81,28 +87,46 @@ def _two_sided(name: str, column: str, spec: Group, found: Categories) -> Attrib
                 raise AuditError(f"groups.{name}: {value!r} is on both sides. Keep it on one.")
     otherwise = UNKNOWN if spec.disadvantaged and spec.privileged else int(spec.privileged is None)
     sides = tuple(
-        tuple(text for key, text in zip(found.keys, found.names, strict=True) if by_key.get(key, otherwise) == side)
+        tuple(
+            text
+            for key, text in zip(found.keys, found.names, strict=True)
+            if by_key.get(key, otherwise) == side
+        )
         for side in (DISADVANTAGED, PRIVILEGED)
     )
     if not all(sides):
-        raise AuditError(f"groups.{name}: every value is on one side, so there is nobody to compare. List fewer.")
-    return Attribute(name, (column,), SIDES, True, PRIVILEGED, sides, by_key=by_key, otherwise=otherwise)
+        raise AuditError(
+            f"groups.{name}: every value is on one side, so there is nobody to compare. List fewer."
+        )
+    return Attribute(
+        name, (column,), SIDES, True, PRIVILEGED, sides, by_key=by_key, otherwise=otherwise
+    )
 
 
-def build_intersection(parts: Sequence[Attribute], codes: Sequence[Array]) -> tuple[Attribute, Array]:
+def build_intersection(
+    parts: Sequence[Attribute], codes: Sequence[Array]
+) -> tuple[Attribute, Array]:
     name = "&".join(part.name for part in parts)
     columns = tuple(column for part in parts for column in part.columns)
     found = _combinations(parts, codes)
     if all(part.two_sided for part in parts):
         by_key = {_combination_key([DISADVANTAGED] * len(parts)): DISADVANTAGED}
         values = (("disadvantaged on every part",), ("everyone else",))
-        attribute = Attribute(name, columns, SIDES, True, PRIVILEGED, values, by_key=by_key, otherwise=PRIVILEGED)
+        attribute = Attribute(
+            name, columns, SIDES, True, PRIVILEGED, values, by_key=by_key, otherwise=PRIVILEGED
+        )
     else:
-        limits.require(len(found.keys), limits.GROUPS, f"groups in the intersection {name}", FEWER_GROUPS)
+        limits.require(
+            len(found.keys), limits.GROUPS, f"groups in the intersection {name}", FEWER_GROUPS
+        )
         if not found.keys:
-            raise AuditError(f"intersections: no row has a value for every part of {name}. Remove it.")
+            raise AuditError(
+                f"intersections: no row has a value for every part of {name}. Remove it."
+            )
         named = _combination_key([part.reference for part in parts])
-        attribute = _group_per_value(name, columns, found, found.keys.index(named) if named in found.keys else None)
+        attribute = _group_per_value(
+            name, columns, found, found.keys.index(named) if named in found.keys else None
+        )
     attribute = replace(attribute, parts=tuple(parts))
     return attribute, attribute.lookup(found)
 
@@ -119,7 +143,10 @@ def _combinations(parts: Sequence[Attribute], codes: Sequence[Array]) -> Categor
     found = np.transpose([part_codes[known[first]] for part_codes in codes]).tolist()
     combined = np.full(len(codes[0]), UNKNOWN, np.int32)
     combined[known] = position
-    names = ["&".join(part.groups[at] for part, at in zip(parts, groups, strict=True)) for groups in found]
+    names = [
+        "&".join(part.groups[at] for part, at in zip(parts, groups, strict=True))
+        for groups in found
+    ]
     return Categories(combined, [_combination_key(groups) for groups in found], names)
 
 
@@ -129,9 +156,15 @@ def _categories(table: Table, column: str, bins: tuple[float, ...], name: str) -
         return cells.categories()
     numbers = cells.numbers()
     edges = [f"{edge:.15g}" for edge in bins]
-    names = [f"under {edges[0]}", *(f"{a} to under {b}" for a, b in pairwise(edges)), f"{edges[-1]} and over"]
+    names = [
+        f"under {edges[0]}",
+        *(f"{a} to under {b}" for a, b in pairwise(edges)),
+        f"{edges[-1]} and over",
+    ]
     known = ~np.isnan(numbers)
     occupied, position = np.unique(np.digitize(numbers[known], bins), return_inverse=True)
     codes = np.full(len(numbers), UNKNOWN, np.int32)
     codes[known] = position
-    return Categories(codes, [value_key(names[at]) for at in occupied], [names[at] for at in occupied])
+    return Categories(
+        codes, [value_key(names[at]) for at in occupied], [names[at] for at in occupied]
+    )

@@ -13,7 +13,22 @@ import pandas as pd
 from fairstab_report.catalog.rows import Array
 from fairstab_report.errors import AuditError, suggest
 
-NO_NUMBER = ["na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "?", "-", "--", "\u2013", "\u2014", "."]
+NO_NUMBER = [
+    "na",
+    "n/a",
+    "n.a.",
+    "#n/a",
+    "<na>",
+    "nan",
+    "null",
+    "none",
+    "?",
+    "-",
+    "--",
+    "\u2013",
+    "\u2014",
+    ".",
+]
 EXPONENT = r"([eE][-+]?\d+)?%?"
 NUMBER = {
     ".": rf"[-+]?((\d+|[1-9]\d{{0,2}}(,\d{{2,3}})*,\d{{3}})(\.\d*)?|\.\d+){EXPONENT}",
@@ -25,18 +40,26 @@ DATE = (
     rf"|([a-z]+,? )?(\d{{1,2}}(st|nd|rd|th|\.)?[- ])?{MONTH}\.?[- ](\d{{1,2}}(st|nd|rd|th)?,? )?\d{{2,4}})"
     r"([ t,].*)?"
 )
-ID_NAME = re.compile(r"(?i:(^|[\s_.-])(id|no|nr|key|index|uuid|#)\.?$|^id[\s_-]|^unnamed)|[a-z]I[Dd]$")
+ID_NAME = re.compile(
+    r"(?i:(^|[\s_.-])(id|no|nr|key|index|uuid|#)\.?$|^id[\s_-]|^unnamed)|[a-z]I[Dd]$"
+)
 
 
 def name_key(name: object) -> str:
     """Text without the differences of case and spacing that typing brings."""
-    return " ".join(unicodedata.normalize("NFC", str(name)).casefold().strip("\ufeff\u200b").split())
+    return " ".join(
+        unicodedata.normalize("NFC", str(name)).casefold().strip("\ufeff\u200b").split()
+    )
 
 
 def value_key(value: object) -> str:
     """One spelling for a value however it is typed: 0, 0.0 and "0" give the same."""
     key = name_key(value)
-    return f"{float(key) + 0:.15g}" if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d\d?)?", key) else key
+    return (
+        f"{float(key) + 0:.15g}"
+        if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d\d?)?", key)
+        else key
+    )
 
 
 def find_header(rows: Sequence[Sequence[str]], names: Collection[str]) -> int:
@@ -46,7 +69,10 @@ def find_header(rows: Sequence[Sequence[str]], names: Collection[str]) -> int:
     fullest = max(filled)
     return max(
         range(len(rows)),
-        key=lambda at: (len(wanted & set(map(name_key, rows[at]))), filled[at] >= max(0.7 * fullest, min(2, fullest))),
+        key=lambda at: (
+            len(wanted & set(map(name_key, rows[at]))),
+            filled[at] >= max(0.7 * fullest, min(2, fullest)),
+        ),
     )
 
 
@@ -60,7 +86,9 @@ class Categories:
 
     def position(self, value: str, place: str, column: str) -> int:
         if value_key(value) not in self.keys:
-            raise AuditError(f"{place}: no row of {column!r} is {value!r}. {suggest(value, self.names)}")
+            raise AuditError(
+                f"{place}: no row of {column!r} is {value!r}. {suggest(value, self.names)}"
+            )
         return self.keys.index(value_key(value))
 
 
@@ -88,14 +116,18 @@ class Column:
         self._no_number = self._blank if self._typed else self._blank | self._among(NO_NUMBER)
         parsed = ~np.isnan(self._numbers)
         self._stray = ~parsed & ~self._no_number
-        self.is_numeric = self._typed or bool(self._counts[parsed].sum() > self._counts[self._stray].sum())
+        self.is_numeric = self._typed or bool(
+            self._counts[parsed].sum() > self._counts[self._stray].sum()
+        )
 
     def _among(self, tokens: Collection[str]) -> Array:
         return np.asarray(self._text.str.lower().isin(tokens))
 
     def _parse(self) -> Array:
         text = _bare(self._text)
-        point, comma = (np.asarray(text.str.fullmatch(NUMBER[mark])) & ~self._blank for mark in ".,")
+        point, comma = (
+            np.asarray(text.str.fullmatch(NUMBER[mark])) & ~self._blank for mark in ".,"
+        )
         either = point & comma & np.asarray(text.str.contains("[.,]"))
         mark = self._table.decimal or _only_mark(point, comma)
         if either.any() and not mark:
@@ -103,7 +135,9 @@ class Column:
         comma &= ~point | (mark == ",")
         plain = text.where(point | comma, "nan").str.replace("%", "")
         plain = plain.mask(comma, plain[comma].str.replace(".", "").str.replace(",", "."))
-        numbers = plain.str.replace(",", "").astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
+        numbers = (
+            plain.str.replace(",", "").astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
+        )
         return np.where(text.str.endswith("%"), numbers / 100, numbers)
 
     @cached_property
@@ -151,7 +185,9 @@ class Column:
         position = {key: at for at, key in enumerate(order)}
         codes = np.full(len(absent), -1, np.int32)
         codes[list(keys)] = [position[key] for key in keys.values()]
-        return Categories(codes[self._codes], order, [spellings[key].most_common(1)[0][0] for key in order])
+        return Categories(
+            codes[self._codes], order, [spellings[key].most_common(1)[0][0] for key in order]
+        )
 
     def unusable(self) -> str | None:
         """What the column holds, if that is nothing that a model can learn from."""
@@ -164,7 +200,10 @@ class Column:
                 return None
             counts_rows = self.distinct == self.filled == np.ptp(values) + 1
             return "ids" if counts_rows or ID_NAME.search(self.name) else None
-        if self._counts[np.asarray(self._text.str.lower().str.fullmatch(DATE))].sum() > 0.8 * self.filled:
+        if (
+            self._counts[np.asarray(self._text.str.lower().str.fullmatch(DATE))].sum()
+            > 0.8 * self.filled
+        ):
             return "dates"
         return "ids or free text" if mostly_distinct else None
 
@@ -202,7 +241,9 @@ class Table:
         self._names = {}
         for name in self.cells.columns:
             if name_key(name) in self._names:
-                raise AuditError(f"{self.source} has two columns named {name!r}. Rename or remove one.")
+                raise AuditError(
+                    f"{self.source} has two columns named {name!r}. Rename or remove one."
+                )
             self._names[name_key(name)] = name
 
     def has(self, name: str) -> bool:
@@ -211,7 +252,9 @@ class Table:
     def resolve(self, name: str, place: str) -> str:
         """The column's name as the table spells it."""
         if not self.has(name):
-            raise AuditError(f"{place}: {self.source} has no column {name!r}. {suggest(name, self.cells.columns)}")
+            raise AuditError(
+                f"{place}: {self.source} has no column {name!r}. {suggest(name, self.cells.columns)}"
+            )
         return self._names[name_key(name)]
 
     def column(self, name: str, place: str = "data") -> Column:

@@ -12,7 +12,13 @@ from fairstab_report.config.schema import Config
 from fairstab_report.data.attributes import Attribute, build_attribute, build_intersection
 from fairstab_report.data.columns import Table
 from fairstab_report.data.features import Features, read_features
-from fairstab_report.data.outcomes import Binary, Recorded, read_binary, read_favorable, read_recorded
+from fairstab_report.data.outcomes import (
+    Binary,
+    Recorded,
+    read_binary,
+    read_favorable,
+    read_recorded,
+)
 from fairstab_report.data.sources import Given, Source, load_file, load_source
 from fairstab_report.errors import AuditError
 
@@ -50,10 +56,16 @@ def load_dataset(config: Config, folder: Path, given: Given = None) -> Dataset:
     data = config.data
     expected = _named_columns(config)
     source = load_source(data, folder, expected, given)
-    others = {name: load_file(folder / path, data, expected) for name, path in data.test_sets.items()}
+    others = {
+        name: load_file(folder / path, data, expected) for name, path in data.test_sets.items()
+    }
     table, origin = _join(source.table, [other.table for other in others.values()], config)
 
-    labels = read_binary(table, data.target, "data.target", data.positive, "data.positive") if data.target else None
+    labels = (
+        read_binary(table, data.target, "data.target", data.positive, "data.positive")
+        if data.target
+        else None
+    )
     recorded = {
         name: read_recorded(name, model, table, data.positive)
         for name, model in config.models.items()
@@ -72,10 +84,14 @@ def load_dataset(config: Config, folder: Path, given: Given = None) -> Dataset:
     test_sets = {name: np.flatnonzero(kept & (origin == at + 1)) for at, name in enumerate(others)}
     for name, rows in {source.table.source: main, **test_sets}.items():
         if not len(rows):
-            raise AuditError(f"No row of {name} can be used: each has {' or '.join(usable)}. Fill them in.")
+            raise AuditError(
+                f"No row of {name} can be used: each has {' or '.join(usable)}. Fill them in."
+            )
 
     attributes, groups = _read_attributes(config, table, main)
-    features = read_features(table, data, _reserved(config, table, recorded)) if config.trains else None
+    features = (
+        read_features(table, data, _reserved(config, table, recorded)) if config.trains else None
+    )
     return Dataset(
         table=table,
         source=source,
@@ -96,9 +112,16 @@ def load_dataset(config: Config, folder: Path, given: Given = None) -> Dataset:
 
 
 def _named_columns(config: Config) -> list[str]:
-    names = [config.data.target, config.data.weight, config.evaluation.split_column, *config.data.categorical]
+    names = [
+        config.data.target,
+        config.data.weight,
+        config.evaluation.split_column,
+        *config.data.categorical,
+    ]
     names += [group.column or name for name, group in config.groups.items()]
-    names += [column for model in config.models.values() for column in (model.decision, model.score)]
+    names += [
+        column for model in config.models.values() for column in (model.decision, model.score)
+    ]
     return [name for name in names if name]
 
 
@@ -116,7 +139,9 @@ def _join(main: Table, others: list[Table], config: Config) -> tuple[Table, Arra
         names = needed if config.trains else [name for name in needed if other.has(name)]
         for name in set(_named_columns(config)) - {config.evaluation.split_column}:
             other.resolve(name, "data.test_sets")
-        cells = other.cells[[other.resolve(name, "data.test_sets") for name in names]].set_axis(names, axis=1)
+        cells = other.cells[[other.resolve(name, "data.test_sets") for name in names]].set_axis(
+            names, axis=1
+        )
         frames.append(cells.set_axis([f"{line} of {other.source}" for line in cells.index]))
     return replace(main, cells=pd.concat(frames)), origin
 
@@ -148,25 +173,39 @@ def _sample(rows: Array, config: Config, left_out: dict[str, int]) -> Array:
     if size is None or size >= len(rows):
         return rows
     left_out["not in the sample"] = len(rows) - size
-    return pd.Series(rows).sample(size, random_state=config.evaluation.seed if seed is None else seed).to_numpy()
+    return (
+        pd.Series(rows)
+        .sample(size, random_state=config.evaluation.seed if seed is None else seed)
+        .to_numpy()
+    )
 
 
-def _read_attributes(config: Config, table: Table, main: Array) -> tuple[dict[str, Attribute], dict[str, Array]]:
+def _read_attributes(
+    config: Config, table: Table, main: Array
+) -> tuple[dict[str, Attribute], dict[str, Array]]:
     built = {name: build_attribute(name, spec, table) for name, spec in config.groups.items()}
     for parts in config.intersections:
-        built["&".join(parts)] = build_intersection([built[p][0] for p in parts], [built[p][1] for p in parts])
+        built["&".join(parts)] = build_intersection(
+            [built[p][0] for p in parts], [built[p][1] for p in parts]
+        )
     attributes = {}
     for name, (attribute, codes) in built.items():
         sizes = np.bincount(codes[main] + 1, minlength=len(attribute.groups) + 1)[1:]
         reference = attribute.reference
-        if reference is not None and not attribute.two_sided and sizes[reference] < config.evaluation.min_group_size:
+        if (
+            reference is not None
+            and not attribute.two_sided
+            and sizes[reference] < config.evaluation.min_group_size
+        ):
             if not attribute.parts:
                 raise AuditError(
                     f"groups.{name}.reference: {attribute.groups[reference]!r} has {sizes[reference]} people, "
                     "fewer than evaluation.min_group_size. Choose a larger group."
                 )
             reference = None
-        attributes[name] = replace(attribute, reference=int(sizes.argmax()) if reference is None else reference)
+        attributes[name] = replace(
+            attribute, reference=int(sizes.argmax()) if reference is None else reference
+        )
     return attributes, {name: codes for name, (_, codes) in built.items()}
 
 
@@ -178,6 +217,10 @@ def _reserved(config: Config, table: Table, recorded: dict[str, Recorded]) -> se
         "evaluation.split_column": config.evaluation.split_column,
     }
     reserved = {table.resolve(name, place) for place, name in names.items() if name}
-    protected = [(table.resolve(g.column or name, "groups"), g.feature) for name, g in config.groups.items()]
-    reserved |= {column for column, _ in protected} - {column for column, feature in protected if feature}
+    protected = [
+        (table.resolve(g.column or name, "groups"), g.feature) for name, g in config.groups.items()
+    ]
+    reserved |= {column for column, _ in protected} - {
+        column for column, feature in protected if feature
+    }
     return reserved | {column for model in recorded.values() for column in model.columns}

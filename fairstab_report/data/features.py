@@ -31,7 +31,9 @@ class Feature:
             return column.numbers(STRAY_FIX)
         found = column.categories()
         position = {key: at for at, key in enumerate(self.keys)}
-        return np.asarray(np.array([*(position.get(key, -2) for key in found.keys), -1.0])[found.codes])
+        return np.asarray(
+            np.array([*(position.get(key, -2) for key in found.keys), -1.0])[found.codes]
+        )
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,8 @@ class Features:
 def read_features(table: Table, data: Data, reserved: Collection[str]) -> Features:
     """Every column that has no other role. Sorting by name makes their order irrelevant."""
     categorical, numeric, dropped = (
-        {table.resolve(name, f"data.{key}") for name in getattr(data, key)} for key in ("categorical", "numeric", "drop")
+        {table.resolve(name, f"data.{key}") for name in getattr(data, key)}
+        for key in ("categorical", "numeric", "drop")
     )
     names = [name for name in table.cells.columns if name not in reserved and name not in dropped]
     columns, described = [], []
@@ -53,7 +56,9 @@ def read_features(table: Table, data: Data, reserved: Collection[str]) -> Featur
     for name in sorted(names, key=name_key):
         column = table.column(name)
         if name not in categorical | numeric and (held := column.unusable()):
-            described.append(FeatureInfo(name=name, treatment=f"left out: it holds {held}", missing=0))
+            described.append(
+                FeatureInfo(name=name, treatment=f"left out: it holds {held}", missing=0)
+            )
             continue
         feature = Feature(name)
         if name in categorical or not (column.is_numeric or name in numeric):
@@ -62,22 +67,42 @@ def read_features(table: Table, data: Data, reserved: Collection[str]) -> Featur
         matrix[:, len(columns)] = values = feature.read(column)
         columns.append(feature)
         described.append(_describe(feature, values))
-    width = sum(MOST_CATEGORIES if feature.capped else len(feature.keys or "1") for feature in columns)
-    limits.require(width, limits.ENCODED_COLUMNS, "columns after one-hot encoding", "Move ids from data.categorical to data.drop.")
+    width = sum(
+        MOST_CATEGORIES if feature.capped else len(feature.keys or "1") for feature in columns
+    )
+    limits.require(
+        width,
+        limits.ENCODED_COLUMNS,
+        "columns after one-hot encoding",
+        "Move ids from data.categorical to data.drop.",
+    )
     if not names:
-        raise AuditError("No column is left for models to learn from. Add features, or take some off data.drop.")
-    described += [FeatureInfo(name=name, treatment="left out by the config", missing=0) for name in sorted(dropped)]
+        raise AuditError(
+            "No column is left for models to learn from. Add features, or take some off data.drop."
+        )
+    described += [
+        FeatureInfo(name=name, treatment="left out by the config", missing=0)
+        for name in sorted(dropped)
+    ]
     return Features(columns, matrix[:, : len(columns)], names, described)
 
 
 def _describe(feature: Feature, values: Array) -> FeatureInfo:
     if feature.keys is None:
-        missing, treatment, filling = np.isnan(values).sum(), "number, standardised", "missing: the training median"
+        missing, treatment, filling = (
+            np.isnan(values).sum(),
+            "number, standardised",
+            "missing: the training median",
+        )
     else:
         kept = f", the {MOST_CATEGORIES - 1} commonest kept" if feature.capped else ""
         treatment = f"{len(feature.keys):,} categories{kept}, one-hot encoded"
         missing, filling = (values == -1).sum(), "missing: a category of its own"
-    return FeatureInfo(name=feature.name, treatment=f"{treatment}; {filling}" if missing else treatment, missing=int(missing))
+    return FeatureInfo(
+        name=feature.name,
+        treatment=f"{treatment}; {filling}" if missing else treatment,
+        missing=int(missing),
+    )
 
 
 def raw_frame(table: Table, names: Sequence[str]) -> pd.DataFrame:
@@ -89,7 +114,9 @@ def raw_frame(table: Table, names: Sequence[str]) -> pd.DataFrame:
             numbers = column.numbers()
             typed = pd.api.types.is_numeric_dtype(cells) and not np.isnan(numbers).any()
             columns[name] = cells if typed else pd.Series(numbers, cells.index)
-        elif pd.api.types.is_string_dtype(cells) and not isinstance(cells.dtype, pd.CategoricalDtype):
+        elif pd.api.types.is_string_dtype(cells) and not isinstance(
+            cells.dtype, pd.CategoricalDtype
+        ):
             columns[name] = cells.str.strip().where(column.categories().codes >= 0)
         else:
             columns[name] = cells

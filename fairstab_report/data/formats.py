@@ -22,7 +22,9 @@ HEAD_ROWS = 60
 SHRINK = "Audit a sample, or fewer columns."
 
 
-def read_table(content: bytes, name: str, expected: Collection[str], sheet: str | None = None) -> Table:
+def read_table(
+    content: bytes, name: str, expected: Collection[str], sheet: str | None = None
+) -> Table:
     """The file as a table. `expected` holds column names that its header should have."""
     suffix = Path(name).suffix.lower()
     try:
@@ -96,7 +98,9 @@ def _read_text(content: bytes, name: str, expected: Collection[str]) -> Table:
     return Table(_under_header(grid, name, expected), name, separator)
 
 
-def _read_workbook(content: bytes, name: str, expected: Collection[str], sheet: str | None) -> Table:
+def _read_workbook(
+    content: bytes, name: str, expected: Collection[str], sheet: str | None
+) -> Table:
     if zipfile.is_zipfile(io.BytesIO(content)):
         unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist())
         limits.require(unpacked, limits.DATA_BYTES, f"bytes in {name}, unpacked", SHRINK)
@@ -116,7 +120,9 @@ def _read_workbook(content: bytes, name: str, expected: Collection[str], sheet: 
     if not best:
         raise AuditError(f"{name} has no rows. Give a sheet with a header and rows.")
     if len(best) > 1:
-        raise AuditError(f"The data in {name} could be on any of {listing(best)}. Name one as data.sheet.")
+        raise AuditError(
+            f"The data in {name} could be on any of {listing(best)}. Name one as data.sheet."
+        )
     grid = grids[best[0]].fillna("")
     _check_shape(*grid.shape, name)
     return Table(_under_header(grid.astype("str"), name, expected), name)
@@ -139,6 +145,8 @@ def _under_header(grid: pd.DataFrame, name: str, expected: Collection[str]) -> p
             f"Row {spills.idxmax()} of {name} has more cells than the header (row {at + 1}) has names. "
             "Name every column, and quote cells that hold the separator."
         )
-    used = [position for position, cell in enumerate(header) if cell or filled.iloc[:, position].any()]
+    used = [
+        position for position, cell in enumerate(header) if cell or filled.iloc[:, position].any()
+    ]
     names = [header[position] or f"Unnamed {position + 1}" for position in used]
     return body.loc[keep].iloc[:, used].set_axis(names, axis=1)

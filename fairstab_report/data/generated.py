@@ -12,11 +12,15 @@ def lending(rows: int = 8000, seed: int = 0) -> pd.DataFrame:
     """
     random = np.random.default_rng(seed)
     minority = random.random(rows) < 0.35
-    age = np.where(random.random(rows) < 0.2, random.integers(19, 25, rows), random.integers(25, 70, rows))
+    age = np.where(
+        random.random(rows) < 0.2, random.integers(19, 25, rows), random.integers(25, 70, rows)
+    )
     young = age < 25
     reliability, means, burden = random.normal(size=(3, rows))
     purpose = random.choice(4, rows, p=[0.35, 0.3, 0.2, 0.15])
-    outlook = 2.0 * reliability + 1.1 * means - 0.9 * burden + np.array([0.2, 0, 0.3, -0.5])[purpose]
+    outlook = (
+        2.0 * reliability + 1.1 * means - 0.9 * burden + np.array([0.2, 0, 0.3, -0.5])[purpose]
+    )
     repaid = outlook + 0.7 + random.logistic(size=rows) * np.where(young, 1.5, 0.6) > 0
     return pd.DataFrame(
         {
@@ -35,8 +39,20 @@ def lending(rows: int = 8000, seed: int = 0) -> pd.DataFrame:
 def hiring(rows: int = 6000, seed: int = 0) -> pd.DataFrame:
     """A screening tool's recorded scores and decisions, with one group's scores planted lower."""
     random = np.random.default_rng(seed)
-    races = ["White", "Black or African American", "Hispanic or Latino", "Asian", "Two or More Races"]
-    race = random.choice([*races, "Native American or Alaska Native", ""], rows, p=[0.41, 0.18, 0.18, 0.14, 0.05, 0.01, 0.03])
+    races = [
+        "White",
+        "Black or African American",
+        "Hispanic or Latino",
+        "Asian",
+        "Two or More Races",
+    ]
+    race = random.choice(
+        [*races, "Native American or Alaska Native", ""],
+        rows,
+        p=[0.41, 0.18, 0.18, 0.14, 0.05, 0.01, 0.03],
+    )
     sex = random.choice(["Female", "Male", ""], rows, p=[0.48, 0.5, 0.02])
     score = np.rint(np.clip(random.normal(60 - 4.5 * (race == races[1]), 14), 0, 100))
-    return pd.DataFrame({"sex": sex, "race": race, "score": score, "advanced": np.where(score > 60, "yes", "no")})
+    return pd.DataFrame(
+        {"sex": sex, "race": race, "score": score, "advanced": np.where(score > 60, "yes", "no")}
+    )

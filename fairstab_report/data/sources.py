@@ -41,7 +41,9 @@ def load_source(data: Data, folder: Path, expected: Collection[str], given: Give
         return replace(_from_frame(frame, f"generated {data.generated} data", data), synthetic=True)
     if data.folktables:
         census = data.folktables
-        return _from_frame(_census(census), f"ACS {census.year} {census.task}, {census.state}", data)
+        return _from_frame(
+            _census(census), f"ACS {census.year} {census.task}, {census.state}", data
+        )
     if data.url and data.sha256:
         source = load_file(_download(data.url, data.sha256.lower()), data, expected)
         return replace(source, table=replace(source.table, source=without_paths(data.url)))
@@ -49,14 +51,19 @@ def load_source(data: Data, folder: Path, expected: Collection[str], given: Give
         raise AuditError("data.path is missing. Name the data file there, or pass it with --data.")
     source = load_file(folder / Path(data.path).expanduser(), data, expected)
     if data.sha256 and data.sha256.lower() != source.sha256:
-        raise AuditError(f"data.sha256: {source.table.source} has the hash {source.sha256}. Restore it, or update the key.")
+        raise AuditError(
+            f"data.sha256: {source.table.source} has the hash {source.sha256}. Restore it, or update the key."
+        )
     return source
 
 
 def load_file(path: Path, data: Data, expected: Collection[str]) -> Source:
     content = read_bytes(path, limits.DATA_BYTES, SHRINK)
     table = read_table(content, path.name, expected, data.sheet)
-    return Source(replace(table, missing=data.missing, decimal=data.decimal), hashlib.sha256(content).hexdigest())
+    return Source(
+        replace(table, missing=data.missing, decimal=data.decimal),
+        hashlib.sha256(content).hexdigest(),
+    )
 
 
 def _from_frame(frame: pd.DataFrame, name: str, data: Data) -> Source:
@@ -94,10 +101,14 @@ def _census(census: Folktables) -> pd.DataFrame:
     try:
         import folktables
     except ImportError as error:
-        raise AuditError("data.folktables needs the extra named acs. Install it, or pass a file with --data.") from error
+        raise AuditError(
+            "data.folktables needs the extra named acs. Install it, or pass a file with --data."
+        ) from error
 
     task = folktables.ACSIncome if census.task == "income" else folktables.ACSPublicCoverage
-    survey = folktables.ACSDataSource(census.year, "1-Year", "person", str(downloads_folder() / "acs"))
+    survey = folktables.ACSDataSource(
+        census.year, "1-Year", "person", str(downloads_folder() / "acs")
+    )
     try:
         with contextlib.redirect_stdout(sys.stderr):
             people = survey.get_data(states=[census.state], download=True)

@@ -50,7 +50,10 @@ def make_splits(dataset: Dataset, config: Config) -> list[Split]:
         if not len(pairs[seed][1]):
             raise AuditError("evaluation.split_column: no usable row is marked test. Mark some.")
     elif config.trains:
-        pairs = {seed: _divide(dataset, rows, settings.test_fraction, seed, settings) for seed in settings.seeds}
+        pairs = {
+            seed: _divide(dataset, rows, settings.test_fraction, seed, settings)
+            for seed in settings.seeds
+        }
     else:
         pairs = {settings.seed: (rows[:0], rows)}
     if config.trains:
@@ -59,7 +62,14 @@ def make_splits(dataset: Dataset, config: Config) -> list[Split]:
     return [Split(seed, train, {TEST: test, **confirming}) for seed, (train, test) in pairs.items()]
 
 
-def _divide(dataset: Dataset, rows: Array, fraction: float, seed: int, settings: Evaluation) -> tuple[Array, Array]:
+def whole_split(split: Split) -> Split:
+    """All rows outside the holdout as training rows, for the fit that is deployed."""
+    return Split(split.seed, np.sort(np.concatenate([split.train, split.test_sets[TEST]])), {})
+
+
+def _divide(
+    dataset: Dataset, rows: Array, fraction: float, seed: int, settings: Evaluation
+) -> tuple[Array, Array]:
     from sklearn.model_selection import train_test_split
 
     strata = dataset.label[rows] if settings.stratify else None

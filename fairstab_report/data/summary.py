@@ -111,7 +111,11 @@ def _feature_findings(dataset: Dataset, features: Features) -> Iterator[Finding]
             f"{repeats:,} of {len(dataset.main):,} rows repeat another in every feature, group and label. They are "
             "kept as different people; if they are copies, accuracy is overstated and intervals are too narrow."
         )
-        yield Finding(kind="duplicates", level="warning" if repeats > 0.05 * len(dataset.main) else "note", text=text)
+        yield Finding(
+            kind="duplicates",
+            level="warning" if repeats > 0.05 * len(dataset.main) else "note",
+            text=text,
+        )
 
 
 def _bands(values: Array) -> Array:
@@ -143,4 +147,8 @@ def association(first: Array, second: Array) -> float:
     counts = np.bincount(first * width + second, minlength=height * width).reshape(height, width)
     phi = (counts**2 / np.outer(counts.sum(axis=1), counts.sum(axis=0))).sum() - 1
     room = min(size - 1 - (size - 1) ** 2 / (n - 1) for size in (height, width))
-    return float(np.sqrt(max(0, phi - (height - 1) * (width - 1) / (n - 1)) / room)) if room > 0 else 0.0
+    return (
+        float(np.sqrt(max(0, phi - (height - 1) * (width - 1) / (n - 1)) / room))
+        if room > 0
+        else 0.0
+    )

@@ -77,7 +77,9 @@ class Averager:
     @cached_property
     def _cell_shares(self) -> sparse.csc_array:
         count = len(self._cells)
-        return sparse.csc_array((self._share, self._cells, np.arange(count + 1)), (math.prod(self._shape), count))
+        return sparse.csc_array(
+            (self._share, self._cells, np.arange(count + 1)), (math.prod(self._shape), count)
+        )
 
     def estimate(
         self,
@@ -94,10 +96,16 @@ class Averager:
         splits = np.where(self._defined, self._by_cell(parts) * self._defined.sum(axis=0), np.nan)
         value = mean_of_defined(splits)
         # A person's pull on the figure, summed over the splits that test them.
-        influence = self._by_person(parts) - self._person_share * np.nan_to_num(value)[partition.codes]
+        influence = (
+            self._by_person(parts) - self._person_share * np.nan_to_num(value)[partition.codes]
+        )
         replicates = None
         if resample:
-            blocks = np.bincount(panel.block * len(value) + partition.codes, influence, len(panel.resamples) * len(value))
+            blocks = np.bincount(
+                panel.block * len(value) + partition.codes,
+                influence,
+                len(panel.resamples) * len(value),
+            )
             replicates = (value + (panel.resamples - 1).T @ blocks.reshape(-1, len(value)))[:, :-1]
         if member_errors is not None:
             by_cell = (self._cell_shares @ member_errors).reshape(*self._shape, -1)
@@ -116,7 +124,9 @@ class Averager:
         )
 
 
-def bootstrap_estimate(metric: Metric, rows: Sequence[Rows], panel: Panel, partition: Partition, counts: Array) -> Estimate:
+def bootstrap_estimate(
+    metric: Metric, rows: Sequence[Rows], panel: Panel, partition: Partition, counts: Array
+) -> Estimate:
     """A statistic that is no mean of rows. Its variance comes from the panel's resamples."""
     statistic = metric.batched or _one_by_one(metric)
     table = np.column_stack([np.ones(len(panel.resamples)), panel.resamples])
@@ -140,7 +150,10 @@ def bootstrap_estimate(metric: Metric, rows: Sequence[Rows], panel: Panel, parti
     means = mean_of_defined(np.where(np.isnan(results[:, :1]), np.nan, results))
     value, replicates = means[0], means[1:]
     label = np.concatenate([part.label for part in rows])
-    bases = [Averager(panel, partition, counts * mask) for mask in ((label, ~label) if metric.compares_labels else (1,))]
+    bases = [
+        Averager(panel, partition, counts * mask)
+        for mask in ((label, ~label) if metric.compares_labels else (1,))
+    ]
     centre = mean_of_defined(replicates)
     return Estimate(
         value=value,
@@ -159,4 +172,6 @@ def bootstrap_estimate(metric: Metric, rows: Sequence[Rows], panel: Panel, parti
 def _one_by_one(metric: Metric) -> Callable[[Rows, Array], Array]:
     statistic = metric.statistic
     assert statistic
-    return lambda rows, weights: np.array([statistic(replace(rows, weight=weight)) for weight in weights.T], float)
+    return lambda rows, weights: np.array(
+        [statistic(replace(rows, weight=weight)) for weight in weights.T], float
+    )

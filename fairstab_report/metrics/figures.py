@@ -54,7 +54,11 @@ def make_figures(
         elif reference is not None and np.isnan(estimate.value[reference]):
             reason = f"in the reference group: {undefined}"
         elif np.isnan(values[at]):
-            reason = "the reference group's value is 0" if estimate.value[reference or 0] == 0 else undefined
+            reason = (
+                "the reference group's value is 0"
+                if estimate.value[reference or 0] == 0
+                else undefined
+            )
         yield Figure(
             attribute=partition.attribute,
             group=partition.groups[at],

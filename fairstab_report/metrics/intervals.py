@@ -41,25 +41,32 @@ def _nearest_distance(distance: Array, spread: Array, size: Array, alpha: float)
     # Wilson's limit is too high on a handful of events. The exact one-sided limit is lower there
     # and nowhere else, as Brown, Cai and DasGupta (2001) propose with a Poisson limit.
     exact = special.betaincinv(rate * size, size * (1 - rate) + 1, alpha)
-    return np.where(distance > 1e-12, scale * np.maximum(np.minimum(wilson, exact), 0), 0 * distance)
+    return np.where(
+        distance > 1e-12, scale * np.maximum(np.minimum(wilson, exact), 0), 0 * distance
+    )
 
 
 Limits = tuple[Array, Array, Array]
 
 
-def compare_intervals(compare: Callable[[Array, Array], Array], first: Limits, second: Limits) -> tuple[Array, Array]:
+def compare_intervals(
+    compare: Callable[[Array, Array], Array], first: Limits, second: Limits
+) -> tuple[Array, Array]:
     """The interval for a comparison of two independent estimates, each given as (value, low, high).
 
     It is the range over the ellipse through their limits. For a difference that is Newcombe's
     hybrid score interval, and for a ratio Donner and Zou's.
     """
     points = [
-        value[..., None] + np.where(step < 0, (value - low)[..., None], (high - value)[..., None]) * step
+        value[..., None]
+        + np.where(step < 0, (value - low)[..., None], (high - value)[..., None]) * step
         for (value, low, high), step in ((first, np.cos(ANGLES)), (second, np.sin(ANGLES)))
     ]
     around = compare(*np.broadcast_arrays(*points))
     centre = compare(first[0], second[0])
-    return np.fmin(np.fmin.reduce(around, axis=-1), centre), np.fmax(np.fmax.reduce(around, axis=-1), centre)
+    return np.fmin(np.fmin.reduce(around, axis=-1), centre), np.fmax(
+        np.fmax.reduce(around, axis=-1), centre
+    )
 
 
 def gap_p_value(rates: Array, sizes: Array) -> float:
@@ -74,5 +81,7 @@ def gap_p_value(rates: Array, sizes: Array) -> float:
 def holm(p_values: Array) -> Array:
     order = np.argsort(p_values)
     adjusted = np.empty(len(order))
-    adjusted[order] = np.minimum(np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1)), 1)
+    adjusted[order] = np.minimum(
+        np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1)), 1
+    )
     return adjusted

@@ -36,7 +36,9 @@ def row_values(metric: Metric, rows: Sequence[Rows], *, correct: bool) -> RowVal
     errors, mean_of_halves = np.empty((len(values), halvings)), np.zeros(len(values))
     for at, order in enumerate(orders):
         first, second = (
-            np.concatenate([_per_row(metric, replace(part, members=part.members[half])) for part in rows])
+            np.concatenate(
+                [_per_row(metric, replace(part, members=part.members[half])) for part in rows]
+            )
             for half in np.split(order, 2)
         )
         # Half the gap between two halves varies as much as the figure from all members does.
@@ -51,7 +53,9 @@ def _per_row(metric: Metric, rows: Rows) -> Array:
     assert metric.per_row
     values = np.asarray(metric.per_row(rows), float)
     if values.shape != rows.decision.shape or not np.isfinite(values).all():
-        raise AuditError(f"Metric {metric.name!r} must give one finite number per row. Use `over` to leave rows out.")
+        raise AuditError(
+            f"Metric {metric.name!r} must give one finite number per row. Use `over` to leave rows out."
+        )
     return values
 
 
@@ -67,4 +71,7 @@ def _edges(metric: Metric, values: Array) -> tuple[float, float]:
     if "scores" in metric.needs and not metric.bounds[0] <= low <= high <= metric.bounds[1]:
         return -math.inf, math.inf
     first, last = metric.bounds
-    return (first if math.isfinite(first) or low == high else low, last if math.isfinite(last) or low == high else high)
+    return (
+        first if math.isfinite(first) or low == high else low,
+        last if math.isfinite(last) or low == high else high,
+    )

@@ -40,7 +40,9 @@ class Panel:
         self.split = np.repeat(np.arange(self.splits), [len(part) for part in rows])
         self.bounds = np.concatenate([[0], np.cumsum([len(part) for part in rows])])
         self.weight, self.labelled = weight[observed], labelled[observed]
-        self.partitions = [Partition(OVERALL, (OVERALL,), None, np.zeros(len(self.people), np.int64))]
+        self.partitions = [
+            Partition(OVERALL, (OVERALL,), None, np.zeros(len(self.people), np.int64))
+        ]
         self._cells: dict[str, Array] = {}
         # The bootstrap gives each person one exponential weight per resample, the same in every
         # split and for every candidate, so no resample leaves a small group empty. Past BLOCKS
@@ -50,12 +52,18 @@ class Panel:
         resamples = random.standard_exponential((min(len(self.people), BLOCKS), RESAMPLES))
         self.resamples = resamples / resamples.mean(axis=1, keepdims=True)
 
-    def add_attribute(self, name: str, groups: tuple[str, ...], reference: int | None, codes: Array) -> None:
+    def add_attribute(
+        self, name: str, groups: tuple[str, ...], reference: int | None, codes: Array
+    ) -> None:
         known = codes[self.people].astype(np.int64)
-        self.partitions.append(Partition(name, groups, reference, np.where(known < 0, len(groups), known)))
+        self.partitions.append(
+            Partition(name, groups, reference, np.where(known < 0, len(groups), known))
+        )
 
     def cells(self, partition: Partition) -> Array:
         """Each observation's position in a splits-by-groups table that has a last column for the unknown."""
         if partition.attribute not in self._cells:
-            self._cells[partition.attribute] = self.split * (len(partition.groups) + 1) + partition.codes[self.person]
+            self._cells[partition.attribute] = (
+                self.split * (len(partition.groups) + 1) + partition.codes[self.person]
+            )
         return self._cells[partition.attribute]

@@ -29,14 +29,20 @@ def own_series(estimate: Estimate) -> Series:
 
 def compared(own: Series, reference: int, parity: Parity) -> Series:
     def against(table: Array) -> Array:
-        result = np.asarray(parity.compare(*np.broadcast_arrays(table, table[..., [reference]])), float)
+        result = np.asarray(
+            parity.compare(*np.broadcast_arrays(table, table[..., [reference]])), float
+        )
         return np.where(np.isfinite(result), result, np.nan)
 
     splits, of_means = against(own.splits), against(own.value)
     # Leaving out the splits where a ratio is undefined would leave out the widest gaps.
     value = np.where(np.isnan(splits).any(axis=0), of_means, splits.mean(axis=0))
     limits = (own.value, own.low, own.high)
-    low, high = compare_intervals(parity.compare, limits, (own.value[[reference]], own.low[[reference]], own.high[[reference]]))
+    low, high = compare_intervals(
+        parity.compare,
+        limits,
+        (own.value[[reference]], own.low[[reference]], own.high[[reference]]),
+    )
     replicates = None if own.replicates is None else against(own.replicates) + value - of_means
     return Series(value, np.fmin(low, value), np.fmax(high, value), splits, replicates)
 
@@ -64,7 +70,9 @@ def over_highest(estimate: Estimate, eligible: Array, ratio: Parity) -> tuple[Se
     for end, alpha in enumerate((ALPHA, ALPHA / max(len(rivals) - 1, 1))):
         value, low, high = estimate.limits(alpha)
         against = compare_intervals(
-            ratio.compare, (value[:, None], low[:, None], high[:, None]), (value[rivals], low[rivals], high[rivals])
+            ratio.compare,
+            (value[:, None], low[:, None], high[:, None]),
+            (value[rivals], low[rivals], high[rivals]),
         )
         ends.append(np.fmin.reduce(np.where(itself, 1, against[end]), axis=1, initial=np.inf))
     replicates = estimate.replicates

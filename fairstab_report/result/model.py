@@ -70,23 +70,41 @@ class Result(Record):
 
     def candidate(self, name: str) -> CandidateResult:
         if name not in self._candidates:
-            raise AuditError(f"The audit has no candidate {name!r}. {suggest(name, self._candidates)}")
+            raise AuditError(
+                f"The audit has no candidate {name!r}. {suggest(name, self._candidates)}"
+            )
         return self._candidates[name]
 
     def standing(self, name: str) -> Standing | None:
         """A candidate's place. One that could not be trained has none."""
-        return next((standing for standing in self.selection.ranking if standing.candidate == name), None)
+        return next(
+            (standing for standing in self.selection.ranking if standing.candidate == name), None
+        )
 
     def criterion(self, criterion_id: str) -> Criterion:
-        return next(criterion for criterion in self.selection.criteria if criterion.id == criterion_id)
+        return next(
+            criterion for criterion in self.selection.criteria if criterion.id == criterion_id
+        )
 
-    def figure(self, candidate: str, metric: str, attribute: str, group: str, rows: str = "all") -> Figure | None:
+    def figure(
+        self, candidate: str, metric: str, attribute: str, group: str, rows: str = "all"
+    ) -> Figure | None:
         return self._figures[candidate].get((metric, attribute, group, rows))
 
-    def figures(self, candidate: str, metric: str, attribute: str, rows: str = "all") -> list[Figure]:
+    def figures(
+        self, candidate: str, metric: str, attribute: str, rows: str = "all"
+    ) -> list[Figure]:
         """A metric's figures for the groups of an attribute that have one."""
-        groups = [group.name for info in self.data.attributes if info.name == attribute for group in info.groups]
-        found = (self.figure(candidate, metric, attribute, group, rows) for group in groups or [attribute])
+        groups = [
+            group.name
+            for info in self.data.attributes
+            if info.name == attribute
+            for group in info.groups
+        ]
+        found = (
+            self.figure(candidate, metric, attribute, group, rows)
+            for group in groups or [attribute]
+        )
         return [figure for figure in found if figure]
 
     @property
@@ -97,7 +115,9 @@ class Result(Record):
     @cached_property
     def audit_id(self) -> str:
         """The same for two runs that differ only in their date."""
-        return hashlib.sha256(self.model_dump_json(exclude={"provenance": {"created"}}).encode()).hexdigest()
+        return hashlib.sha256(
+            self.model_dump_json(exclude={"provenance": {"created"}}).encode()
+        ).hexdigest()
 
     @cached_property
     def _candidates(self) -> dict[str, CandidateResult]:
@@ -106,6 +126,8 @@ class Result(Record):
     @cached_property
     def _figures(self) -> dict[str, dict[tuple[str, str, str, str], Figure]]:
         return {
-            candidate.name: {(f.metric, f.attribute, f.group, f.rows): f for f in candidate.figures.get(TEST, ())}
+            candidate.name: {
+                (f.metric, f.attribute, f.group, f.rows): f for f in candidate.figures.get(TEST, ())
+            }
             for candidate in self.candidates
         }

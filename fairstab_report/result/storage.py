@@ -52,7 +52,9 @@ def parse_result(content: bytes, name: str) -> Result:
     damaged = f"{name} is damaged, or is not a results.json or report.html from fairstab"
     try:
         if embedded := EMBEDDED.search(content):
-            content = gzip.GzipFile(fileobj=io.BytesIO(base64.b64decode(embedded[1]))).read(limits.RESULT_BYTES)
+            content = gzip.GzipFile(fileobj=io.BytesIO(base64.b64decode(embedded[1]))).read(
+                limits.RESULT_BYTES
+            )
         stored = json.loads(content)
         version = stored["format_version"]
         if version > FORMAT_VERSION:
@@ -63,11 +65,15 @@ def parse_result(content: bytes, name: str) -> Result:
         result = Result.model_validate(stored)
     except ValidationError as error:
         place = ".".join(map(str, error.errors()[0]["loc"]))
-        raise AuditError(f"{damaged}: {place} is missing or wrong. Restore it, or run the audit again.") from None
+        raise AuditError(
+            f"{damaged}: {place} is missing or wrong. Restore it, or run the audit again."
+        ) from None
     except (ValueError, KeyError, TypeError, OSError, EOFError, RecursionError, zlib.error):
         raise AuditError(f"{damaged}. Restore it, or run the audit again.") from None
     if not _is_whole(result):
-        raise AuditError(f"{damaged}: its ranking does not match its candidates. Restore it, or run the audit again.")
+        raise AuditError(
+            f"{damaged}: its ranking does not match its candidates. Restore it, or run the audit again."
+        )
     return result
 
 
@@ -78,6 +84,9 @@ def _is_whole(result: Result) -> bool:
     return (
         bool(trained)
         and trained == {standing.candidate for standing in selection.ranking}
-        and all([each.criterion for each in standing.assessments] == ids for standing in selection.ranking)
+        and all(
+            [each.criterion for each in standing.assessments] == ids
+            for standing in selection.ranking
+        )
         and all(criterion.metric in result.metrics for criterion in selection.criteria)
     )

@@ -43,7 +43,11 @@ def table_rows(result: Result) -> Iterator[Row]:
 
 def as_cell(text: str) -> str:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    return "'" + text if re.match(r"\s*[=+\-@]|[\t\r]", text) and not re.fullmatch(r"[-+]?\d+(\.\d+)?", text) else text
+    return (
+        "'" + text
+        if re.match(r"\s*[=+\-@]|[\t\r]", text) and not re.fullmatch(r"[-+]?\d+(\.\d+)?", text)
+        else text
+    )
 
 
 def to_csv(result: Result) -> bytes:
@@ -52,6 +56,7 @@ def to_csv(result: Result) -> bytes:
     writer.writerow(Row._fields)
     cell = cache(as_cell)
     writer.writerows(
-        (cell(r[0]), cell(r[1]), f"{r[2]:g}", cell(r[3]), r[4], cell(r[5]), cell(r[6]), *r[7:]) for r in table_rows(result)
+        (cell(r[0]), cell(r[1]), f"{r[2]:g}", cell(r[3]), r[4], cell(r[5]), cell(r[6]), *r[7:])
+        for r in table_rows(result)
     )
     return text.getvalue().encode()

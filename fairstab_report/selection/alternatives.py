@@ -18,7 +18,9 @@ def most_accurate(evidence: Sequence[Evidence]) -> Evidence | None:
     return max(scored, key=lambda each: (not each.constant, each.accuracy[0]), default=None)
 
 
-def as_accurate(baseline: Evidence, evidence: Sequence[Evidence], tie_margin: float) -> list[Evidence]:
+def as_accurate(
+    baseline: Evidence, evidence: Sequence[Evidence], tie_margin: float
+) -> list[Evidence]:
     """The others whose accuracy ties with the baseline's, or beats it."""
     found = []
     for other in evidence:
@@ -38,11 +40,20 @@ def find_alternatives(
     tie_margin: float,
 ) -> Alternatives | None:
     """Disparity is the furthest that any group is from parity, on the metrics of the C2 criteria."""
-    measures = [(metrics[c.metric], c.attributes) for c in criteria if c.family == "C2" and metrics[c.metric].parity]
-    measures = measures or [(metrics[name], list(attributes)) for name in ("fpr_difference", "fnr_difference")]
+    measures = [
+        (metrics[c.metric], c.attributes)
+        for c in criteria
+        if c.family == "C2" and metrics[c.metric].parity
+    ]
+    measures = measures or [
+        (metrics[name], list(attributes)) for name in ("fpr_difference", "fnr_difference")
+    ]
 
     def disparity(candidate: Evidence) -> Array:
-        distances = [(m.ideal or 0) * (m.direction == "higher") - candidate.merit(m, where) for m, where in measures]
+        distances = [
+            (m.ideal or 0) * (m.direction == "higher") - candidate.merit(m, where)
+            for m, where in measures
+        ]
         return np.asarray(np.max(distances, axis=0))
 
     own = disparity(baseline)
@@ -66,14 +77,20 @@ def find_alternatives(
     )
 
 
-def find_multiplicity(decisions: Mapping[str, Array], panel: Panel, min_group_size: int) -> Multiplicity:
+def find_multiplicity(
+    decisions: Mapping[str, Array], panel: Panel, min_group_size: int
+) -> Multiplicity:
     """The share of each group on whom the candidates do not all agree. Decisions are packed bits."""
     packed = list(decisions.values())
-    differs = np.unpackbits(np.bitwise_or.reduce(packed) ^ np.bitwise_and.reduce(packed), count=len(panel.person))
+    differs = np.unpackbits(
+        np.bitwise_or.reduce(packed) ^ np.bitwise_and.reduce(packed), count=len(panel.person)
+    )
     figures = []
     with np.errstate(divide="ignore", invalid="ignore"):
         for partition in panel.partitions:
-            estimate = Averager(panel, partition, np.ones(len(differs))).estimate(differs, (0, 1), (0, 1))
+            estimate = Averager(panel, partition, np.ones(len(differs))).estimate(
+                differs, (0, 1), (0, 1)
+            )
             figures += make_figures(
                 own_series(estimate),
                 estimate,

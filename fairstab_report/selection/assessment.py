@@ -8,7 +8,15 @@ import numpy as np
 
 from fairstab_report.catalog.rows import Array
 from fairstab_report.metrics.panel import RESAMPLES
-from fairstab_report.records import OVERALL, TOO_FEW, Assessment, Criterion, Figure, MetricInfo, Status
+from fairstab_report.records import (
+    OVERALL,
+    TOO_FEW,
+    Assessment,
+    Criterion,
+    Figure,
+    MetricInfo,
+    Status,
+)
 from fairstab_report.selection.evidence import Evidence, paired_margin
 
 
@@ -32,7 +40,13 @@ class Range:
         """Slack is measured in half-widths of the range, or in the distance from its one end to the ideal."""
         low = -math.inf if criterion.min is None else criterion.min
         high = math.inf if criterion.max is None else criterion.max
-        end = low if criterion.max is None else high
+        if not (metric.parity or criterion.behind_best or metric.ideal is None):
+            # An end that no value can pass, like an accuracy of 1, is no edge to keep away from.
+            if metric.direction == "higher" and high >= metric.ideal and criterion.min is not None:
+                high = math.inf
+            if metric.direction == "lower" and low <= metric.ideal and criterion.max is not None:
+                low = -math.inf
+        end = high if math.isfinite(high) else low
         ideal = 0 if criterion.behind_best else metric.ideal or 0
         scale = (high - low) / 2 if math.isfinite(high - low) else abs(ideal - end)
         return cls(low, high, scale if scale > 1e-9 else abs(end) or 1)
@@ -49,17 +63,34 @@ class Range:
 
 
 def _limits(figure: Figure) -> tuple[float, float]:
-    return -math.inf if figure.low is None else figure.low, math.inf if figure.high is None else figure.high
+    return (
+        -math.inf if figure.low is None else figure.low,
+        math.inf if figure.high is None else figure.high,
+    )
 
 
-def judge(criterion: Criterion, metric: MetricInfo, candidate: Evidence, rivals: Sequence[Evidence], splits: int, people: int) -> Judged:
+def judge(
+    criterion: Criterion,
+    metric: MetricInfo,
+    candidate: Evidence,
+    rivals: Sequence[Evidence],
+    splits: int,
+    people: int,
+) -> Judged:
     figures = candidate.select(criterion.metric, criterion.attributes)
     assessed = [figure for figure in figures if figure.reason != TOO_FEW]
     defined = [figure for figure in assessed if figure.value is not None]
     gaps = _gaps(criterion, figures, assessed, candidate.not_computed.get(metric.base))
     skipped = [(figure.attribute, figure.group) for figure in figures if figure.reason == TOO_FEW]
-    base = Assessment(criterion=criterion.id, status="undefined", splits_met=[False] * splits, not_assessed=skipped)
-    unknown = Judged(base.model_copy(update=gaps), np.full(1 + RESAMPLES, np.nan), np.zeros(1 + RESAMPLES, bool))
+    base = Assessment(
+        criterion=criterion.id,
+        status="undefined",
+        splits_met=[False] * splits,
+        not_assessed=skipped,
+    )
+    unknown = Judged(
+        base.model_copy(update=gaps), np.full(1 + RESAMPLES, np.nan), np.zeros(1 + RESAMPLES, bool)
+    )
     if not defined:
         return unknown
     draws = np.array([candidate.draws(figure) for figure in defined])
@@ -69,12 +100,17 @@ def judge(criterion: Criterion, metric: MetricInfo, candidate: Evidence, rivals:
     allowed = Range.of(criterion, metric)
     slack = allowed.slack(draws)
     statuses = [allowed.status(figure) for figure in defined]
-    worst = min(range(len(defined)), key=lambda at: (statuses[at] != "failed", statuses[at] == "met", slack[at, 0]))
+    worst = min(
+        range(len(defined)),
+        key=lambda at: (statuses[at] != "failed", statuses[at] == "met", slack[at, 0]),
+    )
     if gaps and statuses[worst] != "failed":
         return unknown
     shifts = draws - draws[:, :1]
     lows, highs = np.transpose([_limits(figure) for figure in defined])
-    certain = ((lows[:, None] + shifts >= allowed.low) & (highs[:, None] + shifts <= allowed.high)).all(axis=0)
+    certain = (
+        (lows[:, None] + shifts >= allowed.low) & (highs[:, None] + shifts <= allowed.high)
+    ).all(axis=0)
     figure = defined[worst]
     assessment = {
         "status": statuses[worst],
@@ -85,21 +121,35 @@ def judge(criterion: Criterion, metric: MetricInfo, candidate: Evidence, rivals:
         "low": figure.low,
         "high": figure.high,
         "splits_met": [not gaps and _met_in_split(defined, at, allowed) for at in range(splits)],
-        "more_people": _more_people(figure, allowed, people) if statuses[worst] == "inconclusive" else None,
+        "more_people": _more_people(figure, allowed, people)
+        if statuses[worst] == "inconclusive"
+        else None,
         "value_span": None if gaps else (float(draws[:, 0].min()), float(draws[:, 0].max())),
     }
-    return Judged(base.model_copy(update=assessment), unknown.slack if gaps else slack.min(axis=0), certain)
+    return Judged(
+        base.model_copy(update=assessment), unknown.slack if gaps else slack.min(axis=0), certain
+    )
 
 
-def _gaps(criterion: Criterion, figures: list[Figure], assessed: list[Figure], lacking: str | None) -> dict[str, str]:
+def _gaps(
+    criterion: Criterion, figures: list[Figure], assessed: list[Figure], lacking: str | None
+) -> dict[str, str]:
     """Where and why the criterion cannot be told, if there is such a place."""
     if not figures:
         return {"reason": lacking or "there is no group to compare"}
     for figure in assessed:
         if figure.value is None:
-            return {"attribute": figure.attribute, "group": figure.group, "reason": str(figure.reason)}
+            return {
+                "attribute": figure.attribute,
+                "group": figure.group,
+                "reason": str(figure.reason),
+            }
     if not assessed:
-        return {"reason": TOO_FEW if criterion.attributes == [OVERALL] else f"every compared group has {TOO_FEW}"}
+        return {
+            "reason": TOO_FEW
+            if criterion.attributes == [OVERALL]
+            else f"every compared group has {TOO_FEW}"
+        }
     return {}
 
 
@@ -116,15 +166,23 @@ def _more_people(figure: Figure, allowed: Range, people: int) -> int | None:
     if allowed.low <= value <= allowed.high:
         pairs = [(value - low, value - allowed.low), (high - value, allowed.high - value)]
     else:
-        pairs = [(high - value, allowed.low - value) if value < allowed.low else (value - low, value - allowed.high)]
+        pairs = [
+            (high - value, allowed.low - value)
+            if value < allowed.low
+            else (value - low, value - allowed.high)
+        ]
     factor = max(reach / room if room > 0 else math.inf for reach, room in pairs if reach > room)
     more = people * (factor**2 - 1)
     return max(10, int(float(f"{more:.2g}"))) if more < 1e9 else None
 
 
-def _behind_best(figure: Figure, candidate: Evidence, rivals: Sequence[Evidence]) -> tuple[Figure, Array]:
+def _behind_best(
+    figure: Figure, candidate: Evidence, rivals: Sequence[Evidence]
+) -> tuple[Figure, Array]:
     """The accuracy lost against the best other candidate, with its paired interval."""
-    others = [rival for rival in rivals if rival is not candidate and not np.isnan(rival.accuracy[0])] or [candidate]
+    others = [
+        rival for rival in rivals if rival is not candidate and not np.isnan(rival.accuracy[0])
+    ] or [candidate]
     best = max(others, key=lambda rival: rival.accuracy[0])
     gap = np.round(best.accuracy - candidate.accuracy, 10)
     margin = float(paired_margin(best.accuracy, candidate.accuracy))
@@ -134,4 +192,6 @@ def _behind_best(figure: Figure, candidate: Evidence, rivals: Sequence[Evidence]
         None if own is None or other is None else round(max(0.0, other - own), 10)
         for own, other in zip(figure.split_values, theirs, strict=True)
     )
-    return figure._replace(value=value, low=low, high=high, split_values=per_split), np.maximum(gap, 0)
+    return figure._replace(value=value, low=low, high=high, split_values=per_split), np.maximum(
+        gap, 0
+    )

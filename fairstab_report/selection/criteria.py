@@ -32,15 +32,22 @@ def attributes_for(metric: MetricInfo, group: str | None, config: Config) -> lis
 
 
 def resolve_criteria(
-    config: Config, metrics: Mapping[str, MetricInfo], evidence: Sequence[Evidence], majority_share: float | None
+    config: Config,
+    metrics: Mapping[str, MetricInfo],
+    evidence: Sequence[Evidence],
+    majority_share: float | None,
 ) -> list[Criterion]:
-    specs = [criterion.model_dump() for criterion in config.criteria] or _defaults(len(evidence), majority_share)
+    specs = [criterion.model_dump() for criterion in config.criteria] or _defaults(
+        len(evidence), majority_share
+    )
     drafts = []
     for spec in specs:
         metric = metrics[spec["metric"]]
         attributes = attributes_for(metric, spec.get("group"), config)
         if not config.criteria:
-            figures = [figure for each in evidence for figure in each.select(metric.name, attributes)]
+            figures = [
+                figure for each in evidence for figure in each.select(metric.name, attributes)
+            ]
             computed = {figure.attribute for figure in figures if figure.value is not None}
             attributes = [attribute for attribute in attributes if attribute in computed]
         if attributes:
@@ -59,12 +66,23 @@ def _defaults(candidates: int, majority_share: float | None) -> list[dict[str, A
     if majority_share is None:
         return [{"metric": "impact_ratio", "min": 0.8}, *DEFAULTS]
     # Ranges include their ends, and equalling the majority's share is not beating it.
-    above = {"metric": "accuracy", "min": round(majority_share + 1e-9, 10), "label": "Accuracy, above the majority class's share"}
-    behind = {"metric": "accuracy", "max": ACCURACY_MARGIN, "behind_best": True, "label": "Accuracy behind the best candidate"}
+    above = {
+        "metric": "accuracy",
+        "min": round(majority_share + 1e-9, 10),
+        "label": "Accuracy, above the majority class's share",
+    }
+    behind = {
+        "metric": "accuracy",
+        "max": ACCURACY_MARGIN,
+        "behind_best": True,
+        "label": "Accuracy behind the best candidate",
+    }
     return [*([behind] if candidates > 1 else []), above, *DEFAULTS]
 
 
-def _draft(spec: Mapping[str, Any], metric: MetricInfo, attributes: list[str], *, default: bool) -> Criterion:
+def _draft(
+    spec: Mapping[str, Any], metric: MetricInfo, attributes: list[str], *, default: bool
+) -> Criterion:
     by_group = attributes != [OVERALL]
     stability = metric.family in ("stability", "uncertainty")
     where = attributes[0] if len(attributes) == 1 else "every attribute"

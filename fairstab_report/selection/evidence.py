@@ -32,17 +32,25 @@ class Evidence:
         return found
 
     def select(self, metric: str, attributes: Collection[str]) -> list[Figure]:
-        return [figure for figure in self._by_metric.get(metric, ()) if figure.attribute in attributes]
+        return [
+            figure for figure in self._by_metric.get(metric, ()) if figure.attribute in attributes
+        ]
 
     def draws(self, figure: Figure) -> Array:
         """The figure's value, followed by its value in each resample."""
         value = np.nan if figure.value is None else figure.value
-        replicates = self.replicates.get((figure.metric, figure.attribute, figure.group), np.full(RESAMPLES, value))
+        replicates = self.replicates.get(
+            (figure.metric, figure.attribute, figure.group), np.full(RESAMPLES, value)
+        )
         return np.concatenate([[value], np.where(np.isfinite(replicates), replicates, value)])
 
     def merit(self, metric: MetricInfo, attributes: Collection[str]) -> Array:
         """Draws of how well its worst group does, where higher is better. NaN if there is no telling."""
-        figures = [f for f in self.select(metric.name, attributes) if f.reason != TOO_FEW and f.value is not None]
+        figures = [
+            f
+            for f in self.select(metric.name, attributes)
+            if f.reason != TOO_FEW and f.value is not None
+        ]
         if not figures or metric.direction == "none":
             return np.full(1 + RESAMPLES, np.nan)
         draws = np.array([self.draws(figure) for figure in figures])

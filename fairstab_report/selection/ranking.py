@@ -25,7 +25,9 @@ class Field:
     @cached_property
     def tiers(self) -> Array:
         inside = (self.slack >= 0).all(axis=1) & ~self.constant[:, None] & (self.slack.shape[1] > 0)
-        return np.where(inside, np.where(self.certain.all(axis=1), MEETS, MEETS_BY_ESTIMATE), MISSES)
+        return np.where(
+            inside, np.where(self.certain.all(axis=1), MEETS, MEETS_BY_ESTIMATE), MISSES
+        )
 
     @cached_property
     def _margins(self) -> Array:
@@ -39,13 +41,19 @@ class Field:
         for tier in (MEETS, MEETS_BY_ESTIMATE):
             if len(peers := np.flatnonzero(tiers == tier)):
                 leader = peers[objective[peers].argmax()]
-                with_leader = are_tied(objective[peers] - objective[leader], self._margins[leader, peers], self.tie_margin)
+                with_leader = are_tied(
+                    objective[peers] - objective[leader],
+                    self._margins[leader, peers],
+                    self.tie_margin,
+                )
                 tied[peers] = with_leader & (with_leader.sum() > 1)
         worst_slack = np.min(slack[:, self.tie_breakers], axis=1, initial=1e300)
         miss = -np.nansum(np.minimum(slack, 0), axis=1)
         within = np.where(tiers == MISSES, miss, np.where(tied, -worst_slack, -objective))
         then = np.where(tiers == MISSES, -objective, 0)
-        return np.lexsort((then, within.round(10), ~tied, np.isnan(slack).sum(axis=1), self.constant, tiers)), tied
+        return np.lexsort(
+            (then, within.round(10), ~tied, np.isnan(slack).sum(axis=1), self.constant, tiers)
+        ), tied
 
     def first_shares(self) -> Array:
         draws = self.objective.shape[1]
@@ -56,4 +64,6 @@ class Field:
 def pareto_front(merits: Array) -> Array:
     """Which rows no other row equals on every column and beats on one."""
     merits = np.nan_to_num(merits, nan=-np.inf)
-    return np.array([not ((merits >= row).all(axis=1) & (merits > row).any(axis=1)).any() for row in merits])
+    return np.array(
+        [not ((merits >= row).all(axis=1) & (merits > row).any(axis=1)).any() for row in merits]
+    )

@@ -9,8 +9,22 @@ from fairstab_report.catalog.rows import Array
 from fairstab_report.config.loading import incumbent_of
 from fairstab_report.config.schema import Config
 from fairstab_report.metrics.panel import RESAMPLES, Panel
-from fairstab_report.records import TEST, Criterion, FunnelStep, MetricInfo, NearestMiss, Selection, Standing, ThresholdChange
-from fairstab_report.selection.alternatives import as_accurate, find_alternatives, find_multiplicity, most_accurate
+from fairstab_report.records import (
+    TEST,
+    Criterion,
+    FunnelStep,
+    MetricInfo,
+    NearestMiss,
+    Selection,
+    Standing,
+    ThresholdChange,
+)
+from fairstab_report.selection.alternatives import (
+    as_accurate,
+    find_alternatives,
+    find_multiplicity,
+    most_accurate,
+)
 from fairstab_report.selection.assessment import Judged, judge
 from fairstab_report.selection.criteria import attributes_for, objective_of, resolve_criteria
 from fairstab_report.selection.evidence import Evidence
@@ -32,7 +46,17 @@ def select(
     criteria = resolve_criteria(config, metrics, tested, majority_share)
     judged = {
         name: [
-            [judge(c, metrics[c.metric], each, rivals, panels[name].splits, len(panels[name].people)) for c in criteria]
+            [
+                judge(
+                    c,
+                    metrics[c.metric],
+                    each,
+                    rivals,
+                    panels[name].splits,
+                    len(panels[name].people),
+                )
+                for c in criteria
+            ]
             for each in rivals
         ]
         for name, rivals in evidence.items()
@@ -50,10 +74,16 @@ def select(
         ranking=ranking,
         funnel=_funnel(criteria, ranking, tested),
         nearest_miss=_nearest_miss(criteria, ranking[0], tested),
-        alternatives=find_alternatives(baseline, tested, criteria, metrics, config.attribute_names, tie_margin)
+        alternatives=find_alternatives(
+            baseline, tested, criteria, metrics, config.attribute_names, tie_margin
+        )
         if baseline and len(tested) > 1
         else None,
-        multiplicity=find_multiplicity({e.name: decisions[e.name] for e in equals}, panels[TEST], config.evaluation.min_group_size)
+        multiplicity=find_multiplicity(
+            {e.name: decisions[e.name] for e in equals},
+            panels[TEST],
+            config.evaluation.min_group_size,
+        )
         if len(equals) > 1
         else None,
     )
@@ -74,12 +104,22 @@ def _rank(
         certain=np.reshape([[each.certain for each in row] for row in judged[TEST]], shape),
         objective=np.array([each.merit(objective, where) for each in tested]),
         constant=np.array([each.constant for each in tested]),
-        tie_breakers=np.array([(c.metric, c.attributes) != (objective.name, where) for c in criteria], bool),
+        tie_breakers=np.array(
+            [(c.metric, c.attributes) != (objective.name, where) for c in criteria], bool
+        ),
         tie_margin=config.selection.tie_margin,
     )
     order, tied = field.order()
     shares = field.first_shares()
-    merits = np.column_stack([field.objective[:, 0], *(_merits(c, metrics[c.metric], tested, field.slack[:, at, 0]) for at, c in enumerate(criteria))])
+    merits = np.column_stack(
+        [
+            field.objective[:, 0],
+            *(
+                _merits(c, metrics[c.metric], tested, field.slack[:, at, 0])
+                for at, c in enumerate(criteria)
+            ),
+        ]
+    )
     merits[field.constant] = np.nan
     front = pareto_front(merits) & ~field.constant
     standings: list[Standing] = []
@@ -95,20 +135,34 @@ def _rank(
                 tied=bool(tied[at]),
                 pareto=bool(front[at]),
                 first_share=float(shares[at]),
-                objective=None if math.isnan(merit) else round(merit if objective.direction == "higher" else -merit, 10),
+                objective=None
+                if math.isnan(merit)
+                else round(merit if objective.direction == "higher" else -merit, 10),
                 assessments=[each.assessment for each in judged[TEST][at]],
-                confirmations={name: [each.assessment for each in rows[at]] for name, rows in judged.items() if name != TEST},
+                confirmations={
+                    name: [each.assessment for each in rows[at]]
+                    for name, rows in judged.items()
+                    if name != TEST
+                },
             )
         )
     return standings
 
 
-def _merits(criterion: Criterion, metric: MetricInfo, tested: Sequence[Evidence], slack: Array) -> Array:
+def _merits(
+    criterion: Criterion, metric: MetricInfo, tested: Sequence[Evidence], slack: Array
+) -> Array:
     """How well each candidate does on a criterion's metric; for one with no better direction, its slack."""
-    return slack if metric.direction == "none" else np.array([e.merit(metric, criterion.attributes)[0] for e in tested])
+    return (
+        slack
+        if metric.direction == "none"
+        else np.array([e.merit(metric, criterion.attributes)[0] for e in tested])
+    )
 
 
-def _funnel(criteria: Sequence[Criterion], ranking: Sequence[Standing], tested: Sequence[Evidence]) -> list[FunnelStep]:
+def _funnel(
+    criteria: Sequence[Criterion], ranking: Sequence[Standing], tested: Sequence[Evidence]
+) -> list[FunnelStep]:
     """Counts of fitted models, as in the paper: each candidate counts once in each split."""
     families: list[str] = sorted({criterion.family for criterion in criteria})
     steps = [[family] for family in families] + [families[:1] + [family] for family in families[1:]]
@@ -119,12 +173,16 @@ def _funnel(criteria: Sequence[Criterion], ranking: Sequence[Standing], tested: 
         counts = dict.fromkeys(models.values(), 0)
         for standing in ranking:
             met = np.array([assessment.splits_met for assessment in standing.assessments])
-            counts[models[standing.candidate]] += int(met[[c.family in step for c in criteria]].all(axis=0).sum())
+            counts[models[standing.candidate]] += int(
+                met[[c.family in step for c in criteria]].all(axis=0).sum()
+            )
         funnel.append(FunnelStep(families=step, counts=counts))
     return funnel
 
 
-def _nearest_miss(criteria: Sequence[Criterion], first: Standing, tested: Sequence[Evidence]) -> NearestMiss | None:
+def _nearest_miss(
+    criteria: Sequence[Criterion], first: Standing, tested: Sequence[Evidence]
+) -> NearestMiss | None:
     """The first of the rest, and the thresholds that its estimates would meet, if any would do."""
     if first.tier != MISSES or not criteria:
         return None
@@ -136,8 +194,12 @@ def _nearest_miss(criteria: Sequence[Criterion], first: Standing, tested: Sequen
         least, most = assessment.value_span
         if criterion.min is not None and least < criterion.min:
             new = math.floor(least * THRESHOLD_STEP) / THRESHOLD_STEP
-            changes.append(ThresholdChange(criterion=criterion.id, side="min", old=criterion.min, new=new))
+            changes.append(
+                ThresholdChange(criterion=criterion.id, side="min", old=criterion.min, new=new)
+            )
         if criterion.max is not None and most > criterion.max:
             new = math.ceil(most * THRESHOLD_STEP) / THRESHOLD_STEP
-            changes.append(ThresholdChange(criterion=criterion.id, side="max", old=criterion.max, new=new))
+            changes.append(
+                ThresholdChange(criterion=criterion.id, side="max", old=criterion.max, new=new)
+            )
     return NearestMiss(candidate=first.candidate, changes=changes)

@@ -31,9 +31,16 @@ class Entry(NamedTuple):
 class Cache:
     """Entries live in a subfolder that only the user can open, since scores are per person."""
 
-    def __init__(self, folder: Path | None = None, megabytes: int = DEFAULT_MEGABYTES) -> None:
-        self.folder = (folder or Path(os.environ.get("FAIRSTAB_CACHE_DIR") or user_cache_path("fairstab"))) / "scores"
-        self._cap = megabytes * 1024**2
+    def __init__(self, folder: Path | None = None) -> None:
+        self.folder = (
+            folder or Path(os.environ.get("FAIRSTAB_CACHE_DIR") or user_cache_path("fairstab"))
+        ) / "scores"
+        megabytes = os.environ.get("FAIRSTAB_CACHE_MB") or str(DEFAULT_MEGABYTES)
+        if not megabytes.isdecimal():
+            raise AuditError(
+                f"FAIRSTAB_CACHE_MB is {megabytes!r}. Set it to a whole number of megabytes."
+            )
+        self._cap = int(megabytes) * 1024**2
         self._written = 0
 
     def open(self) -> None:
@@ -61,7 +68,12 @@ class Cache:
     def put(self, key: str, entry: Entry) -> None:
         content = io.BytesIO()
         # The key inside ties the content to the file's name.
-        np.savez(content, allow_pickle=False, values=entry.values, **{key: [entry.one_class, entry.unconverged]})
+        np.savez(
+            content,
+            allow_pickle=False,
+            values=entry.values,
+            **{key: [entry.one_class, entry.unconverged]},
+        )
         with contextlib.suppress(AuditError):  # A full disk costs the cache, not the audit.
             write_files({self.folder / f"{key}.npz": content.getvalue()}, mode=0o600)
         self._written += content.tell()

@@ -7,7 +7,12 @@ from typing import Any
 
 from fairstab_report import limits
 from fairstab_report.catalog.metrics import Need
-from fairstab_report.catalog.models import INTERVENTIONS, NO_INTERVENTION, RECORDED, InterventionType
+from fairstab_report.catalog.models import (
+    INTERVENTIONS,
+    NO_INTERVENTION,
+    RECORDED,
+    InterventionType,
+)
 from fairstab_report.config.schema import Config, Model
 from fairstab_report.errors import AuditError
 from fairstab_report.records import Finding
@@ -44,7 +49,13 @@ class Candidate:
     def view(self) -> tuple[str, str, float, bool, bool]:
         """Candidates with equal views train on the same matrices."""
         transformer = self.intervention.transformer or ""
-        return transformer, self.attribute or "", self.level if transformer else 0, self.refit_on_test, self.raw
+        return (
+            transformer,
+            self.attribute or "",
+            self.level if transformer else 0,
+            self.refit_on_test,
+            self.raw,
+        )
 
     @property
     def provides(self) -> set[Need]:
@@ -53,10 +64,14 @@ class Candidate:
         return {"members", "scores", "probabilities"} if scores else {"members"}
 
 
-def list_candidates(config: Config, estimators: Mapping[str, Any]) -> tuple[list[Candidate], list[Finding]]:
+def list_candidates(
+    config: Config, estimators: Mapping[str, Any]
+) -> tuple[list[Candidate], list[Finding]]:
     """The candidates, and a finding for each model that an intervention had to pass over."""
     trained = sum(model.type != RECORDED for model in config.models.values())
-    count = len(config.models) + sum(len(set(i.levels) - {0}) * len(i.models or range(trained)) for i in config.interventions)
+    count = len(config.models) + sum(
+        len(set(i.levels) - {0}) * len(i.models or range(trained)) for i in config.interventions
+    )
     limits.require(count, limits.CANDIDATES, "candidates", "List fewer models or levels.")
     candidates, findings = [], []
     for name, model in config.models.items():
@@ -73,15 +88,21 @@ def list_candidates(config: Config, estimators: Mapping[str, Any]) -> tuple[list
                 refit_on_test=spec.refit_on_test,
             )
             if (obstacle := _obstacle(changed)) and spec.models:
-                raise AuditError(f"interventions[{number}].models: {name!r} {obstacle}. Take it off the list.")
+                raise AuditError(
+                    f"interventions[{number}].models: {name!r} {obstacle}. Take it off the list."
+                )
             if obstacle:
                 text = f"{name} was not tried with {changed.intervention_label}: it {obstacle}."
                 findings.append(Finding(kind="skipped", level="note", text=text))
             else:
-                candidates += [replace(changed, level=level) for level in sorted(set(spec.levels) - {0})]
+                candidates += [
+                    replace(changed, level=level) for level in sorted(set(spec.levels) - {0})
+                ]
     for name, repeats in Counter(candidate.name for candidate in candidates).items():
         if repeats > 1:
-            raise AuditError(f"interventions: two candidates would be named {name!r}. Give one intervention a name.")
+            raise AuditError(
+                f"interventions: two candidates would be named {name!r}. Give one intervention a name."
+            )
     return candidates, findings
 
 
@@ -92,8 +113,15 @@ def _plain(name: str, model: Model, given: Any) -> Candidate:
 
     estimator = build_estimator(name, model, given)
     if model.threshold is not None and not hasattr(estimator, "predict_proba"):
-        raise AuditError(f"models.{name}.threshold: the model gives no probabilities. Remove the key.")
-    return Candidate(name, model, estimator, model.input == "raw" if model.input else takes_raw_columns(estimator))
+        raise AuditError(
+            f"models.{name}.threshold: the model gives no probabilities. Remove the key."
+        )
+    return Candidate(
+        name,
+        model,
+        estimator,
+        model.input == "raw" if model.input else takes_raw_columns(estimator),
+    )
 
 
 def _obstacle(candidate: Candidate) -> str | None:

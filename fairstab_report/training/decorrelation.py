@@ -18,15 +18,21 @@ class Decorrelation:
     def fit(self, matrix: Any, groups: Array) -> Self:
         self.groups_ = np.unique(groups[groups >= 0])
         if len(self.groups_) > 1:
-            remover = CorrelationRemover(sensitive_feature_ids=list(range(len(self.groups_) - 1)), alpha=self.level)
-            self.remover_ = remover.fit(self._with_groups(dense(matrix)[groups >= 0], groups[groups >= 0]))
+            remover = CorrelationRemover(
+                sensitive_feature_ids=list(range(len(self.groups_) - 1)), alpha=self.level
+            )
+            self.remover_ = remover.fit(
+                self._with_groups(dense(matrix)[groups >= 0], groups[groups >= 0])
+            )
         return self
 
     def transform(self, matrix: Any, groups: Array) -> Array:
         changed = np.array(dense(matrix), float)
         known = np.isin(groups, self.groups_)
         if len(self.groups_) > 1 and known.any():
-            changed[known] = self.remover_.transform(self._with_groups(changed[known], groups[known]))
+            changed[known] = self.remover_.transform(
+                self._with_groups(changed[known], groups[known])
+            )
         return changed
 
     def _with_groups(self, matrix: Array, groups: Array) -> Array:

@@ -1,6 +1,6 @@
 """A candidate as a fitted scikit-learn pipeline that takes raw rows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
@@ -56,8 +56,12 @@ class Preparation(TransformerMixin, _Fitted, auto_wrap_output_keys=None):
         groups = self.attribute.assign(table) if self.attribute else np.full(len(X), UNKNOWN)
         if self.encoder is None:
             return Prepared(raw_frame(table, self.raw_columns), groups)
-        matrix = self.encoder.transform(np.column_stack([f.read(table.column(f.name)) for f in self.features]))
-        return Prepared(self.transformer.transform(matrix, groups) if self.transformer else matrix, groups)
+        matrix = self.encoder.transform(
+            np.column_stack([f.read(table.column(f.name)) for f in self.features])
+        )
+        return Prepared(
+            self.transformer.transform(matrix, groups) if self.transformer else matrix, groups
+        )
 
 
 @dataclass(eq=False, repr=False)
@@ -85,19 +89,28 @@ class Decision(ClassifierMixin, _Fitted):
         return np.column_stack([1 - score, score])[:, np.argsort(self.labels)]
 
 
-def fit_pipeline(candidate: Candidate, dataset: Dataset, config: Config, splits: Sequence[Split], members: int) -> Pipeline:
-    """The candidate fitted on the last split's training rows. `tune: once` tunes on the first's."""
+def fit_pipeline(
+    candidate: Candidate,
+    dataset: Dataset,
+    config: Config,
+    split: Split,
+    tuning: Split,
+    members: int,
+) -> Pipeline:
+    """The candidate fitted on the training rows of `split`, after tuning on those of `tuning`."""
     assert dataset.features
     settings = config.evaluation
-    views = Views(dataset, settings.min_group_size)
-    recipe = _tuned_recipe(candidate, splits, config, views)
-    view = views.get(candidate, splits[-1])
+    tuned = _tune(candidate, tuning, config, Views(dataset, settings.min_group_size))
+    recipe = replace(plan.base_recipe(candidate, split, settings), tuned=tuned)
+    view = Views(dataset, settings.min_group_size).get(candidate, split)
     with tasks.one_thread(candidate.estimator):
         if settings.predictor == "single":
             learners = [tasks.fit_full(recipe, view.matrices.train)]
         else:
             recipe = _with_start(recipe, view.matrices)
-            learners = [tasks.fit_member(recipe, view.matrices.train, number) for number in range(members)]
+            learners = [
+                tasks.fit_member(recipe, view.matrices.train, number) for number in range(members)
+            ]
     needed = candidate.attribute if candidate.intervention.needs_attribute else None
     preparation = Preparation(
         dataset.features.columns,
@@ -108,18 +121,27 @@ def fit_pipeline(candidate: Candidate, dataset: Dataset, config: Config, splits:
         view.transformer,
         dataset.attributes[needed] if needed else None,
     )
-    decision = Decision(learners, recipe.threshold, _labels(dataset), "scores" in candidate.provides)
+    decision = Decision(
+        learners, recipe.threshold, _labels(dataset), "scores" in candidate.provides
+    )
     return Pipeline([("prepare", preparation), ("decide", decision)])
 
 
-def _tuned_recipe(candidate: Candidate, splits: Sequence[Split], config: Config, views: Views) -> tasks.Recipe:
-    rounds = plan.tune(candidate, splits if config.evaluation.tune == "once" else splits[-1:], config.evaluation)
+def _tune(candidate: Candidate, split: Split, config: Config, views: Views) -> Mapping[str, Any]:
+    rounds = plan.tune(candidate, [split], config.evaluation)
     try:
         jobs = next(rounds)
-        rounds.send([tasks.Task(j.function, j.recipe, views.get(candidate, j.split).matrices, j.arguments)() for j in jobs])
+        rounds.send(
+            [
+                tasks.Task(
+                    j.function, j.recipe, views.get(candidate, j.split).matrices, j.arguments
+                )()
+                for j in jobs
+            ]
+        )
     except StopIteration as stop:
-        recipe: tasks.Recipe = stop.value[-1]
-    return recipe
+        recipe: tasks.Recipe = stop.value[0]
+    return recipe.tuned
 
 
 def _with_start(recipe: tasks.Recipe, matrices: Matrices) -> tasks.Recipe:
@@ -135,5 +157,7 @@ def _labels(dataset: Dataset) -> Array:
     assert labels
     if len(labels.negative_names) > 1:
         return np.array([labels.negative_name, labels.positive_name])
-    examples = [dataset.main[np.argmax(dataset.label[dataset.main] == side)] for side in (False, True)]
+    examples = [
+        dataset.main[np.argmax(dataset.label[dataset.main] == side)] for side in (False, True)
+    ]
     return np.asarray(raw_frame(dataset.table, [labels.column]).iloc[examples, 0].tolist())

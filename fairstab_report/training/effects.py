@@ -20,24 +20,43 @@ WIDENED_BY = 0.05
 def repair_effects(
     candidates: Sequence[Candidate], features: Features, views: Views, split: Split
 ) -> tuple[list[RepairEffect], list[Finding]]:
-    repaired = {(c.attribute or "", c.level): c for c in candidates if c.intervention_type == REPAIR}
+    repaired = {
+        (c.attribute or "", c.level): c for c in candidates if c.intervention_type == REPAIR
+    }
     numbers = [feature.name for feature in features.columns if feature.keys is None]
     effects, erased = [], dict.fromkeys((attribute for attribute, _ in repaired), 0)
     for (attribute, level), candidate in sorted(repaired.items()):
         views.keep_only([candidate])
         before, sample = views.encoded(split)[1], views.get(candidate, split).matrices.train
-        gaps = [_gaps(dense(matrix[:, : len(numbers)]), sample.groups) for matrix in (before, sample.matrix)]
+        gaps = [
+            _gaps(dense(matrix[:, : len(numbers)]), sample.groups)
+            for matrix in (before, sample.matrix)
+        ]
         effects += [
-            RepairEffect(attribute=attribute, level=level, column=name, before=round(old, 6), after=round(new, 6))
+            RepairEffect(
+                attribute=attribute,
+                level=level,
+                column=name,
+                before=round(old, 6),
+                after=round(new, 6),
+            )
             for name, old, new in zip(numbers, *gaps, strict=True)
         ]
         one_hot = sample.matrix[np.flatnonzero(sample.groups >= 0)][:, len(numbers) :]
         erased[attribute] = max(erased[attribute], int((one_hot.sum(axis=0) == 0).sum()))
     findings = []
     for attribute, count in erased.items():
-        widened = sorted({e.column for e in effects if e.attribute == attribute and e.after > e.before + WIDENED_BY})
+        widened = sorted(
+            {
+                e.column
+                for e in effects
+                if e.attribute == attribute and e.after > e.before + WIDENED_BY
+            }
+        )
         if widened:
-            text = f"The repair by {attribute} widened the gap between groups in {listing(widened)}."
+            text = (
+                f"The repair by {attribute} widened the gap between groups in {listing(widened)}."
+            )
             findings.append(Finding(kind="repair", level="note", text=text))
         if count:
             text = f"Above level 0.5 the repair by {attribute} erases, for everyone, the categories that a group lacks: {count:,} here."

@@ -23,20 +23,37 @@ def build_estimator(name: str, model: Model, given: Any = None) -> Any:
     """An unfitted estimator with the model's `params`, its `search` checked as well."""
     place = f"models.{name}"
     try:
-        estimator = _import_classifier(model.type, place)(**_required(model)) if given is None else clone(given)
+        estimator = (
+            _import_classifier(model.type, place)(**_required(model))
+            if given is None
+            else clone(given)
+        )
         if not is_classifier(estimator):
-            raise AuditError(f"{place}: {type(estimator).__name__} is not a classifier. Give one that is.")
+            raise AuditError(
+                f"{place}: {type(estimator).__name__} is not a classifier. Give one that is."
+            )
         known = _parameter_names(estimator)
         for key in ("params", "search"):
             for parameter in getattr(model, key):
                 if parameter not in known:
-                    hint = "Use l1_ratio: 0 is l2, 1 is l1." if parameter == "penalty" else suggest(parameter, known)
-                    raise AuditError(f"{place}.{key}: {type(estimator).__name__} has no parameter {parameter!r}. {hint}")
+                    hint = (
+                        "Use l1_ratio: 0 is l2, 1 is l1."
+                        if parameter == "penalty"
+                        else suggest(parameter, known)
+                    )
+                    raise AuditError(
+                        f"{place}.{key}: {type(estimator).__name__} has no parameter {parameter!r}. {hint}"
+                    )
         estimator.set_params(**model.params)
-        for setting in [{}, *({key: value} for key, values in model.search.items() for value in values)]:
+        for setting in [
+            {},
+            *({key: value} for key, values in model.search.items() for value in values),
+        ]:
             _check_values(clone(estimator).set_params(**setting))
     except (TypeError, ValueError, AttributeError) as error:
-        raise AuditError(f"{place}: {describe(error)} Correct the model's type or parameters.") from error
+        raise AuditError(
+            f"{place}: {describe(error)} Correct the model's type or parameters."
+        ) from error
     if _is_lightgbm(estimator) and not {"verbose", "verbosity"} & estimator.get_params().keys():
         estimator.set_params(verbose=-1)
     return estimator
@@ -44,8 +61,14 @@ def build_estimator(name: str, model: Model, given: Any = None) -> Any:
 
 def _required(model: Model) -> dict[str, Any]:
     """The given parameters that the class cannot be built without."""
-    signature = inspect.signature(pkgutil.resolve_name(MODEL_TYPES.get(model.type, model.type))).parameters
-    return {k: v for k, v in model.params.items() if k in signature and signature[k].default is inspect.Parameter.empty}
+    signature = inspect.signature(
+        pkgutil.resolve_name(MODEL_TYPES.get(model.type, model.type))
+    ).parameters
+    return {
+        k: v
+        for k, v in model.params.items()
+        if k in signature and signature[k].default is inspect.Parameter.empty
+    }
 
 
 def _import_classifier(kind: str, place: str) -> Any:
@@ -62,12 +85,16 @@ def _import_classifier(kind: str, place: str) -> Any:
     except (ImportError, AttributeError, ValueError, OSError) as error:
         raise AuditError(
             f"{place}.type: cannot import {path!r} ({describe(error)}). Check the spelling, and that it is "
-            "installed or on PYTHONPATH" + (", with the system's OpenMP library." if kind == "lightgbm" else ".")
+            "installed or on PYTHONPATH"
+            + (", with the system's OpenMP library." if kind == "lightgbm" else ".")
         ) from error
     if not (
         inspect.isclass(found)
         and all(hasattr(found, method) for method in ("fit", "predict", "get_params"))
-        and (issubclass(found, ClassifierMixin) or getattr(found, "_estimator_type", None) == "classifier")
+        and (
+            issubclass(found, ClassifierMixin)
+            or getattr(found, "_estimator_type", None) == "classifier"
+        )
     ):
         raise AuditError(
             f"{place}.type: {path!r} is not a scikit-learn-compatible classifier class. "
@@ -97,14 +124,17 @@ def _check_values(estimator: Any) -> None:
 
 def _parts(estimator: Any) -> Iterator[Any]:
     yield estimator
-    yield from (value for value in estimator.get_params().values() if isinstance(value, BaseEstimator))
+    yield from (
+        value for value in estimator.get_params().values() if isinstance(value, BaseEstimator)
+    )
 
 
 def takes_raw_columns(estimator: Any) -> bool:
     """Whether it has a step that selects or encodes columns, or a first step of the user's own."""
     pipelines = [part for part in _parts(estimator) if isinstance(part, Pipeline) and len(part) > 1]
     return any(type(part).__name__.endswith(COLUMN_STEPS) for part in _parts(estimator)) or any(
-        not type(pipeline[0]).__module__.startswith(("sklearn.", "imblearn.", "builtins")) for pipeline in pipelines
+        not type(pipeline[0]).__module__.startswith(("sklearn.", "imblearn.", "builtins"))
+        for pipeline in pipelines
     )
 
 
@@ -112,9 +142,11 @@ def takes_sparse(estimator: Any) -> bool:
     """The built-in types learn the same from a sparse matrix. XGBoost, for one, does not."""
     kind = type(estimator)
     built_in = {(path.partition(".")[0], path.rpartition(".")[2]) for path in MODEL_TYPES.values()}
-    return (kind.__module__.partition(".")[0], kind.__name__) in built_in and not any(
-        estimator.get_params().get(key) for key in ("zero_as_missing", "linear_tree")
-    ) and estimator.get_params().get("solver") not in ("sag", "saga")
+    return (
+        (kind.__module__.partition(".")[0], kind.__name__) in built_in
+        and not any(estimator.get_params().get(key) for key in ("zero_as_missing", "linear_tree"))
+        and estimator.get_params().get("solver") not in ("sag", "saga")
+    )
 
 
 def weight_keyword(estimator: Any) -> str | None:
@@ -135,7 +167,9 @@ def prepared(estimator: Any, tuned: Mapping[str, Any], seed: int, *, keep_own_se
         if last in SEED_PARAMETERS and not (keep_own_seed and value is not None):
             changes[name] = seed
         # In scikit-learn None means one thread already; in LightGBM and XGBoost it means all.
-        elif last in THREAD_PARAMETERS and (value is not None or not _owner(copy, name).startswith("sklearn.")):
+        elif last in THREAD_PARAMETERS and (
+            value is not None or not _owner(copy, name).startswith("sklearn.")
+        ):
             changes[name] = 1
     return copy.set_params(**changes)
 

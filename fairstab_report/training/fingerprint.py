@@ -56,7 +56,9 @@ def estimator_fingerprint(*objects: Any) -> str | None:
     sources: dict[str, str | None] = {}
     for name in finder.modules:
         _note_source(name, sources)
-    return None if None in sources.values() else digest(joblib.hash(objects), sorted(sources.items()))
+    return (
+        None if None in sources.values() else digest(joblib.hash(objects), sorted(sources.items()))
+    )
 
 
 def _note_source(name: str, sources: dict[str, str | None]) -> None:
@@ -79,4 +81,6 @@ def _note_source(name: str, sources: dict[str, str | None]) -> None:
         elif inspect.isclass(value) or inspect.isfunction(value):
             _note_source(value.__module__, sources)
         elif isinstance(value, int | float | str) and not key.startswith("__"):
-            sources[f"{name}.{key}"] = repr(value)  # It may have come from another module, or the environment.
+            sources[f"{name}.{key}"] = repr(
+                value
+            )  # It may have come from another module, or the environment.

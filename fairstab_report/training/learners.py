@@ -34,7 +34,9 @@ class Sample:
     people: Array
 
     def take(self, rows: Array) -> "Sample":
-        return Sample(take(self.matrix, rows), self.label[rows], self.groups[rows], self.people[rows])
+        return Sample(
+            take(self.matrix, rows), self.label[rows], self.groups[rows], self.people[rows]
+        )
 
 
 class Plain:
@@ -107,14 +109,26 @@ class GroupThresholds(Plain):
     def _fit(self, sample: Sample) -> None:
         from fairlearn.postprocessing import ThresholdOptimizer
 
-        aside = np.random.default_rng(self.seed).random(sample.people.max() + 1)[sample.people] < THRESHOLD_SHARE
+        aside = (
+            np.random.default_rng(self.seed).random(sample.people.max() + 1)[sample.people]
+            < THRESHOLD_SHARE
+        )
         aside &= not aside.all()
-        self.base_ = Plain(self.estimator, self.threshold, self.seed).fit(sample.take(np.flatnonzero(~aside)))
-        with_label = [sample.groups[aside & (sample.label == label) & (sample.groups >= 0)] for label in (0, 1)]
-        self.groups_ = np.intersect1d(*with_label) if self.base_.only_label is None else sample.groups[:0]
+        self.base_ = Plain(self.estimator, self.threshold, self.seed).fit(
+            sample.take(np.flatnonzero(~aside))
+        )
+        with_label = [
+            sample.groups[aside & (sample.label == label) & (sample.groups >= 0)]
+            for label in (0, 1)
+        ]
+        self.groups_ = (
+            np.intersect1d(*with_label) if self.base_.only_label is None else sample.groups[:0]
+        )
         if len(self.groups_):
             rows = sample.take(np.flatnonzero(aside & np.isin(sample.groups, self.groups_)))
-            self.optimizer_ = ThresholdOptimizer(estimator=self.estimator, constraints="equalized_odds", prefit=True)
+            self.optimizer_ = ThresholdOptimizer(
+                estimator=self.estimator, constraints="equalized_odds", prefit=True
+            )
             self.optimizer_.fit(dense(rows.matrix), rows.label, sensitive_features=rows.groups)
 
     def _score(self, matrix: Any, groups: Array) -> Array:
@@ -134,7 +148,9 @@ class Reduction(Plain):
 
         rows = sample.take(np.flatnonzero(sample.groups >= 0))
         keyword = weight_keyword(self.estimator)
-        self.reduction_ = ExponentiatedGradient(self.estimator, EqualizedOdds(), sample_weight_name=keyword)
+        self.reduction_ = ExponentiatedGradient(
+            self.estimator, EqualizedOdds(), sample_weight_name=keyword
+        )
         self.reduction_.fit(dense(rows.matrix), rows.label, sensitive_features=rows.groups)
 
     def _score(self, matrix: Any, groups: Array) -> Array:

@@ -36,7 +36,11 @@ def applies(estimator: Any, matrix: Any) -> bool:
 def _newton(estimator: Any, rows: int) -> Any:
     tolerance = min(estimator.tol, TOLERANCE / rows)
     return LogisticRegression(
-        C=estimator.C, fit_intercept=estimator.fit_intercept, solver="newton-cholesky", tol=tolerance, warm_start=True
+        C=estimator.C,
+        fit_intercept=estimator.fit_intercept,
+        solver="newton-cholesky",
+        tol=tolerance,
+        warm_start=True,
     )
 
 
@@ -45,7 +49,11 @@ def find_start(estimator: Any, train: Sample) -> Array | None:
     estimator.fit(train.matrix, train.label)
     optimum = _newton(estimator, len(train.label)).fit(train.matrix, train.label)
     gaps = abs(optimum.predict_proba(train.matrix) - estimator.predict_proba(train.matrix))
-    if estimator.n_iter_[0] > 0.7 * estimator.max_iter or gaps.mean() > MEAN_GAP or gaps.max() > WORST_GAP:
+    if (
+        estimator.n_iter_[0] > 0.7 * estimator.max_iter
+        or gaps.mean() > MEAN_GAP
+        or gaps.max() > WORST_GAP
+    ):
         return None
     return np.append(optimum.coef_, optimum.intercept_)
 
@@ -56,4 +64,6 @@ def fit_from(start: Array, estimator: Any, train: Sample, drawn: Array) -> Any:
     member = _newton(estimator, len(drawn))
     member.coef_, member.intercept_ = start[None, :-1].copy(), start[-1:].copy()
     with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
-        return member.fit(train.matrix.take(rows, axis=0), train.label[rows], counts[rows].astype(float))
+        return member.fit(
+            train.matrix.take(rows, axis=0), train.label[rows], counts[rows].astype(float)
+        )

@@ -45,11 +45,19 @@ class View:
 def make_encoder(features: Sequence[Feature]) -> ColumnTransformer:
     """Numbers come first in its output, in the order of `features`."""
     numbers = [at for at, feature in enumerate(features) if feature.keys is None]
-    whole = [at for at, feature in enumerate(features) if feature.keys is not None and not feature.capped]
+    whole = [
+        at for at, feature in enumerate(features) if feature.keys is not None and not feature.capped
+    ]
     capped = [at for at, feature in enumerate(features) if feature.capped]
-    scale = make_pipeline(SimpleImputer(strategy="median", keep_empty_features=True), StandardScaler())
+    scale = make_pipeline(
+        SimpleImputer(strategy="median", keep_empty_features=True), StandardScaler()
+    )
     commonest = OneHotEncoder(handle_unknown="infrequent_if_exist", max_categories=MOST_CATEGORIES)
-    steps = [("numbers", scale, numbers), ("whole", OneHotEncoder(handle_unknown="ignore"), whole), ("capped", commonest, capped)]
+    steps = [
+        ("numbers", scale, numbers),
+        ("whole", OneHotEncoder(handle_unknown="ignore"), whole),
+        ("capped", commonest, capped),
+    ]
     return ColumnTransformer(steps, sparse_threshold=SPARSE_BELOW)
 
 
@@ -58,7 +66,11 @@ class Views:
 
     def __init__(self, dataset: Dataset, min_group_size: int) -> None:
         assert dataset.features
-        self._dataset, self._features, self._min_group_size = dataset, dataset.features, min_group_size
+        self._dataset, self._features, self._min_group_size = (
+            dataset,
+            dataset.features,
+            min_group_size,
+        )
         self._encoded: dict[int, tuple[Any, Any, Any]] = {}
         self._views: dict[tuple[object, int], View] = {}
 
@@ -81,7 +93,11 @@ class Views:
         if split.seed not in self._encoded:
             encoder = make_encoder(self._features.columns)
             train = encoder.fit_transform(self._features.matrix[split.train])
-            scored = encoder.transform(self._features.matrix[split.scored]) if len(split.scored) else None
+            scored = (
+                encoder.transform(self._features.matrix[split.scored])
+                if len(split.scored)
+                else None
+            )
             self._encoded[split.seed] = encoder, _by_row(train), _by_row(scored)
         return self._encoded[split.seed]
 
@@ -99,7 +115,11 @@ class Views:
             parts = []
             for name, rows in split.test_sets.items():
                 part = scored[split.place_of(name)]
-                fitted = make(candidate.level).fit(part, groups[rows]) if candidate.refit_on_test else transformer
+                fitted = (
+                    make(candidate.level).fit(part, groups[rows])
+                    if candidate.refit_on_test
+                    else transformer
+                )
                 parts.append(fitted.transform(part, groups[rows]))
             scored = _stack(parts) if parts else None
         label = self._dataset.label[split.train].astype(np.int8)

@@ -73,18 +73,32 @@ def tune(candidate: Candidate, splits: Sequence[Split], settings: Evaluation) ->
     plain = INTERVENTIONS[NO_INTERVENTION].learner
     searched = 1 if settings.tune == "once" else len(splits)
     entries = yield [
-        Job(splits[at], tasks.cross_validate, replace(recipes[at], learner=plain, tuned=setting), (folds,), folds)
+        Job(
+            splits[at],
+            tasks.cross_validate,
+            replace(recipes[at], learner=plain, tuned=setting),
+            (folds,),
+            folds,
+        )
         for at in range(searched)
         for setting in tries
     ]
-    quality = np.reshape([-1 if entry.error else entry.values.mean() for entry in entries], (searched, len(tries)))
+    quality = np.reshape(
+        [-1 if entry.error else entry.values.mean() for entry in entries], (searched, len(tries))
+    )
     if (quality.max(axis=1) < 0).any():
         raise FailedError(next(entry.error for entry in entries if entry.error))
-    return [replace(recipe, tuned=tries[quality[at % searched].argmax()]) for at, recipe in enumerate(recipes)]
+    return [
+        replace(recipe, tuned=tries[quality[at % searched].argmax()])
+        for at, recipe in enumerate(recipes)
+    ]
 
 
 def train(
-    candidate: Candidate, splits: Sequence[Split], settings: Evaluation, enough: Callable[[Scores], bool]
+    candidate: Candidate,
+    splits: Sequence[Split],
+    settings: Evaluation,
+    enough: Callable[[Scores], bool],
 ) -> Rounds:
     """Returns the candidate's Scores."""
     recipes = yield from tune(candidate, splits, settings)
@@ -98,7 +112,9 @@ def train(
         starts = range(len(members[0]), count, MEMBERS_PER_JOB)
         chunks = [range(start, min(start + MEMBERS_PER_JOB, count)) for start in starts]
         entries = yield jobs + [
-            Job(split, tasks.score_members, recipe, (chunk,), len(chunk)) for split, recipe in pairs for chunk in chunks
+            Job(split, tasks.score_members, recipe, (chunk,), len(chunk))
+            for split, recipe in pairs
+            for chunk in chunks
         ]
         for entry in entries:
             if entry.error:
@@ -107,11 +123,15 @@ def train(
         full += [entries.pop(0).values[0] for _ in jobs]
         jobs = []
         # Popping frees each chunk as it is copied.
-        members = [np.vstack([known, *(entries.pop(0).values for _ in chunks)]) for known in members]
+        members = [
+            np.vstack([known, *(entries.pop(0).values for _ in chunks)]) for known in members
+        ]
         score = full if single else [matrix.mean(axis=0) for matrix in members]
         decision = [values > recipes[0].threshold for values in score]
         tuned = [dict(recipe.tuned) for recipe in recipes if recipe.tuned]
-        scores = Scores(candidate, candidate.provides, decision, score, members, tuned, one_class, unconverged)
+        scores = Scores(
+            candidate, candidate.provides, decision, score, members, tuned, one_class, unconverged
+        )
         if count == member_counts(settings)[-1] or enough(scores):
             break
     return scores

@@ -25,7 +25,7 @@ class WorkerDiedError(Exception):
 class Pool(contextlib.ExitStack):
     def __init__(self, jobs: int | None, scheduler: str | None) -> None:
         super().__init__()
-        self.jobs = jobs or joblib.cpu_count()
+        self.jobs = joblib.effective_n_jobs(jobs or -1)
         self._scheduler = scheduler
         self._parallel: Any = None
 
@@ -33,13 +33,17 @@ class Pool(contextlib.ExitStack):
         """Each task's position and result, as they finish. `seconds` guesses the work ahead on one core."""
         if not tasks:
             return
-        if not (self._scheduler or self._parallel) and (self.jobs == 1 or seconds < WORTH_WORKERS_SECONDS):
+        if not (self._scheduler or self._parallel) and (
+            self.jobs == 1 or seconds < WORTH_WORKERS_SECONDS
+        ):
             yield from map(_numbered, range(len(tasks)), tasks)
             return
         if self._parallel is None:
             self._parallel = self._connect() if self._scheduler else self._start()
         try:
-            yield from self._parallel(joblib.delayed(_numbered)(at, task) for at, task in enumerate(tasks))
+            yield from self._parallel(
+                joblib.delayed(_numbered)(at, task) for at, task in enumerate(tasks)
+            )
         except Exception as error:
             if isinstance(error, BrokenProcessPool) or type(error).__name__ == "KilledWorker":
                 raise WorkerDiedError from error
@@ -72,7 +76,9 @@ class Pool(contextlib.ExitStack):
             ) from error
         # Tasks carry their matrices: data scattered beforehand would be lost with a worker.
         self.enter_context(joblib.parallel_config("dask", client=client))
-        return joblib.Parallel(-1, return_as="generator_unordered", batch_size=1, pre_dispatch="4*n_jobs")
+        return joblib.Parallel(
+            -1, return_as="generator_unordered", batch_size=1, pre_dispatch="4*n_jobs"
+        )
 
 
 def _numbered(position: int, task: Work) -> tuple[int, Entry]:

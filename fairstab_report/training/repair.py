@@ -22,7 +22,8 @@ class Repair:
         self.groups_ = np.unique(groups[groups >= 0])
         members = [np.flatnonzero(groups == group) for group in self.groups_]
         self.tables_ = [
-            _tables([np.unique(column[rows]) for rows in members], self.level) for column in _columns(matrix)
+            _tables([np.unique(column[rows]) for rows in members], self.level)
+            for column in _columns(matrix)
         ]
         return self
 
@@ -34,8 +35,12 @@ class Repair:
                 values = column[rows]
                 beyond = values - np.clip(values, before[0], before[-1])
                 column[rows] = np.interp(values, before, after) + (1 - self.level) * beyond
-            columns.append(sparse.csc_matrix(column[:, None]) if sparse.issparse(matrix) else column)
-        return sparse.hstack(columns).tocsr() if sparse.issparse(matrix) else np.column_stack(columns)
+            columns.append(
+                sparse.csc_matrix(column[:, None]) if sparse.issparse(matrix) else column
+            )
+        return (
+            sparse.hstack(columns).tocsr() if sparse.issparse(matrix) else np.column_stack(columns)
+        )
 
 
 def _columns(matrix: Any) -> Iterator[Array]:
@@ -55,7 +60,10 @@ def _tables(distinct: list[Array], level: float) -> list[tuple[Array, Array]]:
     # A running sum, as in AIF360: exact fractions would put some edges elsewhere.
     fractions = np.concatenate([[0], np.cumsum(np.full(buckets, 1 / buckets))])
     edges = [np.rint(fractions * len(values)).astype(int) for values in distinct]
-    medians = [values[(edge[:-1] + edge[1:] - 1) // 2] for values, edge in zip(distinct, edges, strict=True)]
+    medians = [
+        values[(edge[:-1] + edge[1:] - 1) // 2]
+        for values, edge in zip(distinct, edges, strict=True)
+    ]
     targets = np.searchsorted(everyone, np.sort(medians, axis=0)[(len(distinct) - 1) // 2])
     tables = []
     for values, edge in zip(distinct, edges, strict=True):

@@ -63,7 +63,11 @@ def fit_member(recipe: Recipe, train: Sample, number: int) -> Plain:
     rows = len(train.label)
     drawn = random.integers(rows, size=max(1, int(recipe.bootstrap_fraction * rows)))
     if recipe.start is not None and np.ptp(train.label[drawn]):
-        estimator = prepared(recipe.estimator, recipe.tuned, 0, keep_own_seed=False) if recipe.tuned else recipe.estimator
+        estimator = (
+            prepared(recipe.estimator, recipe.tuned, 0, keep_own_seed=False)
+            if recipe.tuned
+            else recipe.estimator
+        )
         return Plain(logistic.fit_from(recipe.start, estimator, train, drawn), recipe.threshold, 0)
     return recipe.unfitted(random, member=True).fit(train.take(drawn))
 
@@ -87,7 +91,9 @@ def _scores(learners: Any, matrices: Matrices) -> Entry:
 
 
 def find_start(recipe: Recipe, matrices: Matrices) -> Entry:
-    start = logistic.find_start(prepared(recipe.estimator, recipe.tuned, 0, keep_own_seed=True), matrices.train)
+    start = logistic.find_start(
+        prepared(recipe.estimator, recipe.tuned, 0, keep_own_seed=True), matrices.train
+    )
     return Entry(np.empty(0) if start is None else start)
 
 
@@ -106,7 +112,10 @@ def cross_validate(recipe: Recipe, matrices: Matrices, folds: int) -> Entry:
     splitter = StratifiedKFold(folds, shuffle=True, random_state=int(random.integers(2**31 - 1)))
     scores = []
     for inner, outer in splitter.split(train.label, train.label):
-        learner, held = recipe.unfitted(random, member=False).fit(train.take(inner)), train.take(outer)
+        learner, held = (
+            recipe.unfitted(random, member=False).fit(train.take(inner)),
+            train.take(outer),
+        )
         decisions = learner.score(held.matrix, held.groups) > recipe.threshold
         scores.append(f1_score(held.label, decisions.astype(int), average="macro", zero_division=0))
     return Entry(np.array(scores))
@@ -121,7 +130,10 @@ def _thread_pools(library: str) -> ThreadpoolController:
 @contextlib.contextmanager
 def one_thread(estimator: Any) -> Iterator[list[warnings.WarningMessage]]:
     """Fit on one thread, so that sums run in one order whatever the machine, and collect warnings."""
-    with _thread_pools(type(estimator).__module__).limit(limits=1), warnings.catch_warnings(record=True) as caught:
+    with (
+        _thread_pools(type(estimator).__module__).limit(limits=1),
+        warnings.catch_warnings(record=True) as caught,
+    ):
         warnings.simplefilter("ignore")
         warnings.simplefilter("always", ConvergenceWarning)
         yield caught
@@ -138,6 +150,10 @@ class Task:
         try:
             with one_thread(self.recipe.estimator) as caught:
                 entry = self.function(self.recipe, self.matrices, *self.arguments)
-        except Exception as error:  # Whatever the user's estimator raises fails this candidate only.
+        except (
+            Exception
+        ) as error:  # Whatever the user's estimator raises fails this candidate only.
             return Entry(np.empty(0), error=describe(error))
-        return entry._replace(unconverged=any(issubclass(w.category, ConvergenceWarning) for w in caught))
+        return entry._replace(
+            unconverged=any(issubclass(w.category, ConvergenceWarning) for w in caught)
+        )

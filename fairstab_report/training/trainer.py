@@ -61,9 +61,13 @@ class Trainer:
     progress: Callable[[Tally], None]
     tally: Tally = field(default_factory=Tally)
 
-    def train(self, candidates: Sequence[Candidate], enough: Callable[[Scores], bool]) -> Iterator[Scores]:
+    def train(
+        self, candidates: Sequence[Candidate], enough: Callable[[Scores], bool]
+    ) -> Iterator[Scores]:
         """Each candidate's scores, as soon as it has them all."""
-        self.tally.planned = sum(plan.least_fits(c, len(self.splits), self.settings) for c in candidates)
+        self.tally.planned = sum(
+            plan.least_fits(c, len(self.splits), self.settings) for c in candidates
+        )
         for window in self._windows(candidates):
             self.views.keep_only(window)
             runs = [self._begin(candidate, enough) for candidate in window]
@@ -77,7 +81,11 @@ class Trainer:
 
     def _windows(self, candidates: Sequence[Candidate]) -> Iterator[list[Candidate]]:
         assert self.dataset.features
-        scores = 8 * plan.member_counts(self.settings)[0] * sum(len(split.scored) for split in self.splits)
+        scores = (
+            8
+            * plan.member_counts(self.settings)[0]
+            * sum(len(split.scored) for split in self.splits)
+        )
         matrices = 3 * self.dataset.features.matrix.nbytes * len(self.splits)
         window: list[Candidate] = []
         for candidate in sorted(candidates, key=lambda candidate: candidate.view):
@@ -93,7 +101,9 @@ class Trainer:
             candidate,
             plan.train(candidate, self.splits, self.settings, enough),
             plan.least_fits(candidate, len(self.splits), self.settings),
-            estimator_fingerprint(candidate.estimator, candidate.model.search) if self.cache else None,
+            estimator_fingerprint(candidate.estimator, candidate.model.search)
+            if self.cache
+            else None,
         )
 
     def _advance(self, run: _Run, entries: list[Entry] | None) -> Iterator[Scores]:
@@ -111,7 +121,11 @@ class Trainer:
             self.tally.planned += max(0, fits - run.prepaid)
             run.prepaid = max(0, run.prepaid - fits)
             for at, job in enumerate(run.jobs):
-                if self.cache and run.fingerprint and (entry := self.cache.get(self._key(run, job))):
+                if (
+                    self.cache
+                    and run.fingerprint
+                    and (entry := self.cache.get(self._key(run, job)))
+                ):
                     run.entries[at] = entry
                     self.tally.cached += job.fits
             if run.missing:
@@ -135,7 +149,9 @@ class Trainer:
         seconds = sum(self._guess_seconds(run, run.jobs[at]) for run, at in waiting)
         self.progress(self.tally)
         self._find_starts(waiting, seconds)
-        for position, entry in self.pool.run([self._task(run, run.jobs[at]) for run, at in waiting], seconds):
+        for position, entry in self.pool.run(
+            [self._task(run, run.jobs[at]) for run, at in waiting], seconds
+        ):
             run, at = waiting[position]
             run.entries[at] = entry
             if self.cache and run.fingerprint and not entry.error:
@@ -157,7 +173,9 @@ class Trainer:
 
     def _task(self, run: _Run, job: plan.Job) -> tasks.Task:
         recipe = replace(job.recipe, start=run.starts.get(job.split.seed))
-        return tasks.Task(job.function, recipe, self.views.get(run.candidate, job.split).matrices, job.arguments)
+        return tasks.Task(
+            job.function, recipe, self.views.get(run.candidate, job.split).matrices, job.arguments
+        )
 
     def _find_starts(self, waiting: Sequence[tuple[_Run, int]], seconds: float) -> None:
         """Prepare the logistic shortcut. A start is a model's coefficients, so it is never cached."""
@@ -179,10 +197,15 @@ class Trainer:
     def _guess_seconds(self, run: _Run, job: plan.Job) -> float:
         """A rough cost on one core, which decides only whether to start workers."""
         assert self.dataset.features
-        if run.candidate.model.type not in ("logistic_regression", "decision_tree") or not job.recipe.plain:
+        if (
+            run.candidate.model.type not in ("logistic_regression", "decision_tree")
+            or not job.recipe.plain
+        ):
             return job.fits * (0.05 + len(job.split.train) * 1e-5)
         per_cell = 2e-8 if run.candidate.model.type == "logistic_regression" else 2e-7
-        return job.fits * (0.002 + len(job.split.train) * self.dataset.features.matrix.shape[1] * per_cell)
+        return job.fits * (
+            0.002 + len(job.split.train) * self.dataset.features.matrix.shape[1] * per_cell
+        )
 
     def _key(self, run: _Run, job: plan.Job) -> str:
         candidate, recipe = run.candidate, job.recipe
@@ -208,9 +231,14 @@ class Trainer:
 
     @cached_property
     def _split_hashes(self) -> dict[int, str]:
-        return {split.seed: digest(joblib.hash([split.train, *split.test_sets.values()])) for split in self.splits}
+        return {
+            split.seed: digest(joblib.hash([split.train, *split.test_sets.values()]))
+            for split in self.splits
+        }
 
     @cached_property
     def _group_hashes(self) -> dict[str, str]:
         size = self.settings.min_group_size
-        return {name: digest(joblib.hash(codes), size) for name, codes in self.dataset.groups.items()}
+        return {
+            name: digest(joblib.hash(codes), size) for name, codes in self.dataset.groups.items()
+        }

@@ -1,0 +1,4 @@
+from fairstab_report.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""What is done with a finished audit: gate, diff, verify, store and index."""

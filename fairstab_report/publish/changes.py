@@ -1,0 +1,69 @@
+"""Finds the figures that moved beyond noise between two audits."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from statistics import NormalDist
+
+from fairstab_report.records import Figure
+from fairstab_report.report.formats import SIGNIFICANCE, number, where
+from fairstab_report.report.noise import movement
+from fairstab_report.report.views import View
+from fairstab_report.result.model import Result
+
+
+@dataclass(frozen=True)
+class Pair:
+    """One figure in the old audit and in the new."""
+
+    view: View
+    old: Figure
+    new: Figure
+
+    @property
+    def name(self) -> str:
+        return f"{self.view.metric.label} ({where(self.new) or 'everyone'})"
+
+    @property
+    def change(self) -> str:
+        return f"{number(self.old.value)} to {number(self.new.value)}"
+
+    @property
+    def verdict(self) -> str:
+        if self.view.metric.direction == "none" and self.view.criterion is None:
+            return "moved"
+        return (
+            "worsened"
+            if self.view.merit(self.new.value or 0) < self.view.merit(self.old.value or 0)
+            else "improved"
+        )
+
+
+def pair_figures(old: Result, old_name: str, new_name: str, views: Iterable[View]) -> list[Pair]:
+    """The views' figures that both audits define, against the same reference."""
+    pairs = []
+    for view in views:
+        moved_reference = (
+            changed_references(old, view.result) if view.metric.direction == "equal" else {}
+        )
+        for attribute in (name for name in view.attributes if name not in moved_reference):
+            for figure in view.result.figures(new_name, view.metric.name, attribute):
+                before = old.figure(old_name, figure.metric, attribute, figure.group)
+                if before and before.value is not None and figure.value is not None:
+                    pairs.append(Pair(view, before, figure))
+    return pairs
+
+
+def changed_references(old: Result, new: Result) -> dict[str, tuple[str | None, str | None]]:
+    before = {attribute.name: attribute.reference for attribute in old.data.attributes}
+    return {
+        a.name: (before[a.name], a.reference)
+        for a in new.data.attributes
+        if before.get(a.name, a.reference) != a.reference
+    }
+
+
+def beyond_noise(pairs: list[Pair]) -> list[Pair]:
+    """Margins grow with the number of pairs, so that 95% of unchanged audits show no change at all."""
+    quantile = NormalDist().inv_cdf
+    widen = quantile(SIGNIFICANCE / 2 / max(len(pairs), 1)) / quantile(SIGNIFICANCE / 2)
+    return [pair for pair in pairs if movement(pair.old, pair.new, widen)]

@@ -1,0 +1,113 @@
+"""Stores an audit and its metrics in a SQL database."""
+
+import math
+import re
+from itertools import islice
+from typing import Any
+from urllib.parse import unquote
+
+from fairstab_report.errors import AuditError, describe
+from fairstab_report.result.model import Result
+from fairstab_report.result.storage import to_json
+from fairstab_report.result.table import Row, table_rows
+
+BATCH = 10_000
+
+
+def store(result: Result, url: str) -> bool:
+    """Add the audit in one transaction. Returns False if it was there already."""
+    try:
+        import sqlalchemy as sql
+    except ImportError as error:
+        raise AuditError(
+            "The audit was not stored: a database needs the extra named database. Install it."
+        ) from error
+
+    runs, metrics = _tables(sql)
+    try:
+        engine = sql.create_engine(url, poolclass=sql.NullPool, hide_parameters=True)
+        runs.metadata.create_all(engine)
+        try:
+            with engine.begin() as connection:
+                connection.execute(runs.insert(), _run_row(result))
+                rows = (_metric_row(result.audit_id, row) for row in table_rows(result))
+                while batch := list(islice(rows, BATCH)):
+                    connection.execute(metrics.insert(), batch)
+        except (
+            sql.exc.IntegrityError
+        ):  # The key settles it, even between two runs that store at once.
+            with engine.connect() as connection:
+                if connection.scalar(sql.select(runs.c.id).where(runs.c.id == result.audit_id)):
+                    return False
+            raise
+    except (sql.exc.SQLAlchemyError, ImportError, ValueError, TypeError) as error:
+        cause = _without_secrets(describe(getattr(error, "orig", None) or error), url)
+        raise AuditError(
+            f"The audit was not stored: {cause.rstrip('.')}. Check the database URL, then run `fairstab store`."
+        ) from None
+    return True
+
+
+def _tables(sql: Any) -> tuple[Any, Any]:
+    schema = sql.MetaData()
+    runs = sql.Table(
+        "fairstab_runs",
+        schema,
+        sql.Column("id", sql.String(64), primary_key=True),
+        sql.Column("format_version", sql.Integer, nullable=False),
+        *(
+            sql.Column(name, sql.Text)
+            for name in (
+                "created",
+                "title",
+                "recommended",
+                "data_sha256",
+                "config_sha256",
+                "results",
+            )
+        ),
+    )
+    types = {
+        "level": sql.Double,
+        "value": sql.Double,
+        "low": sql.Double,
+        "high": sql.Double,
+        "n": sql.Integer,
+    }
+    metrics = sql.Table(
+        "fairstab_metrics",
+        schema,
+        sql.Column("run_id", sql.ForeignKey(runs.c.id), nullable=False, index=True),
+        *(sql.Column(name, types.get(name, sql.Text)) for name in Row._fields),
+    )
+    return runs, metrics
+
+
+def _run_row(result: Result) -> dict[str, Any]:
+    return {
+        "id": result.audit_id,
+        "format_version": result.format_version,
+        "created": result.provenance.created,
+        "title": result.title,
+        "recommended": result.recommended.name if result.recommended else None,
+        "data_sha256": result.data.sha256,
+        "config_sha256": result.provenance.config_sha256,
+        "results": to_json(result).decode(),
+    }
+
+
+def _metric_row(run_id: str, row: Row) -> dict[str, Any]:
+    open_ends = {
+        name: None
+        for name, end in (("low", row.low), ("high", row.high))
+        if end and math.isinf(end)
+    }
+    return {"run_id": run_id, **row._asdict(), **open_ends}
+
+
+def _without_secrets(message: str, url: str) -> str:
+    """Hide the password and query values, piece by piece: a stray @ or / makes drivers quote a part."""
+    password = url.split("://")[-1].rpartition("@")[0].partition(":")[2]
+    secrets = " ".join([password, *re.findall(r"[?&;][^=&;]*=([^&;]*)", url)])
+    pieces = {*re.findall(r"\w+", secrets), *re.findall(r"\w+", unquote(secrets))}
+    return re.sub(r"\w+", lambda word: "***" if word[0] in pieces else word[0], message)

@@ -1,0 +1,151 @@
+"""What changed between two audits."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from fairstab_report.publish.changes import beyond_noise, changed_references, pair_figures
+from fairstab_report.records import OVERALL
+from fairstab_report.report.formats import interval, number, where
+from fairstab_report.report.page import environment
+from fairstab_report.report.tables import Table, status_word, text_table
+from fairstab_report.report.views import View, criterion_views, metric_view
+from fairstab_report.result.model import Result
+
+WATCHED = ("accuracy", "fpr", "fnr", "selection_rate", "label_stability", "std")
+WATCHED_PARITY = ("impact_ratio", "fpr_difference", "fnr_difference", "label_stability_ratio")
+ABSENT = "(none)"
+
+
+def compare(old: Result, new: Result) -> list[Table]:
+    """One table for each kind of change, with no rows where there is none."""
+
+    def changes(caption: str, facts: Any) -> Table:
+        before, after = facts(old), facts(new)
+        rows = [[key, before.get(key, ABSENT), after.get(key, ABSENT)] for key in before | after]
+        return text_table(
+            caption, ["What", "Old", "New"], [row for row in rows if row[1] != row[2]]
+        )
+
+    return [
+        changes(
+            "Recommendation",
+            lambda result: {
+                "Recommended": result.recommended.name
+                if result.recommended
+                else "no candidate qualifies"
+            },
+        ),
+        _statuses(old, new),
+        text_table(
+            "Metrics beyond noise", ["Figure", "Old", "New", "Change"], list(_metrics(old, new))
+        ),
+        changes("Data", _data),
+        changes("Config", lambda result: dict(_flatten(result.provenance.config))),
+        changes("Versions", lambda result: result.provenance.versions),
+    ]
+
+
+def _statuses(old: Result, new: Result) -> Table:
+    rows = []
+    for name in dict.fromkeys(candidate.name for candidate in (*new.candidates, *old.candidates)):
+        before, after = (
+            {
+                result.criterion(a.criterion).label + f" ({a.criterion})": a
+                for a in standing.assessments
+            }
+            if (standing := result.standing(name))
+            else None
+            for result in (old, new)
+        )
+        if before is None or after is None:
+            if before != after:
+                rows.append(
+                    [
+                        name,
+                        *("not ranked" if side is None else "ranked" for side in (before, after)),
+                    ]
+                )
+            continue
+        for label in before | after:
+            words = [
+                status_word(side[label]) if label in side else ABSENT for side in (before, after)
+            ]
+            if words[0] != words[1]:
+                group = where(after[label]) if label in after else ""
+                rows.append(
+                    [f"{name}: {label}", words[0], f"{words[1]} ({group})" if group else words[1]]
+                )
+    return text_table("Statuses", ["Criterion", "Old", "New"], rows)
+
+
+def _metrics(old: Result, new: Result) -> Iterator[list[str]]:
+    everywhere = [OVERALL, *(attribute.name for attribute in new.data.attributes)]
+    views: list[View] = [
+        *criterion_views(new),
+        *(metric_view(new, name, everywhere) for name in WATCHED),
+    ]
+    views += [metric_view(new, name) for name in WATCHED_PARITY]
+    for name in (
+        standing.candidate for standing in new.selection.ranking if old.standing(standing.candidate)
+    ):
+        distinct = {pair.name: pair for pair in reversed(pair_figures(old, name, name, views))}
+        for pair in beyond_noise(list(distinct.values())[::-1]):
+            yield [
+                f"{name}: {pair.name}",
+                *(f"{number(f.value)} ({interval(f)})" for f in (pair.old, pair.new)),
+                pair.verdict,
+            ]
+    for attribute, (before, after) in changed_references(old, new).items():
+        yield [
+            f"Reference of {attribute}",
+            str(before),
+            str(after),
+            "its parity figures are not compared",
+        ]
+
+
+def _data(result: Result) -> dict[str, str]:
+    data = result.data
+    facts = {
+        "Source": data.source,
+        "SHA-256": data.sha256,
+        "Rows used": f"{data.rows_used:,}",
+        "Favorable outcome": data.favorable,
+    }
+    facts |= {f"SHA-256 of {name}": digest for name, digest in data.test_set_hashes.items()}
+    for attribute in data.attributes:
+        facts |= {
+            f"Rows of {attribute.name}: {group.name}": f"{group.rows:,}"
+            for group in attribute.groups
+        }
+        facts[f"Rows with no {attribute.name}"] = f"{attribute.unknown:,}"
+    return facts | {f"Feature {feature.name}": feature.treatment for feature in data.features}
+
+
+def _flatten(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
+    if isinstance(value, Mapping) and value:
+        for key, item in value.items():
+            yield from _flatten(item, f"{path}.{key}" if path else key)
+    elif isinstance(value, list) and any(isinstance(item, Mapping) for item in value):
+        for at, item in enumerate(value):
+            yield from _flatten(item, f"{path}[{at}]")
+    else:
+        yield path, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def diff_lines(tables: list[Table]) -> Iterator[str]:
+    for table in tables:
+        yield f"{table.caption}:" if table.rows else f"{table.caption}: no change"
+        for row in table.rows:
+            old, new, *remark = (cell.text for cell in row.cells)
+            yield f"  {row.head.text}: {old} -> {new}" + "".join(f", {text}" for text in remark)
+
+
+def diff_page(old: Result, new: Result, tables: list[Table]) -> bytes:
+    return (
+        environment()
+        .get_template("diff.html")
+        .render(title=f"Changes: {new.title}", old=old, new=new, tables=tables)
+        .encode()
+    )

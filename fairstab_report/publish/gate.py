@@ -1,0 +1,137 @@
+"""The CI gate: does the model in question meet the criteria?"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from fairstab_report.errors import AuditError
+from fairstab_report.publish.changes import beyond_noise, changed_references, pair_figures
+from fairstab_report.records import Assessment, Criterion
+from fairstab_report.report.formats import accepted, count, interval, join, number, where
+from fairstab_report.report.verdict import advice, needs_note
+from fairstab_report.report.views import criterion_views
+from fairstab_report.result.model import Result
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    passed: bool
+    kind: str
+    detail: str
+
+
+@dataclass(frozen=True)
+class Gate:
+    title: str
+    candidate: str
+    role: str
+    checks: list[Check]
+
+    @property
+    def passed(self) -> bool:
+        return all(check.passed for check in self.checks)
+
+    @property
+    def headline(self) -> str:
+        failures = sum(not check.passed for check in self.checks)
+        outcome = f"fails {failures} of" if failures else "passes"
+        return f"{'FAIL' if failures else 'PASS'}: {self.candidate} ({self.role}) {outcome} {count(len(self.checks), 'check')}."
+
+
+def run_gate(
+    result: Result,
+    model: str | None = None,
+    *,
+    strict: bool = False,
+    baseline: Result | None = None,
+) -> Gate:
+    candidate = result.candidate(model or result.subject)
+    if model:
+        role = "named with --model"
+    elif result.selection.incumbent:
+        role = "the deployed model"
+    else:
+        role = (
+            "the recommended candidate"
+            if result.recommended
+            else "the nearest miss: no candidate qualifies"
+        )
+    role = "; ".join(filter(None, [role, needs_note(result, candidate.name)]))
+    standing = result.standing(candidate.name)
+    if standing is None:
+        return Gate(
+            result.title,
+            candidate.name,
+            role,
+            [Check("Training", False, "not trained", candidate.error or "")],
+        )
+    checks = [
+        _check(c, a, strict)
+        for c, a in zip(result.selection.criteria, standing.assessments, strict=True)
+    ]
+    if not checks:
+        checks.append(Check("Criteria", False, "undefined", "No criterion could be computed."))
+    if candidate.constant:
+        checks.append(Check("Decisions", False, "constant", "It gives everyone the same decision."))
+    if baseline:
+        checks += _against_baseline(result, candidate.name, baseline, named=bool(model))
+    return Gate(result.title, candidate.name, role, checks)
+
+
+def _check(criterion: Criterion, assessment: Assessment, strict: bool) -> Check:
+    name = f"{criterion.id} {criterion.label}"
+    group = f" for {where(assessment)}" if where(assessment) else ""
+    if assessment.value is None:
+        return Check(name, False, "undefined", f"No value{group}: {assessment.reason}.")
+    ends = (criterion.min, criterion.max)
+    detail = f"{number(assessment.value, ends)} ({interval(assessment, ends)}){group}; accepted: {accepted(criterion)}"
+    detail = "; ".join(filter(None, [detail, advice(assessment)])) + "."
+    if assessment.status != "inconclusive":
+        return Check(name, assessment.status == "met", assessment.status, detail)
+    kind = f"inconclusive, estimate {'inside' if assessment.inside else 'outside'} the range"
+    return Check(
+        name,
+        assessment.inside and not strict,
+        kind + " (strict)" * (strict and assessment.inside),
+        detail,
+    )
+
+
+def _against_baseline(
+    result: Result, name: str, baseline: Result, *, named: bool
+) -> Iterator[Check]:
+    """A named model is compared with itself; otherwise, with what the baseline had under review."""
+    before = name if named and baseline.standing(name) else baseline.subject
+    pairs = pair_figures(baseline, before, name, criterion_views(result))
+    moved = changed_references(baseline, result)
+    relative = [
+        a
+        for view in criterion_views(result)
+        if view.metric.direction == "equal"
+        for a in view.attributes
+    ]
+    for attribute in (attribute for attribute in moved if attribute in relative):
+        old, new = moved[attribute]
+        detail = f"The reference was {old} and is now {new}. Set groups.{attribute}.reference, so that audits compare."
+        yield Check(f"Baseline: {attribute}", False, "not comparable", detail)
+    if not pairs and not moved:
+        raise AuditError(
+            "The baseline has none of the figures that the criteria use. Give an audit of the same kind."
+        )
+    worse = [
+        f"{pair.name}, {pair.change}" for pair in beyond_noise(pairs) if pair.verdict == "worsened"
+    ]
+    if worse:
+        yield Check(
+            "Baseline",
+            False,
+            "worsened beyond noise",
+            f"Against {before} in the baseline: {join(worse, 20)}.",
+        )
+    else:
+        yield Check(
+            "Baseline",
+            True,
+            "no worsening",
+            f"{count(len(pairs), 'figure')} compared with {before} in the baseline.",
+        )

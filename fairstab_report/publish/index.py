@@ -1,0 +1,132 @@
+"""A static index page for a folder of audits."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+from fairstab_report.errors import AuditError
+from fairstab_report.files import write_files
+from fairstab_report.records import Figure
+from fairstab_report.report.charts import (
+    COLOURS,
+    Axis,
+    Chart,
+    Point,
+    Range,
+    Series,
+    make_chart,
+    span_of,
+)
+from fairstab_report.report.page import environment
+from fairstab_report.report.tables import Cell, Row, Table
+from fairstab_report.report.verdict import TIER_STATUS, TIER_WORDS, make_verdict
+from fairstab_report.report.views import criterion_views
+from fairstab_report.result.model import Result
+from fairstab_report.result.storage import DIGEST, parse_result, read_audit_file
+
+MARKER = b'id="fairstab-index"'
+MOST_DATES = 4
+
+
+@dataclass(frozen=True)
+class Listed:
+    """The little that the index keeps of one audit."""
+
+    title: str
+    created: str
+    row: Row
+    trends: dict[str, tuple[Figure | None, Range]]
+
+
+def write_index(folder: Path) -> tuple[Path, int, list[str]]:
+    """Returns the page, the number of audits on it, and what could not be read."""
+    page = folder / "index.html"
+    if page.is_file() and MARKER not in read_audit_file(page):
+        raise AuditError(
+            f"{page} is not an index made by fairstab, so it is kept. Move it, or index another folder."
+        )
+    unreadable: list[str] = []
+    audits = sorted(_find(folder, unreadable), key=lambda audit: audit.created)
+    if not audits:
+        raise AuditError(
+            f"{folder} holds no readable report.html or results.json. Give a folder of audits."
+        )
+    titles = dict.fromkeys(audit.title for audit in reversed(audits))
+    histories = {title: [audit for audit in audits if audit.title == title] for title in titles}
+    columns = [
+        Cell(text, style="left")
+        for text in ("Audit", "Date (UTC)", "Verdict", "Model under review")
+    ]
+    content = (
+        environment()
+        .get_template("index.html")
+        .render(
+            title="Model audits",
+            audits=Table(
+                "Audits, newest first", columns, [audit.row for audit in reversed(audits)], "text"
+            ),
+            trends={
+                title: list(_trends(history))
+                for title, history in histories.items()
+                if len(history) > 1
+            },
+            unreadable=unreadable,
+        )
+    )
+    write_files({page: content.encode()})
+    return page, len(audits), unreadable
+
+
+def _find(folder: Path, unreadable: list[str]) -> Iterator[Listed]:
+    """Every report, and every results.json that has no report beside it."""
+    with_report = set()
+    for path in [*sorted(folder.rglob("*.html")), *sorted(folder.rglob("results.json"))]:
+        place = path.relative_to(folder).as_posix()
+        try:
+            if path.suffix == ".json" and path.parent in with_report:
+                continue
+            content = read_audit_file(path)
+            if path.name in ("results.json", "report.html") or DIGEST.search(content):
+                yield _listed(parse_result(content, place), place)
+                with_report.add(path.parent)
+        except AuditError as error:
+            unreadable.append(str(error))
+
+
+def _listed(result: Result, place: str) -> Listed:
+    standing = result.standing(result.subject)
+    tier = standing.tier if standing else 3
+    cells = [
+        Cell(result.provenance.created[:16].replace("T", " ")),
+        Cell(make_verdict(result).headline),
+        Cell(result.subject, status=TIER_STATUS[tier], word=TIER_WORDS[tier]),
+    ]
+    trends = {
+        view.title: (view.figure(result.subject), view.accepted) for view in criterion_views(result)
+    }
+    return Listed(
+        result.title,
+        result.provenance.created,
+        Row(Cell(result.title, place, link=quote(place)), cells),
+        trends,
+    )
+
+
+def _trends(history: list[Listed]) -> Iterator[Chart]:
+    ticks = [(at, audit.created[:10]) for at, audit in enumerate(history)][
+        :: -(-len(history) // MOST_DATES)
+    ]
+    margin = 0.15 * len(history)
+    axis = Axis("Audits in order of date", (-margin, len(history) - 1 + margin), list(ticks))
+    for label, (_, accepted) in history[-1].trends.items():
+        figures = [(at, audit.trends.get(label, (None,))[0]) for at, audit in enumerate(history)]
+        points = [
+            Point(at, f.value, "", y_span=span_of(f.low, f.high))
+            for at, f in figures
+            if f and f.value is not None
+        ]
+        if chart := make_chart(
+            label, [Series("", COLOURS[0], "circle", "line", points)], axis, "", y_range=accepted
+        ):
+            yield chart

@@ -1,0 +1,151 @@
+"""A chart, described once. report/svg.py draws it for print, and report.js hands it to Plotly."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from fairstab_report.report.formats import short
+from fairstab_report.result.model import Result
+
+COLOURS = ("#1f63a8", "#c8571b", "#16806a", "#9b4a97", "#8a6d00", "#3d93c4", "#b83250", "#5a6472")
+SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down")
+INK = "#1c2430"
+
+Span = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Point:
+    """`hover` says all there is to say of it; `tag` is printed beside it. A bar covers `x_span`."""
+
+    x: float
+    y: float
+    hover: str
+    x_span: Span | None = None
+    y_span: Span | None = None
+    tag: str = ""
+
+
+@dataclass(frozen=True)
+class Series:
+    """`shape` is "dots", "line", "dashed", "front" or "bars"."""
+
+    name: str
+    colour: str
+    symbol: str
+    shape: str
+    points: list[Point]
+
+
+@dataclass(frozen=True)
+class Axis:
+    """Every axis is numeric. Names are ticks at whole numbers, so no label is ever read as a date."""
+
+    title: str
+    span: Span
+    ticks: list[tuple[float, str]]
+    named: bool = False
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    x: Axis
+    y: Axis
+    series: list[Series]
+    caption: str = ""
+    region: tuple[Span, Span] | None = None
+    wide: bool = False
+    legend: list[Series] = field(default_factory=list)
+
+
+def style(position: int) -> tuple[str, str]:
+    return COLOURS[position % len(COLOURS)], SYMBOLS[position % len(SYMBOLS)]
+
+
+def model_styles(result: Result) -> dict[str, tuple[str, str]]:
+    """A model keeps its colour and symbol in every chart."""
+    return {
+        model: style(at)
+        for at, model in enumerate(dict.fromkeys(c.model for c in result.candidates))
+    }
+
+
+def numeric_axis(title: str, values: Iterable[float], marks: Iterable[float | None] = ()) -> Axis:
+    """An axis over the values, and over the marks that lie near enough not to crush them."""
+    values = list(values)
+    low, high = min(values), max(values)
+    reach = 3 * max(high - low, 0.02)
+    values += [mark for mark in marks if mark is not None and low - reach <= mark <= high + reach]
+    low, high = min(values), max(values)
+    pad = (high - low) * 0.07 or max(abs(high) * 0.05, 0.01)
+    low, high = low - pad, high + pad
+    magnitude = 10 ** math.floor(math.log10((high - low) / 6))
+    step = next(
+        magnitude * factor for factor in (1, 2, 5, 10) if (high - low) / (magnitude * factor) <= 6
+    )
+    ticks = [
+        round(at * step, 12) for at in range(math.ceil(low / step), math.floor(high / step) + 1)
+    ]
+    return Axis(title, (low, high), [(tick, short(tick)) for tick in ticks])
+
+
+def named_axis(names: Sequence[str], length: int = 28) -> Axis:
+    """Rows from the top down. A long name loses its middle, since candidates differ at both ends."""
+    half = length // 2
+    labels = [
+        name if len(name) <= length else f"{name[: half - 1]}…{name[-half:]}" for name in names
+    ]
+    return Axis("", (len(names) - 0.4, -0.6), list(enumerate(labels)), named=True)
+
+
+Range = tuple[float | None, float | None]
+
+
+def make_chart(
+    title: str,
+    series: Sequence[Series],
+    x: str | Axis,
+    y: str | Axis,
+    *,
+    caption: str = "",
+    x_range: Range = (None, None),
+    y_range: Range = (None, None),
+    wide: bool = False,
+) -> Chart | None:
+    """A chart whose axes fit its points and whose accepted region is shaded, or None with no points."""
+    series = [each for each in series if each.points]
+    points = [point for each in series for point in each.points]
+    if not points:
+        return None
+    if isinstance(x, str):
+        x = numeric_axis(
+            x, (value for point in points for value in (point.x, *(point.x_span or ()))), x_range
+        )
+    if isinstance(y, str):
+        y = numeric_axis(
+            y, (value for point in points for value in (point.y, *(point.y_span or ()))), y_range
+        )
+    region = None
+    if any(end is not None for end in (*x_range, *y_range)):
+        across, up = _within(x_range, x), _within(y_range, y)
+        region = (across, up) if across[0] < across[1] and up[0] < up[1] else None
+        caption += (
+            " The accepted region is shaded."
+            if region
+            else " The accepted region lies outside the chart."
+        )
+    return Chart(
+        title, x, y, series, caption.strip(), region, wide, [each for each in series if each.name]
+    )
+
+
+def _within(allowed: Range, axis: Axis) -> Span:
+    low, high = sorted(axis.span)
+    return max(low, low if allowed[0] is None else allowed[0]), min(
+        high, high if allowed[1] is None else allowed[1]
+    )
+
+
+def span_of(low: float | None, high: float | None) -> Span | None:
+    return None if low is None or high is None else (low, high)

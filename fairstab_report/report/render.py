@@ -1,0 +1,111 @@
+"""Assembles report.html."""
+
+import json
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import asdict, dataclass
+from functools import cache
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from fairstab_report.errors import AuditError, describe
+from fairstab_report.report.charts import Chart
+from fairstab_report.report.page import asset, environment, security_policy
+from fairstab_report.report.sections import (
+    annexes,
+    data,
+    families,
+    funnel,
+    method,
+    ranking,
+    subgroups,
+    summary,
+    sweep,
+    tradeoffs,
+)
+from fairstab_report.report.svg import Drawing
+from fairstab_report.result.model import Result
+from fairstab_report.result.storage import pack, seal, to_json
+
+
+@dataclass(frozen=True)
+class Section:
+    """`build` gives templates/sections/<id>.html its content, or None to leave the section out."""
+
+    id: str
+    title: str
+    build: Callable[[Result], dict[str, Any] | None]
+
+
+SECTIONS = (
+    Section("verdict", "Verdict", summary.build),
+    Section("ranking", "Ranked recommendations", ranking.build),
+    Section("funnel", "Selection funnel", funnel.build),
+    Section("tradeoffs", "Trade-offs", tradeoffs.build),
+    Section("sweep", "Intervention sweep", sweep.build),
+    Section("families", "Model families", families.build),
+    Section("subgroups", "Subgroup tables", subgroups.build),
+    Section("data", "Data", data.build),
+    Section("method", "Method and glossary", method.build),
+    Section("annexes", "Review annexes", annexes.build),
+    Section("provenance", "Provenance and sign-off", method.build_provenance),
+)
+
+
+@cache
+def plotly_bundle() -> Future[tuple[bytes, str]]:
+    """plotly.js as it is and packed. Packing takes a moment, so a caller may start it early."""
+
+    def read() -> tuple[bytes, str]:
+        script = (resources.files("plotly") / "package_data" / "plotly.min.js").read_bytes()
+        return script, pack(script)
+
+    return ThreadPoolExecutor(1).submit(read)
+
+
+def render_report(result: Result, *, static: bool = False, templates: Path | None = None) -> bytes:
+    bundle = None if static else plotly_bundle()
+    sections = [(section, content) for section in SECTIONS if (content := section.build(result))]
+    drawings: list[Drawing] = []
+
+    def draw(chart: Chart) -> tuple[Drawing, int]:
+        drawings.append(Drawing(chart))
+        return drawings[-1], len(drawings) - 1
+
+    context: dict[str, Any] = {
+        "draw": draw,
+        "result": result,
+        "title": result.title,
+        "sections": sections,
+        "interactive": not static,
+        "packed_results": pack(to_json(result)),
+    }
+    if bundle:
+        script, (plotly, packed_plotly) = asset("report.js"), bundle.result()
+        context |= {
+            "policy": security_policy([script.encode(), plotly]),
+            "script": Markup(script),
+            "packed_plotly": packed_plotly,
+            "pack_charts": lambda: pack(
+                json.dumps([_for_plotly(drawing) for drawing in drawings]).encode()
+            ),
+        }
+    try:
+        return seal(environment(templates).get_template("report.html").render(context).encode())
+    except jinja2.TemplateError as error:
+        raise AuditError(
+            f"A template cannot be rendered: {describe(error)}. Correct it."
+        ) from error
+
+
+def _for_plotly(drawing: Drawing) -> dict[str, Any]:
+    described = {
+        key: value
+        for key, value in asdict(drawing.chart).items()
+        if key in ("x", "y", "series", "region")
+    }
+    return described | {"height": drawing.height, "tags": [tag[2:] for tag in drawing.tags]}

@@ -1,0 +1,54 @@
+"""How many fitted models meet each criterion, alone and together."""
+
+from typing import Any
+
+from fairstab_report.report.charts import (
+    Axis,
+    Point,
+    Series,
+    make_chart,
+    model_styles,
+    named_axis,
+    numeric_axis,
+)
+from fairstab_report.report.formats import count
+from fairstab_report.report.tables import Cell, Row, Table, headings
+from fairstab_report.result.model import Result
+
+FAMILIES = {"C1": "accuracy", "C2": "error parity", "C3": "stability", "C4": "stability parity"}
+
+
+def build(result: Result) -> dict[str, Any] | None:
+    steps = result.selection.funnel
+    totals = [sum(step.counts.values()) for step in steps]
+    if not steps or totals[0] < 2:
+        return None
+    names = [" + ".join(step.families) or "All fitted" for step in steps]
+    labels = [f"{name} {FAMILIES[name]}" if name in FAMILIES else name for name in names]
+    models = {
+        model: style for model, style in model_styles(result).items() if model in steps[0].counts
+    }
+    series, reached = [], [0] * len(steps)
+    for position, (model, style) in enumerate(models.items(), 1):
+        points = []
+        for at, step in enumerate(steps):
+            start, reached[at] = reached[at], reached[at] + step.counts[model]
+            hover = f"{model}\n{labels[at]}: {step.counts[model]} of {steps[0].counts[model]}"
+            tag = str(totals[at]) if position == len(models) else ""
+            points.append(Point(reached[at], at, hover, (start, reached[at]), tag=tag))
+        series.append(Series(model, *style, "bars", points))
+    axis = numeric_axis("Fitted models", [0, max(totals[0], 4)])
+    axis = Axis(axis.title, (0, axis.span[1]), [tick for tick in axis.ticks if tick[0] >= 0])
+    rows = [
+        Row(Cell(model), headings(*(str(step.counts[model]) for step in steps))) for model in models
+    ]
+    text = f"Of {count(totals[0], 'fitted model')}, {totals[1]:,} met {labels[1]}"
+    return {
+        "text": f"{text}, and {totals[-1]:,} met every criterion."
+        if len(steps) > 2
+        else f"{text}.",
+        "chart": make_chart(
+            "Fitted models that meet the criteria", series, axis, named_axis(labels), wide=True
+        ),
+        "table": Table("The same, by model", headings("Model", *names), rows),
+    }

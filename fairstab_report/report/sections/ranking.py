@@ -1,0 +1,220 @@
+"""Every candidate against every criterion, with heatmaps, alternatives and confirmations."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from fairstab_report.records import Assessment, Standing
+from fairstab_report.report.formats import (
+    accepted,
+    count,
+    join,
+    lower_first,
+    number,
+    percent,
+    where,
+)
+from fairstab_report.report.tables import (
+    Cell,
+    Row,
+    Table,
+    assessment_cell,
+    figure_cell,
+    headings,
+    in_parts,
+)
+from fairstab_report.report.verdict import TIER_STATUS, needs_note, shortfall
+from fairstab_report.report.views import metric_view
+from fairstab_report.result.model import Result
+
+OVERALL_METRICS = ("accuracy", "f1", "roc_auc", "label_stability", "jitter", "std")
+PARITY_METRICS = (
+    "impact_ratio",
+    "accuracy_difference",
+    "fpr_difference",
+    "fnr_difference",
+    "label_stability_ratio",
+    "std_difference",
+)
+TIER_LABELS = {1: "qualifies", 2: "qualifies by estimates", 3: "does not qualify"}
+SHADES = 5
+
+
+def build(result: Result) -> dict[str, Any]:
+    ranking = result.selection.ranking
+    several = len(ranking) > 1
+    return {
+        "objective": lower_first(result.metrics[result.selection.objective].label),
+        "several": several,
+        "order": _order(result) if several else None,
+        "criteria": _criteria(
+            result, "Each candidate against each criterion", [s.assessments for s in ranking]
+        ),
+        "confirmations": [
+            table
+            for name in ranking[0].confirmations
+            for table in _criteria(
+                result, f"The same on {name}", [s.confirmations[name] for s in ranking]
+            )
+        ],
+        "heatmaps": [
+            *_heatmap(result, "Ranks on overall metrics", OVERALL_METRICS),
+            *_heatmap(
+                result, "Ranks on parity metrics, by each candidate's worst group", PARITY_METRICS
+            ),
+        ]
+        if several
+        else [],
+        "alternatives": _alternatives(result),
+        "multiplicity": _multiplicity(result),
+    }
+
+
+def _why(result: Result, standing: Standing) -> str:
+    lead = result.selection.ranking[0]
+    objective = lower_first(result.metrics[result.selection.objective].label)
+    if standing.tier == 3:
+        return f"It {shortfall(result, standing, brief=True)}."
+    if standing is lead:
+        return "Recommended."
+    if standing.tier != lead.tier:
+        return f"Not settled on {join(a.criterion for a in standing.assessments if a.status != 'met')}."
+    if standing.tied:
+        return f"Ties on {objective}, with no more room on the other criteria."
+    return f"Behind the leader on {objective}."
+
+
+def _order(result: Result) -> Table:
+    rows = []
+    for standing in result.selection.ranking:
+        name = standing.candidate
+        notes = ["deployed" * (name == result.selection.incumbent), needs_note(result, name)]
+        cells = [
+            Cell(str(standing.rank), "tied" * standing.tied),
+            Cell(
+                "", status=TIER_STATUS[standing.tier], word=TIER_LABELS[standing.tier], style="left"
+            ),
+            Cell(_why(result, standing), style="left"),
+            Cell(percent(standing.first_share)),
+            Cell("yes" if standing.pareto else "no"),
+        ]
+        chosen = result.recommended and result.recommended.name == name
+        rows.append(
+            Row(Cell(name, "; ".join(filter(None, notes))), cells, style="chosen" if chosen else "")
+        )
+    for candidate in result.candidates:
+        if candidate.error:
+            cells = [
+                Cell(""),
+                Cell("", status="undefined", word="not trained", style="left"),
+                Cell(candidate.error, style="left"),
+            ]
+            rows.append(Row(Cell(candidate.name), [*cells, Cell(""), Cell("")]))
+    columns = [
+        *headings("Candidate", "Rank"),
+        Cell("Standing", style="left"),
+        Cell("Why", style="left"),
+    ]
+    return Table(
+        "The ranking", [*columns, Cell("Comes first", "in resamples"), Cell("Pareto front")], rows
+    )
+
+
+def _criteria(
+    result: Result, caption: str, assessments: Sequence[Sequence[Assessment]]
+) -> list[Table]:
+    criteria = result.selection.criteria
+    sizes = {attribute.name: len(attribute.groups) for attribute in result.data.attributes}
+    many = [sum(sizes.get(name, 0) for name in criterion.attributes) > 2 for criterion in criteria]
+    rows = [
+        Row(
+            Cell(standing.candidate),
+            [
+                assessment_cell(c, a, name_group=m)
+                for c, a, m in zip(criteria, row, many, strict=True)
+            ],
+        )
+        for standing, row in zip(result.selection.ranking, assessments, strict=True)
+    ]
+    columns = [Cell("Candidate"), *(Cell(f"{c.id} {c.label}", accepted(c)) for c in criteria)]
+    return in_parts(Table(caption, columns, rows)) if criteria else []
+
+
+def _heatmap(result: Result, caption: str, names: Sequence[str]) -> list[Table]:
+    candidates = [standing.candidate for standing in result.selection.ranking]
+    columns = {}
+    for name in names:
+        view = metric_view(result, name)
+        values = [
+            figure.value if (figure := view.figure(candidate)) else None for candidate in candidates
+        ]
+        merits = [view.merit(value) for value in values if value is not None]
+        cells = []
+        for value in values:
+            if value is None:
+                cells.append(Cell("undefined", style="quiet"))
+                continue
+            ahead = sum(merit > view.merit(value) for merit in merits)
+            cells.append(
+                Cell(
+                    str(ahead + 1),
+                    number(value),
+                    f"heat{min(SHADES * ahead // max(len(merits) - 1, 1), SHADES - 1)}",
+                )
+            )
+        if merits:
+            columns[view.metric.label] = cells
+    rows = [
+        Row(Cell(name), [cells[at] for cells in columns.values()])
+        for at, name in enumerate(candidates)
+    ]
+    return [Table(caption, headings("Candidate", *columns), rows, "heat")] if columns else []
+
+
+def _alternatives(result: Result) -> dict[str, Any] | None:
+    found = result.selection.alternatives
+    if found is None:
+        return None
+    role = (
+        "the deployed model"
+        if found.baseline == result.selection.incumbent
+        else "the most accurate candidate"
+    )
+    measure = join(lower_first(result.metrics[name].label) for name in found.metrics)
+    text = (
+        f"{count(len(found.candidates), 'candidate is', 'candidates are') if found.candidates else 'No candidate is'} at least as accurate as "
+        f"{found.baseline}, {role}, with less disparity. Disparity is the furthest that any group is from parity "
+        f"in {measure}; for {found.baseline} it is {number(found.disparity)}."
+    )
+    rows = [
+        Row(
+            Cell(each.candidate, needs_note(result, each.candidate)),
+            headings(
+                number(each.accuracy_gain),
+                number(each.disparity),
+                "yes" if each.beyond_noise else "no",
+            ),
+        )
+        for each in found.candidates
+    ]
+    columns = headings("Candidate", "Accuracy gained", "Disparity", "Lower beyond noise")
+    return {"text": text, "table": Table("Alternatives", columns, rows) if rows else None}
+
+
+def _multiplicity(result: Result) -> dict[str, Any] | None:
+    found = result.selection.multiplicity
+    if found is None:
+        return None
+    overall = found.figures[0]
+    text = (
+        f"{join(found.candidates)} are equally accurate, yet {percent(overall.value, 1)} of people get a different "
+        "decision depending on which of them is chosen."
+    )
+    rows = [
+        Row(Cell(where(f) or "Everyone"), [Cell(f"{f.n:,}"), figure_cell(f)]) for f in found.figures
+    ]
+    return {
+        "text": text,
+        "table": Table(
+            "Decisions that depend on the choice", headings("Group", "People", "Share"), rows
+        ),
+    }

@@ -1,0 +1,30 @@
+"""The first screen: the verdict, and the leading candidate against each criterion."""
+
+from typing import Any
+
+from fairstab_report.report.formats import accepted, where
+from fairstab_report.report.svg import gauge
+from fairstab_report.report.tables import assessment_cell
+from fairstab_report.report.verdict import advice, all_findings, make_verdict
+from fairstab_report.result.model import Result
+
+
+def build(result: Result) -> dict[str, Any]:
+    lead, criteria = result.selection.ranking[0], result.selection.criteria
+    return {
+        "verdict": make_verdict(result),
+        "lead": lead.candidate,
+        "defaults": any(criterion.default for criterion in criteria),
+        "criteria": [
+            {
+                "criterion": criterion,
+                "cell": assessment_cell(criterion, assessment),
+                "accepted": accepted(criterion),
+                "group": where(assessment),
+                "gauge": gauge(criterion, assessment),
+                "advice": advice(assessment),
+            }
+            for criterion, assessment in zip(criteria, lead.assessments, strict=True)
+        ],
+        "findings": all_findings(result),
+    }

@@ -1,0 +1,208 @@
+"""The verdict in words, for the report's first screen, the terminal and the CI summary."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from fairstab_report.records import TEST, TOO_FEW, Assessment, Finding, Standing
+from fairstab_report.report import formats
+from fairstab_report.report.formats import count, join, lower_first, number, people, percent, short
+from fairstab_report.result.model import Result
+
+TIER_STATUS = {1: "met", 2: "inconclusive", 3: "failed"}
+TIER_WORDS = {
+    1: "meets every criterion",
+    2: "meets every criterion by its estimates",
+    3: "does not qualify",
+}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: str
+    headline: str
+    why: str
+    certainty: str
+    cautions: list[str]
+
+    @property
+    def sentences(self) -> list[str]:
+        return [text for text in (self.why, self.certainty, *self.cautions) if text]
+
+
+def make_verdict(result: Result) -> Verdict:
+    lead = result.selection.ranking[0]
+    outcome = f"The favorable outcome is {result.data.favorable}."
+    cautions = [*_cautions(result, lead)]
+    if result.recommended:
+        why = f"{_why_recommended(result, lead)} {outcome}"
+        return Verdict(
+            TIER_STATUS[lead.tier],
+            f"Recommended: {lead.candidate}",
+            why,
+            _certainty(result, lead),
+            cautions,
+        )
+    if not result.selection.criteria:
+        why = f"No criterion could be computed: the groups have {TOO_FEW}. {outcome}"
+        return Verdict("undefined", "No candidate qualifies", why, "", cautions)
+    who = (
+        f"The nearest miss is {lead.candidate}, which"
+        if len(result.selection.ranking) > 1
+        else lead.candidate
+    )
+    why = f"{who} {shortfall(result, lead)}. {outcome}"
+    return Verdict(
+        "failed", "No candidate qualifies", why, _what_would_admit(result, lead), cautions
+    )
+
+
+def _named(result: Result, assessments: Sequence[Assessment]) -> str:
+    return join(
+        f"{a.criterion} ({lower_first(result.criterion(a.criterion).label)})" for a in assessments
+    )
+
+
+def shortfall(result: Result, standing: Standing, *, brief: bool = False) -> str:
+    """Why a candidate does not qualify, as the rest of a sentence about it."""
+    if result.candidate(standing.candidate).constant:
+        return "gives everyone the same decision"
+    kinds = {
+        "fails {}": [a for a in standing.assessments if a.status == "failed"],
+        "misses {} by its estimate": [
+            a for a in standing.assessments if a.status == "inconclusive" and not a.inside
+        ],
+        "has no value for {}": [a for a in standing.assessments if a.status == "undefined"],
+    }
+    phrases = (
+        phrase.format(join(a.criterion for a in found) if brief else _named(result, found))
+        for phrase, found in kinds.items()
+        if found
+    )
+    return ", and ".join(phrases) or "has no criterion to meet"
+
+
+def _why_recommended(result: Result, lead: Standing) -> str:
+    ranking = result.selection.ranking
+    meets = TIER_WORDS[lead.tier]
+    peers = [other for other in ranking[1:] if other.tier == lead.tier]
+    objective = lower_first(result.metrics[result.selection.objective].label)
+    if len(ranking) == 1:
+        return f"It is the only candidate, and it {meets}."
+    if not peers:
+        return f"It is the only one of {len(ranking)} candidates that {meets}."
+    among = f"It {meets}, as {'do' if len(peers) > 1 else 'does'} {count(len(peers), 'other')} of the {len(ranking)} candidates."
+    if lead.tied:
+        rivals = join((other.candidate for other in peers if other.tied), 3)
+        return f"{among} It ties on {objective} with {rivals}, and has at least as much room on the other criteria."
+    return f"{among} It has the best {objective} of those."
+
+
+def _certainty(result: Result, lead: Standing) -> str:
+    unsettled = [a for a in lead.assessments if a.status == "inconclusive"]
+    text = "Every 95% interval lies inside its accepted range."
+    if unsettled:
+        text = f"This is not settled: the 95% interval crosses the threshold for {_named(result, unsettled)}."
+    if len(result.selection.ranking) > 1:
+        text += f" It comes first in {percent(lead.first_share)} of resamples of the people tested."
+    return text
+
+
+def _what_would_admit(result: Result, lead: Standing) -> str:
+    changes = result.selection.nearest_miss.changes if result.selection.nearest_miss else []
+    if not changes:
+        return "No change of thresholds would admit it."
+    edits = join(
+        f"the {c.side}imum of {c.criterion} were {short(c.new)} instead of {short(c.old)}"
+        for c in changes
+    )
+    sure = any(assessment.status == "failed" for assessment in lead.assessments)
+    noise = (
+        "The miss is larger than sampling noise explains."
+        if sure
+        else "Sampling noise could explain the miss."
+    )
+    return f"{noise} Its estimates would qualify if {edits}."
+
+
+def needs_note(result: Result, name: str) -> str:
+    needed = result.candidate(name).needs_attributes
+    return f"needs {join(needed)} at decision time" if needed else ""
+
+
+def confirmation(result: Result, standing: Standing, test_set: str) -> str:
+    assessments = standing.confirmations[test_set]
+    place = f"On {test_set} ({people(result.method.people[test_set])}, never used for the choice)"
+    if outside := [a for a in assessments if a.value is not None and not a.inside]:
+        return f"{place} the choice did not hold: it misses {_named(result, outside)}."
+    if undefined := [a for a in assessments if a.value is None]:
+        return f"{place} the choice could not be confirmed: there is no value for {_named(result, undefined)}."
+    return f"{place} the choice held: every estimate is inside its range."
+
+
+def _cautions(result: Result, lead: Standing) -> Iterator[str]:
+    if result.recommended:
+        if note := needs_note(result, lead.candidate):
+            yield f"It {note}, which the law may forbid in some uses, such as US hiring and credit."
+        yield from (confirmation(result, lead, test_set) for test_set in lead.confirmations)
+    incumbent = result.selection.incumbent
+    if incumbent and incumbent != lead.candidate:
+        standing = result.standing(incumbent)
+        state = "could not be trained" if standing is None else TIER_WORDS[standing.tier]
+        yield f"The deployed model, {incumbent}, {shortfall(result, standing) if standing and standing.tier == 3 else state}."
+
+
+def all_findings(result: Result) -> list[Finding]:
+    """Warnings first: the stored findings, and those that follow from the figures."""
+    findings = [*_gap_findings(result), *result.findings, *_group_findings(result)]
+    return sorted(findings, key=lambda finding: finding.level != "warning")
+
+
+def _gap_findings(result: Result) -> Iterator[Finding]:
+    for name in dict.fromkeys([result.selection.ranking[0].candidate, result.subject]):
+        gaps: dict[str, list[str]] = {}
+        for figure in result.candidate(name).figures.get(TEST, ()):
+            base = result.metrics[figure.metric].base
+            if (
+                figure.p_value is not None
+                and figure.p_value < formats.SIGNIFICANCE
+                and base not in ("tpr", "tnr")
+            ):
+                size = f"{lower_first(result.metrics[base].label)} {number(abs(figure.value or 0))}"
+                gaps.setdefault(formats.where(figure), []).append(
+                    f"{size} {'higher' if (figure.value or 0) > 0 else 'lower'}"
+                )
+        if gaps:
+            groups = [f"{group} has {join(sizes)}" for group, sizes in gaps.items()]
+            more = f" So do {count(len(groups) - 3, 'more group')}." if len(groups) > 3 else ""
+            text = f"With {name}, some groups differ from their reference by more than chance explains. {'; '.join(groups[:3])}.{more}"
+            yield Finding(kind="gap", level="warning", text=text, candidates=[name])
+
+
+def _group_findings(result: Result) -> Iterator[Finding]:
+    lead = result.selection.ranking[0]
+    small = [
+        formats.where(figure)
+        for attribute in result.data.attributes
+        for figure in result.figures(lead.candidate, "selection_rate", attribute.name)
+        if figure.reason == TOO_FEW
+    ]
+    if small:
+        text = f"Not assessed, with fewer than {people(result.method.min_group_size)} tested: {join(small, 12)}."
+        yield Finding(kind="small_groups", level="warning", text=text)
+    if unknown := [
+        f"{a.name} for {people(a.unknown)}" for a in result.data.attributes if a.unknown
+    ]:
+        text = f"The data has no {join(unknown)}. They count overall, and in none of that attribute's groups."
+        yield Finding(kind="unknown", level="note", text=text)
+
+
+def advice(assessment: Assessment) -> str:
+    """What else a reader should know of a status."""
+    notes = []
+    if len(assessment.splits_met) > 1 and assessment.value is not None:
+        notes.append(f"met in {sum(assessment.splits_met)} of {len(assessment.splits_met)} splits")
+    if assessment.more_people:
+        notes.append(f"testing about {assessment.more_people:,} more people would settle it")
+    if assessment.not_assessed:
+        notes.append(f"not assessed: {join((group for _, group in assessment.not_assessed), 3)}")
+    return "; ".join(notes)
