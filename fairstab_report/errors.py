@@ -27,12 +27,8 @@ def suggest(word: object, choices: Iterable[object]) -> str:
 
 def without_paths(text: str) -> str:
     """Cut URLs down to their host and file, and absolute paths down to their last part."""
-    text = re.sub(
-        r"(\w+://)(?:\S*@)?([^/\s?#]*)(?:/[^\s?#]*?)?(/[^/\s?#]*)?(?:[?#]\S*)?(?=\s|$)",
-        r"\1\2\3",
-        text,
-    )
-    return re.sub(r"(?<![\w/:.])(?:[A-Za-z]:|~)?[/\\](?:[^/\\\s'\"]+[/\\])+", "", text)
+    text = re.sub(r"(\w+://)(?:[^\s?]*@)?([^/\s?#]*)(?:[^\s?#]*(/[^/\s?#]*))?\S*", r"\1\2\3", text)
+    return re.sub(r"(?<![\w/:.\]])(?:[A-Za-z]:|~)?[/\\](?:[^/\\\s'\"]+[/\\])+", "", text)
 
 
 def describe(error: BaseException) -> str:

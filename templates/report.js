@@ -152,7 +152,6 @@
 
   function plot(target, chart) {
     const [[x0, x1], [y0, y1]] = chart.region ?? [[], []];
-    const bars = chart.series[0].shape === "bars";
     const layout = {
       height: chart.height + 16,
       margin: { l: 44, r: 14, t: 24, b: 24 },
@@ -164,8 +163,8 @@
       hovermode: "closest",
       hoverlabel: { bgcolor: "#fff", font: { color: "#1c2430" }, align: "left" },
       shapes: chart.region ? [{ type: "rect", x0, x1, y0, y1, layer: "below", fillcolor: "rgba(90,170,120,.16)", line: { color: "#8fc2a3", width: 1 } }] : [],
-      annotations: chart.tags.map(([text, x, y]) =>
-        ({ text: literal(text), x, y, showarrow: false, xanchor: "left", xshift: 5, yshift: bars ? 0 : 8, font: { color: "#1c2430" } })),
+      annotations: chart.tags.map(([text, x, y, dx, dy]) =>
+        ({ text: literal(text), x, y, showarrow: false, xanchor: "left", xshift: dx - 2, yshift: -dy, font: { color: "#1c2430" } })),
     };
     const config = { responsive: true, displaylogo: false, showSendToCloud: false, modeBarButtons: [["zoom2d", "pan2d", "resetScale2d"]] };
     return Plotly.react(target, chart.series.map(trace), layout, config);
@@ -192,7 +191,7 @@
       const lacking = candidates.get(candidate.value).not_computed[base];
       const about = parity && base !== metric.value ? [result.metrics[base].meaning, meaning] : [meaning];
       byId("explorer-note").textContent = lacking ? `Left out because ${lacking}.` : [...about, ...gaps].join(" ");
-      const ticks = labels.map((label, y) => [y, label.length > 44 ? `${[...label].slice(0, 43).join("")}…` : label]);
+      const ticks = labels.map((label, y) => [y, label.length > 80 ? `${[...label].slice(0, 39).join("")}…${[...label].slice(-40).join("")}` : label]);
       return plot(byId("explorer-chart"), {
         x: {}, y: { named: true, span: [labels.length - 0.4, -0.6], ticks }, tags: [], height: 44 + 22 * labels.length,
         series: [{ colour: "#1c2430", symbol: "circle", shape: "dots", points }],

@@ -53,6 +53,8 @@ def published_parameters(value: Any) -> Any:
         return [published_parameters(item) for item in value]
     if isinstance(value, str):
         return without_paths(value)
+    if isinstance(value, type):
+        return value.__name__
     if hasattr(value, "tolist"):
         return published_parameters(value.tolist())
     if isinstance(value, float) and not math.isfinite(value):

@@ -64,6 +64,13 @@ def compare_intervals(
     ]
     around = compare(*np.broadcast_arrays(*points))
     centre = compare(first[0], second[0])
+    # A comparison such as an absolute gap has a corner where the two are equal, between points.
+    gaps = points[0] - points[1]
+    equal = (first[0] + second[0]) / 2
+    corner = np.where(
+        (gaps.min(axis=-1) < 0) & (gaps.max(axis=-1) > 0), compare(equal, equal), centre
+    )
+    around = np.concatenate([around, corner[..., None]], axis=-1)
     return np.fmin(np.fmin.reduce(around, axis=-1), centre), np.fmax(
         np.fmax.reduce(around, axis=-1), centre
     )

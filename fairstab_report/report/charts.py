@@ -90,7 +90,7 @@ def numeric_axis(title: str, values: Iterable[float], marks: Iterable[float | No
     return Axis(title, (low, high), [(tick, short(tick)) for tick in ticks])
 
 
-def named_axis(names: Sequence[str], length: int = 28) -> Axis:
+def named_axis(names: Sequence[str], length: int = 80) -> Axis:
     """Rows from the top down. A long name loses its middle, since candidates differ at both ends."""
     half = length // 2
     labels = [

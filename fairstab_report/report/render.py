@@ -108,4 +108,4 @@ def _for_plotly(drawing: Drawing) -> dict[str, Any]:
         for key, value in asdict(drawing.chart).items()
         if key in ("x", "y", "series", "region")
     }
-    return described | {"height": drawing.height, "tags": [tag[2:] for tag in drawing.tags]}
+    return described | {"height": drawing.height, "tags": drawing.tags}

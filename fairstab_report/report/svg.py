@@ -1,6 +1,8 @@
 """Works out where a chart's marks go. Templates style them by attribute, which survives any CSS policy."""
 
 from dataclasses import dataclass
+from itertools import product
+from typing import NamedTuple
 
 from fairstab_report.records import Assessment, Criterion
 from fairstab_report.report.charts import Chart, Series
@@ -33,7 +35,9 @@ class Drawing:
         self.chart = chart
         self.width = WIDE if chart.wide else WIDTH
         self.height = (
-            TOP + BOTTOM + ROW_HEIGHT * len(chart.y.ticks) + 6 if chart.y.named else HEIGHT
+            TOP + BOTTOM + ROW_HEIGHT * len(chart.y.ticks) + 6
+            if chart.y.named
+            else HEIGHT + 90 * chart.wide
         )
         self.left = 12 + round(CHARACTER * max(5, *(len(label) for _, label in chart.y.ticks)))
         self.right, self.top, self.bottom = self.width - RIGHT, TOP, self.height - BOTTOM
@@ -72,25 +76,36 @@ class Drawing:
             series, whiskers, line, "".join(f"M{x} {y}{symbol_path(series)}" for _, x, y in places)
         )
 
-    def _tags(self) -> list[tuple[float, float, str, float, float]]:
-        """Each tag's place in pixels, its text, and its point. One that would overlap a mark is left out."""
+    def _tags(self) -> list["Tag"]:
+        """Each tag goes at the first corner of its point that is free, or else is left out."""
         points = [point for series in self.chart.series for point in series.points]
-        dots = (
-            []
-            if self.chart.series[0].shape == "bars"
-            else [(self._x(p.x), self._y(p.y)) for p in points]
-        )
-        taken = [(x - 4, x + 4, y) for x, y in dots]
+        bars = self.chart.series[0].shape == "bars"
+        taken = [] if bars else [(self._x(p.x) - 4, self._x(p.x) + 4, self._y(p.y)) for p in points]
         tags = []
         for point in (point for point in points if point.tag):
-            x, y = self._x(point.x) + 7, self._y(point.y) - (8 if dots else 0)
-            end = x + CHARACTER * len(point.tag)
-            if end < self.width and not any(
-                a < end and x < b and abs(y - other) < 9 for a, b, other in taken
-            ):
-                taken.append((x, end, y))
-                tags.append((round(x, 1), round(y, 1), point.tag, point.x, point.y))
+            length = round(CHARACTER * len(point.tag))
+            for dx, dy in [(7, 0)] if bars else product((7, -7 - length), (-11, 11)):
+                x, y = self._x(point.x) + dx, self._y(point.y) + dy
+                free = not any(
+                    a < x + length and x < b and abs(y - other) < 10 for a, b, other in taken
+                )
+                if free and self.left < x < self.width - length:
+                    taken.append((x, x + length, y))
+                    tags.append(Tag(point.tag, point.x, point.y, dx, dy, round(x, 1), round(y, 1)))
+                    break
         return tags
+
+
+class Tag(NamedTuple):
+    """A label, its point, its offset from there in pixels, and where that puts it."""
+
+    text: str
+    x: float
+    y: float
+    dx: int
+    dy: int
+    left: float
+    middle: float
 
 
 def symbol_path(series: Series) -> str:

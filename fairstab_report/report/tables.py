@@ -87,7 +87,7 @@ def in_parts(table: Table) -> list[Table]:
                 Row(row.head, row.cells[start : start + step], row.attribute, row.style)
                 for row in table.rows
             ],
-            table.style,
+            "even",
             table.notes if start + step >= columns else [],
         )
         for start in range(0, max(columns, 1), step)

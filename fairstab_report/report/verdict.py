@@ -8,6 +8,7 @@ from fairstab_report.report import formats
 from fairstab_report.report.formats import count, join, lower_first, number, people, percent, short
 from fairstab_report.result.model import Result
 
+FAMILIES = {"C1": "accuracy", "C2": "error parity", "C3": "stability", "C4": "stability parity"}
 TIER_STATUS = {1: "met", 2: "inconclusive", 3: "failed"}
 TIER_WORDS = {
     1: "meets every criterion",
@@ -48,7 +49,7 @@ def make_verdict(result: Result) -> Verdict:
     who = (
         f"The nearest miss is {lead.candidate}, which"
         if len(result.selection.ranking) > 1
-        else lead.candidate
+        else f"The only candidate, {lead.candidate},"
     )
     why = f"{who} {shortfall(result, lead)}. {outcome}"
     return Verdict(
@@ -60,6 +61,10 @@ def _named(result: Result, assessments: Sequence[Assessment]) -> str:
     return join(
         f"{a.criterion} ({lower_first(result.criterion(a.criterion).label)})" for a in assessments
     )
+
+
+def briefly(assessments: Sequence[Assessment]) -> str:
+    return join(f"{a.criterion} ({FAMILIES[a.criterion[:2]]})" for a in assessments)
 
 
 def shortfall(result: Result, standing: Standing, *, brief: bool = False) -> str:
@@ -74,7 +79,7 @@ def shortfall(result: Result, standing: Standing, *, brief: bool = False) -> str
         "has no value for {}": [a for a in standing.assessments if a.status == "undefined"],
     }
     phrases = (
-        phrase.format(join(a.criterion for a in found) if brief else _named(result, found))
+        phrase.format(briefly(found) if brief else _named(result, found))
         for phrase, found in kinds.items()
         if found
     )
@@ -167,14 +172,18 @@ def _gap_findings(result: Result) -> Iterator[Finding]:
                 and figure.p_value < formats.SIGNIFICANCE
                 and base not in ("tpr", "tnr")
             ):
-                size = f"{lower_first(result.metrics[base].label)} {number(abs(figure.value or 0))}"
+                size = f"the {lower_first(result.metrics[base].label)} is {number(abs(figure.value or 0))}"
                 gaps.setdefault(formats.where(figure), []).append(
                     f"{size} {'higher' if (figure.value or 0) > 0 else 'lower'}"
                 )
         if gaps:
-            groups = [f"{group} has {join(sizes)}" for group, sizes in gaps.items()]
-            more = f" So do {count(len(groups) - 3, 'more group')}." if len(groups) > 3 else ""
-            text = f"With {name}, some groups differ from their reference by more than chance explains. {'; '.join(groups[:3])}.{more}"
+            groups = [f"For {group}, {join(sizes)}." for group, sizes in gaps.items()]
+            more = (
+                f" The subgroup tables star {count(len(groups) - 3, 'more group')}."
+                if len(groups) > 3
+                else ""
+            )
+            text = f"With {name}, some groups differ from their reference by more than chance explains. {' '.join(groups[:3])}{more}"
             yield Finding(kind="gap", level="warning", text=text, candidates=[name])
 
 
@@ -192,7 +201,7 @@ def _group_findings(result: Result) -> Iterator[Finding]:
     if unknown := [
         f"{a.name} for {people(a.unknown)}" for a in result.data.attributes if a.unknown
     ]:
-        text = f"The data has no {join(unknown)}. They count overall, and in none of that attribute's groups."
+        text = f"Values are unknown: {join(unknown)}. They count overall, and in none of that attribute's groups."
         yield Finding(kind="unknown", level="note", text=text)
 
 

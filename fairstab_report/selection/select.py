@@ -165,7 +165,7 @@ def _funnel(
 ) -> list[FunnelStep]:
     """Counts of fitted models, as in the paper: each candidate counts once in each split."""
     families: list[str] = sorted({criterion.family for criterion in criteria})
-    steps = [[family] for family in families] + [families[:1] + [family] for family in families[1:]]
+    steps = [[family] for family in families] + [[families[0], family] for family in families[1:]]
     steps = [[], *steps, *([families] if len(families) > 2 else [])] if families else []
     models = {each.name: each.model for each in tested}
     funnel = []

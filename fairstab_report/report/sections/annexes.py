@@ -134,7 +134,7 @@ def _rate_table(result: Result, rates: list[AnnexRate]) -> Table:
                 f"{rate.people:,}",
                 *[f"{round((rate.rate or 0) * rate.people):,}"] * counted,
                 number(rate.rate),
-                number(rate.ratio),
+                number(rate.ratio, [FOUR_FIFTHS]),
             ),
         )
         for rate in rates
@@ -194,13 +194,15 @@ def _four_fifths(result: Result, name: str) -> Annex:
         "Significant gap to the reference",
     )
     items = _items(
-        _item("Each group's selection rate against the highest, § 1607.4(D)", "The table below"),
         _item(
-            "Whether a gap is significant, or rests on small numbers, § 1607.4(D)",
+            "Each group's selection rate against the highest, §\u00a01607.4(D)", "The table below"
+        ),
+        _item(
+            "Whether a gap is significant, or rests on small numbers, §\u00a01607.4(D)",
             "The intervals and tests below",
         ),
         _item(
-            "Equally valid alternatives with less impact, § 1607.3(B)",
+            "Equally valid alternatives with less impact, §\u00a01607.3(B)",
             "Alternatives, under the ranking" if result.selection.alternatives else "",
             "Audit other candidates beside this one, with true labels.",
             "#ranking",
@@ -212,7 +214,7 @@ def _four_fifths(result: Result, name: str) -> Annex:
         ),
     )
     citation = (
-        "Uniform Guidelines on Employee Selection Procedures, 29 CFR §§ 1607.3(B) and 1607.4(D), of 1978. A ratio under 0.8 is "
+        "Uniform Guidelines on Employee Selection Procedures, 29 CFR §§\u00a01607.3(B) and 1607.4(D), of 1978. A ratio under 0.8 is "
         "generally evidence of adverse impact; a smaller gap can count if significant, and a larger one may not if the numbers "
         "are small. A rescission was pending in 2026: check whether the text is in force."
     )

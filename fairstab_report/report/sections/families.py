@@ -16,6 +16,9 @@ from fairstab_report.report.views import View, family_view, metric_view
 from fairstab_report.result.model import Result
 
 
+NARROW_LABEL = 28
+
+
 def build(result: Result) -> dict[str, Any] | None:
     stability = metric_view(result, "label_stability")
     values = {
@@ -46,6 +49,6 @@ def _chart(result: Result, view: View) -> Chart | None:
     series = [
         Series("", *style, "dots", points[model]) for model, style in model_styles(result).items()
     ]
-    return make_chart(
-        view.title, series, "", named_axis([c.name for c, _ in shown]), x_range=view.accepted
-    )
+    names = [candidate.name for candidate, _ in shown]
+    wide = any(len(name) > NARROW_LABEL for name in names)
+    return make_chart(view.title, series, "", named_axis(names), x_range=view.accepted, wide=wide)

@@ -13,9 +13,8 @@ from fairstab_report.report.charts import (
 )
 from fairstab_report.report.formats import count
 from fairstab_report.report.tables import Cell, Row, Table, headings
+from fairstab_report.report.verdict import FAMILIES
 from fairstab_report.result.model import Result
-
-FAMILIES = {"C1": "accuracy", "C2": "error parity", "C3": "stability", "C4": "stability parity"}
 
 
 def build(result: Result) -> dict[str, Any] | None:

@@ -22,7 +22,7 @@ from fairstab_report.report.tables import (
     headings,
     in_parts,
 )
-from fairstab_report.report.verdict import TIER_STATUS, needs_note, shortfall
+from fairstab_report.report.verdict import TIER_STATUS, briefly, needs_note, shortfall
 from fairstab_report.report.views import metric_view
 from fairstab_report.result.model import Result
 
@@ -77,7 +77,7 @@ def _why(result: Result, standing: Standing) -> str:
     if standing is lead:
         return "Recommended."
     if standing.tier != lead.tier:
-        return f"Not settled on {join(a.criterion for a in standing.assessments if a.status != 'met')}."
+        return f"Not settled on {briefly([a for a in standing.assessments if a.status != 'met'])}."
     if standing.tied:
         return f"Ties on {objective}, with no more room on the other criteria."
     return f"Behind the leader on {objective}."
@@ -181,7 +181,7 @@ def _alternatives(result: Result) -> dict[str, Any] | None:
     )
     measure = join(lower_first(result.metrics[name].label) for name in found.metrics)
     text = (
-        f"{count(len(found.candidates), 'candidate is', 'candidates are') if found.candidates else 'No candidate is'} at least as accurate as "
+        f"{count(len(found.candidates), 'candidate is', 'candidates are') if found.candidates else 'No candidate is'} as accurate, within noise, as "
         f"{found.baseline}, {role}, with less disparity. Disparity is the furthest that any group is from parity "
         f"in {measure}; for {found.baseline} it is {number(found.disparity)}."
     )
@@ -196,7 +196,7 @@ def _alternatives(result: Result) -> dict[str, Any] | None:
         )
         for each in found.candidates
     ]
-    columns = headings("Candidate", "Accuracy gained", "Disparity", "Lower beyond noise")
+    columns = headings("Candidate", "Change in accuracy", "Disparity", "Lower beyond noise")
     return {"text": text, "table": Table("Alternatives", columns, rows) if rows else None}
 
 

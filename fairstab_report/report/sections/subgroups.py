@@ -15,7 +15,7 @@ from fairstab_report.report.charts import (
 )
 from fairstab_report.report.formats import join, lower_first, where
 from fairstab_report.report.tables import Cell, Row, Table, figure_cell, headings, in_parts
-from fairstab_report.report.views import family_view
+from fairstab_report.report.views import View, criterion_views
 from fairstab_report.result.model import Result
 
 RATES = ("selection_rate", "accuracy", "fpr", "fnr", "label_stability")
@@ -33,8 +33,9 @@ WITHOUT_LABELS = ("selection_rate_difference", "scoring_rate_ratio")
 def build(result: Result) -> dict[str, Any]:
     names = [standing.candidate for standing in result.selection.ranking]
     in_full = [name for name in dict.fromkeys([names[0], result.subject]) if name in names]
+    views = [view for view in criterion_views(result) if OVERALL not in view.attributes]
     return {
-        "chart": _chart(result, names[0]),
+        "charts": list(filter(None, (_chart(view, names[0]) for view in views))),
         "candidates": [
             {
                 "name": name,
@@ -148,8 +149,8 @@ def _not_computed(result: Result, name: str) -> list[str]:
     ]
 
 
-def _chart(result: Result, name: str) -> Chart | None:
-    view = family_view(result, "C2")
+def _chart(view: View, name: str) -> Chart | None:
+    result = view.result
     figures = [
         f
         for attribute in view.attributes
@@ -163,9 +164,9 @@ def _chart(result: Result, name: str) -> Chart | None:
         for row, f in enumerate(figures)
     ]
     series = Series("", *model_styles(result)[result.candidate(name).model], "dots", points)
-    labels = named_axis([where(figure) for figure in figures], 56)
+    labels = named_axis([where(figure) for figure in figures])
     return make_chart(
-        f"{view.metric.label} of {name}, with 95% intervals",
+        f"{view.metric.label} of {name} by group, with 95% intervals",
         [series],
         "",
         labels,

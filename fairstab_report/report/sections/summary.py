@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from fairstab_report.records import CandidateResult
 from fairstab_report.report.formats import accepted, where
 from fairstab_report.report.svg import gauge
 from fairstab_report.report.tables import assessment_cell
@@ -14,6 +15,7 @@ def build(result: Result) -> dict[str, Any]:
     return {
         "verdict": make_verdict(result),
         "lead": lead.candidate,
+        "about": _about(result.candidate(lead.candidate)) if result.recommended else "",
         "defaults": any(criterion.default for criterion in criteria),
         "criteria": [
             {
@@ -28,3 +30,12 @@ def build(result: Result) -> dict[str, Any]:
         ],
         "findings": all_findings(result),
     }
+
+
+def _about(candidate: CandidateResult) -> str:
+    """What the candidate's name stands for."""
+    kind = f"Model type: {candidate.type.rpartition('.')[2].replace('_', ' ')}."
+    if not candidate.level:
+        return kind
+    level = f", at level {candidate.level:g} on a scale of 0 to 1" * candidate.has_levels
+    return f"{kind} Intervention: {candidate.intervention_label} by {candidate.attribute}{level}."

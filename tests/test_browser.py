@@ -1,0 +1,250 @@
+"""The report in real Chromium."""
+
+import contextlib
+import io
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pypdf
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from helpers import LOGISTIC, QUICK, TREE, cli, decisions, people, recorded, required, run_audit
+from playwright.sync_api import sync_playwright
+
+ODD = """<b>x</b> %{x} $x$ "q' &amp; 🙂"""
+OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+]
+PRINTABLE_WIDTH = 688  # A4 less its margins, in CSS pixels. Letter is wider.
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = required(shutil.which("chromium") or shutil.which("chromium-browser"), "Chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=OFFLINE)
+
+
+@pytest.fixture(scope="module")
+def report(small_audit, tmp_path_factory):
+    return small_audit.to_html(tmp_path_factory.mktemp("report") / "report.html")
+
+
+@contextlib.contextmanager
+def opened(browser, path, width=1280, scripts=True):
+    """The page, once drawn. On leaving, it must have logged nothing and asked for nothing."""
+    with browser.new_context(
+        viewport={"width": width, "height": 800}, java_script_enabled=scripts
+    ) as context:
+        page, problems, address = context.new_page(), [], path.resolve().as_uri()
+        page.on(
+            "console", lambda message: message.type == "error" and problems.append(message.text)
+        )
+        page.on("pageerror", lambda error: problems.append(error))
+        page.on(
+            "request",
+            lambda request: (
+                request.url == address
+                or request.url.startswith(("data:", "blob:"))
+                or problems.append(request.url)
+            ),
+        )
+        page.goto(address)
+        if scripts and page.locator("script").count():
+            page.wait_for_selector("html[data-ready]", state="attached", timeout=60_000)
+        yield page
+        assert problems == []
+
+
+def overflow(page):
+    return page.evaluate(
+        "document.documentElement.scrollWidth - document.documentElement.clientWidth"
+    )
+
+
+def hover_text(page, figure):
+    figure.scroll_into_view_if_needed()
+    box = figure.locator(".scatterlayer .point").first.bounding_box()
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    return figure.locator(".hovertext").text_content()
+
+
+def test_the_first_screen_gives_the_verdict_and_the_page_is_accessible(
+    browser, report, small_audit
+):
+    with opened(browser, report) as page:
+        verdict = page.locator(".verdict")
+        assert all(
+            text in verdict.inner_text()
+            for text in (small_audit.recommended.name, "How sure", "y = 1")
+        )
+        box = page.locator("table.criteria").bounding_box()
+        assert box["y"] + box["height"] < 800
+        assert Axe().run(page).response["violations"] == []
+
+
+def test_charts_hover_and_zoom_with_no_cloud_button(browser, report):
+    with opened(browser, report) as page:
+        assert (
+            page.locator("figure .js-plotly-plot").count() == page.locator("figure").count() >= 16
+        )
+        assert set(
+            page.locator(".modebar-btn").evaluate_all("all => all.map(b => b.dataset.title)")
+        ) == {"Zoom", "Pan", "Reset axes"}
+        figure = page.locator("#tradeoffs figure").first
+        assert "Accuracy: 0." in hover_text(page, figure)
+        span = "figure => figure.querySelector('.plot').layout.xaxis.range"
+        before, box = figure.evaluate(span), figure.locator(".plot").bounding_box()
+        page.mouse.move(box["x"] + 300, box["y"] + 80)
+        page.mouse.down()
+        page.mouse.move(box["x"] + 500, box["y"] + 200, steps=3)
+        page.mouse.up()
+        assert np.ptp(figure.evaluate(span)) < np.ptp(before) / 2
+
+
+def test_every_control_works(browser, report, small_audit):
+    with opened(browser, report) as page:
+        table = page.locator("#ranking table").nth(1)
+        table.get_by_role("button", name="C3").click()
+        values = [
+            float(text.split()[0])
+            for text in table.locator("tbody td:nth-child(4)").all_inner_texts()
+        ]
+        assert values == sorted(values)
+
+        verdict, passing = (
+            page.locator("#verdict").inner_text(),
+            page.locator("#what-if-passing li"),
+        )
+        recorded_passing = small_audit.ranking.query("tier < 3").candidate.tolist()
+        assert passing.all_inner_texts() == recorded_passing
+        page.get_by_label("C3 Label stability: minimum", exact=True).fill("0")
+        assert passing.count() > len(recorded_passing)
+        page.get_by_label("C1 Accuracy: minimum, slider").press("End")
+        assert passing.count() == 0
+        assert page.locator("#verdict").inner_text() == verdict
+        page.click("#what-if-reset")
+        assert passing.all_inner_texts() == recorded_passing
+
+        for name, value in (("candidate", "tree"), ("attribute", "race"), ("metric", "jitter")):
+            page.select_option(f"#choose-{name}", value)
+        expected = [
+            f.value
+            for attribute in ("overall", "race")
+            for f in small_audit.result.figures("tree", "jitter", attribute)
+        ]
+        assert page.evaluate("document.getElementById('explorer-chart').data[0].x") == expected
+        assert page.locator("details[open] summary").all_inner_texts() == ["tree"]
+        assert page.locator("details[open] tr[data-attribute=sex]:visible").count() == 0
+
+        small_audit.save("out", static=True)
+        for button in ("csv", "json"):
+            with page.expect_download() as download:
+                page.click(f"#download-{button}")
+            download.value.save_as(download.value.suggested_filename)
+        pd.testing.assert_frame_equal(pd.read_csv("metrics.csv"), pd.read_csv("out/metrics.csv"))
+        assert Path("results.json").read_bytes() == Path("out/results.json").read_bytes()
+
+
+def test_it_is_complete_without_scripts(browser, report):
+    with opened(browser, report, scripts=False) as page:
+        assert (
+            page.locator("figure .drawing svg:visible").count()
+            == page.locator("figure").count()
+            >= 16
+        )
+        assert page.locator(".control:visible").count() == 0
+
+
+@pytest.mark.parametrize("paper", ["A4", "Letter"])
+def test_print_has_every_chart_and_table_and_repeats_headers(browser, report, small_audit, paper):
+    with opened(browser, report) as page:
+        tick = page.locator("#funnel svg text", has_text="C1 + C2 + C3 + C4").first.text_content()
+        pages = [
+            each.extract_text()
+            for each in pypdf.PdfReader(io.BytesIO(page.pdf(format=paper))).pages
+        ]
+    text = "".join("".join(pages).split())
+    assert text.count("".join(tick.split())) == 2  # in the chart, and in its table
+    assert text.count("Ratesbygroup") == len(small_audit.ranking)
+    assert "Whatif" not in text
+
+
+def test_markup_in_names_appears_as_typed(browser):
+    frame = (
+        people().rename(columns={"sex": ODD, "pay": ODD + "!"}).replace({"f": ODD, "m": "2020-01"})
+    )
+    repair = [{"type": "disparate_impact_remover", "group": ODD}]
+    done = run_audit(
+        QUICK,
+        frame,
+        title=ODD,
+        groups=[ODD],
+        models={ODD: LOGISTIC["lr"]} | TREE,
+        interventions=repair,
+    )
+    with opened(browser, done.to_html("odd.html")) as page:
+        assert page.title() == page.locator("h1").inner_text() == ODD
+        assert (
+            page.locator("b", has_text="x")
+            .filter(has_not_text=" ")
+            .filter(has_not_text="tree")
+            .count()
+            == 0
+        )
+        assert f"{ODD}: {ODD}" in page.locator("#data").inner_text()
+        assert f"{ODD}!" in page.locator("#data").inner_text()
+        assert ODD in page.locator("#families .ytick").all_text_contents()
+        assert hover_text(page, page.locator("#families figure").first).startswith(
+            ODD + "Label stability"
+        )
+        assert f"{ODD}: 2020-01" in page.locator("#explorer .ytick").all_text_contents()
+
+
+def crowded():
+    """Many candidates and groups, all with 80-character names."""
+    random = np.random.default_rng(0)
+    names = [f"{at:03}".ljust(80, "W") for at in range(40)]
+    frame = pd.DataFrame({"g": random.choice(names, 2000), "y": random.integers(2, size=2000)})
+    frame = frame.assign(**{name: frame.y ^ (random.random(2000) < 0.2) for name in names[:12]})
+    return recorded(
+        frame,
+        title=names[0],
+        models={name: {"type": "recorded", "decision": name} for name in names[:12]},
+        profiles=["us_four_fifths"],
+    )
+
+
+def test_nothing_scrolls_sideways_on_a_phone_or_is_clipped_in_print(browser, report):
+    for path in (report, crowded().to_html("crowded.html")):
+        with opened(browser, path, width=390) as page:
+            assert overflow(page) == 0
+            page.set_viewport_size({"width": PRINTABLE_WIDTH, "height": 800})
+            page.emulate_media(media="print")
+            assert overflow(page) == 0
+
+
+def test_a_long_table_repeats_its_header_on_each_page(browser):
+    done = recorded(decisions(**{f"group {at}": (5 + at % 3, 12) for at in range(70)}))
+    with opened(browser, done.to_html("long.html")) as page:
+        pages = [
+            "".join(each.extract_text().split())
+            for each in pypdf.PdfReader(io.BytesIO(page.pdf(format="A4"))).pages
+        ]
+    assert sum("GroupPeopleSelectionrate" in text for text in pages) >= 2
+
+
+def test_the_index_and_the_diff_are_accessible(browser):
+    for folder, hits in (("site/a", 500), ("site/b", 300)):
+        recorded(decisions(a=(hits, 1000), b=(550, 1100))).save(folder, static=True)
+    cli("index", "site")
+    cli("diff", "site/a", "site/b", "-o", "diff.html")
+    for path in ("site/index.html", "diff.html"):
+        with opened(browser, Path(path), width=390) as page:
+            assert overflow(page) == 0
+            assert Axe().run(page).response["violations"] == []

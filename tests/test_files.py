@@ -1,0 +1,290 @@
+"""Data as people really save it gives the metrics of the clean file, or a message that names the cause."""
+
+import functools
+import gzip
+import hashlib
+import http.server
+import threading
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import QUICK, changed, cli, figure, kinds, people, real_data, run_audit, write_config
+
+from fairstab_report import AuditError, limits
+from fairstab_report.auditing.setup import prepare
+from fairstab_report.data import sources
+from fairstab_report.data.formats import frame_table, read_table
+
+FRAME = people(120).assign(job=lambda f: f.job.replace("clerk", "Büroangestellte"))
+CSV = FRAME.to_csv(index=False, lineterminator="\n")
+HEADER, *LINES = CSV.splitlines()
+CONFIG = changed(QUICK, evaluation={"splits": 1, "members": 2})
+
+
+def lines(*parts):
+    return "\n".join(parts) + "\n"
+
+
+def formatted(separator, **columns):
+    return FRAME.assign(**{name: FRAME[name].map(spell) for name, spell in columns.items()}).to_csv(
+        index=False, sep=separator
+    )
+
+
+TEXTS = {
+    "semicolons and decimal commas": FRAME.to_csv(index=False, sep=";", decimal=","),
+    "quoted decimal commas": FRAME.to_csv(index=False, decimal=","),
+    "tabs": FRAME.to_csv(index=False, sep="\t"),
+    "pipes": FRAME.to_csv(index=False, sep="|"),
+    "all quoted": FRAME.to_csv(index=False, quoting=1),
+    "crlf": CSV.replace("\n", "\r\n"),
+    "cr": CSV.replace("\n", "\r"),
+    "separator hint": "sep=;\n" + FRAME.to_csv(index=False, sep=";"),
+    "title rows": lines("Staff by sex, 2026", "", "Exported today,,,,,", HEADER, *LINES),
+    "empty rows": lines("", HEADER, "", *LINES[:9], ",,,,,", "  ", *LINES[9:], "", ""),
+    "trailing separators": lines(HEADER + ",", *(line + "," for line in LINES)),
+    "trailing separators on rows only": lines(HEADER, *(line + "," for line in LINES)),
+    "repeated header": lines(HEADER, *LINES[:50], HEADER, *LINES[50:]),
+    "stray spaces": CSV.replace(",", " , "),
+    "upper-case header": lines(HEADER.upper(), *LINES),
+    "mixed-case values": lines(
+        HEADER, *(line.upper() if at % 3 else line for at, line in enumerate(LINES))
+    ),
+    "thousands marks": formatted(",", pay="{:,.2f}".format),
+    "currency": formatted(",", pay="${:,.2f}".format),
+    "german thousands": formatted(
+        ";",
+        pay=lambda v: f"{v:_.2f} €".replace(".", ",").replace("_", "."),
+        skill=lambda v: str(v).replace(".", ","),
+    ),
+    "yes and no": formatted(",", y={0: "No", 1: " YES"}),
+    "float labels": formatted(",", y="{:.1f}".format),
+    "index column": FRAME.to_csv(),
+    "other column order": FRAME.iloc[:, ::-1].to_csv(index=False),
+}
+ENCODED = {
+    encoding: CSV.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-16-le", "cp1252")
+}
+
+
+@functools.cache
+def clean():
+    return run_audit(CONFIG, FRAME).metrics
+
+
+def assert_clean(name, **data):
+    pd.testing.assert_frame_equal(
+        run_audit(changed(CONFIG, data={"path": name, **data})).metrics, clean()
+    )
+
+
+@pytest.mark.parametrize("variant", [*TEXTS, *ENCODED])
+def test_a_text_file_gives_the_clean_metrics(variant):
+    Path("data.csv").write_bytes(ENCODED.get(variant) or TEXTS[variant].encode())
+    assert_clean("data.csv")
+
+
+def test_gzip_and_parquet_give_the_clean_metrics():
+    Path("data.tsv.gz").write_bytes(gzip.compress(TEXTS["tabs"].encode()))
+    FRAME.to_parquet("data.parquet")
+    assert_clean("data.tsv.gz")
+    assert_clean("data.parquet")
+
+
+def test_a_workbook_is_found_under_a_title_and_behind_a_cover_sheet():
+    with pd.ExcelWriter("data.xlsx") as book:
+        pd.DataFrame({"Notes": ["one", "two"]}).to_excel(book, sheet_name="Cover", index=False)
+        FRAME.to_excel(book, sheet_name="Staff", index=False, startrow=3, startcol=1)
+        book.sheets["Staff"]["A1"] = "Staff list"
+    assert_clean("data.xlsx")
+    with pd.ExcelWriter("data.xlsx", mode="a") as book:
+        people(50, 1).to_excel(book, sheet_name="Last year", index=False)
+    with pytest.raises(AuditError, match=r"Name one as data\.sheet"):
+        assert_clean("data.xlsx")
+    assert_clean("data.xlsx", sheet="staff")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            lines(HEADER, LINES[0].replace(".", "o", 1), *LINES[1:]),
+            "'skill' should hold numbers, but row 2 has",
+        ),
+        (lines(HEADER.replace("pay", "Skill"), *LINES), "two columns named 'Skill'"),
+        (
+            lines(HEADER, *LINES[:3], LINES[3].replace(",", ",Smith, J,", 1), *LINES[4:]),
+            "Row 5 of data.csv has more cells",
+        ),
+        (lines(HEADER.replace("sex", "sexe"), *LINES), "no column 'sex'. Did you mean 'sexe'"),
+        (lines(HEADER), "header but no rows"),
+        ("", "is empty"),
+        (lines("sex;y;n", *["m;1;1.234", "f;0;2.500"] * 9), "Set data.decimal"),
+    ],
+)
+def test_what_is_ambiguous_gets_a_message(text, message):
+    Path("data.csv").write_text(text, encoding="utf-8")
+    with pytest.raises(AuditError, match=message):
+        assert_clean("data.csv")
+
+
+@pytest.mark.parametrize("name", ["data.xlsx", "data.parquet", "data.csv.gz"])
+def test_a_damaged_file_gets_a_message(name):
+    Path(name).write_bytes(b"\x00\x01 not what it says")
+    with pytest.raises(AuditError, match=f"Cannot read {name}"):
+        assert_clean(name)
+
+
+def test_none_and_na_are_categories_but_missing_among_numbers():
+    table = read_table(b"a,b\nNone,1\nNA,NA\nEU,2.5\n", "t.csv", ["a"])
+    assert table.column("a").categories().names == ["EU", "NA", "None"]
+    np.testing.assert_array_equal(table.column("b").numbers(), [1, np.nan, 2.5])
+
+
+def test_listed_tokens_are_missing_and_unlabelled_rows_are_counted():
+    frame = FRAME.astype({"y": object})
+    frame.loc[:4, "y"], frame.loc[10:12, "pay"], frame.loc[20:21, "sex"] = None, -999, "Declined"
+    data = run_audit(
+        changed(CONFIG, data={"missing": [-999, "declined"], "sample": 100}), frame
+    ).result.data
+    assert data.left_out == {"no label": 5, "not in the sample": 15}
+    assert {feature.name: feature.missing for feature in data.features}["pay"] == 3
+    assert data.attributes[0].unknown in (1, 2)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "%Y-%m-%d",
+        "%d/%m/%Y",
+        "%d.%m.%y",
+        "%b %d, %Y",
+        "%d-%b-%y",
+        "%Y-%m-%dT%H:%M:%S",
+        "%A, %d %B %Y",
+    ],
+)
+def test_dates_are_recognised_however_spelt(spelling):
+    dates = pd.Series(pd.date_range("2020-01-01", periods=8, freq="45D").repeat(5)).dt.strftime(
+        spelling
+    )
+    assert frame_table(dates.to_frame("d")).column("d").unusable() == "dates"
+
+
+def test_ids_dates_and_free_text_never_become_columns():
+    extra = {
+        "n": np.arange(120) + 500,
+        "customer_id": np.arange(120) * 7,
+        "note": [f"call {at}" for at in range(120)],
+        "when": pd.date_range("2020", periods=120),
+    }
+    done = run_audit(CONFIG, FRAME.assign(**extra))
+    pd.testing.assert_frame_equal(done.metrics, clean())
+    assert {
+        feature.name
+        for feature in done.result.data.features
+        if feature.treatment.startswith("left out")
+    } == extra.keys()
+
+
+def test_leaks_proxies_and_duplicates_are_findings():
+    ricci = {"data": {"target": "Promoted"}, "groups": {"Race": {"privileged": ["White"]}}}
+    findings = run_audit(CONFIG | ricci, real_data("ricci_race.csv")).result.findings
+    assert ["'Combine'" in finding.text for finding in findings if finding.kind == "leak"] == [True]
+    assert "proxy" not in kinds(run_audit(CONFIG, people(1000).assign(skill=lambda f: f.pay)))
+    found = kinds(
+        run_audit(
+            CONFIG,
+            pd.concat([FRAME, FRAME]).assign(title=lambda f: f.sex.map({"m": "Mr", "f": "Ms"})),
+        )
+    )
+    assert {"proxy", "duplicates"} <= set(found)
+
+
+@pytest.mark.parametrize(
+    ("limit", "message"),
+    [
+        ("ROWS", "rows in"),
+        ("COLUMNS", "columns in"),
+        ("GROUPS", "groups in"),
+        ("DATA_BYTES", "bytes in"),
+        ("CANDIDATES", "candidates"),
+        ("ENCODED_COLUMNS", "one-hot"),
+    ],
+)
+def test_input_past_a_limit_is_refused(limit, message, monkeypatch):
+    config = changed(
+        CONFIG,
+        groups=["sex", "race"],
+        interventions=[{"type": "correlation_remover", "group": "sex", "levels": [0.5, 1]}],
+    )
+    path = write_config(config, FRAME)
+    monkeypatch.setattr(limits, limit, 2)
+    with pytest.raises(AuditError, match=f"more than 2 .*{message}"):
+        prepare(path)
+
+
+@pytest.fixture
+def url():
+    Path("served").mkdir()
+    Path("served/data.csv").write_bytes(CSV.encode())
+    handler = functools.partial(
+        http.server.SimpleHTTPRequestHandler, directory=Path("served").resolve()
+    )
+    handler.func.log_message = lambda *_: None
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://ann:hunter2@127.0.0.1:{server.server_port}/data.csv?token=sesame"
+        server.shutdown()
+
+
+def test_a_download_is_checked_kept_and_published_without_its_secrets(url):
+    def run(**data):
+        outcome = cli("run", write_config(changed(CONFIG, data=data)), "-o", "out", "--static")
+        assert "sesame" not in outcome.output
+        assert "hunter2" not in outcome.output
+        return outcome
+
+    digest = hashlib.sha256(CSV.encode()).hexdigest()
+    assert "does not match data.sha256" in run(url=url, sha256="a" * 64).output
+    assert "HTTP 404" in run(url=url.replace("data.csv", "other.csv"), sha256=digest).output
+    assert run(url=url, sha256=digest).exit_code == 0
+    Path("served/data.csv").unlink()
+    assert run(url=url, sha256=digest).exit_code == 0
+    stored = Path("out/results.json").read_text()
+    assert "/data.csv" in stored
+    assert not any(secret in stored for secret in ("sesame", "hunter2", str(Path.cwd())))
+
+
+@pytest.mark.parametrize(("task", "target"), [("income", "PINCP"), ("public_coverage", "PUBCOV")])
+def test_census_data_loads_through_folktables(task, target):
+    random = np.random.default_rng(0)
+    coded = "COW SCHL MAR OCCP POBP RELP SEX RAC1P DIS ESP CIT MIG MIL ANC NATIVITY DEAR DEYE DREM ESR ST FER PUBCOV"
+    census = pd.DataFrame({name: random.integers(1, 3, 600) for name in coded.split()})
+    census = census.assign(
+        RT="P",
+        SERIALNO="2018X",
+        AGEP=random.integers(10, 80, 600),
+        WKHP=40,
+        PWGTP=9,
+        PINCP=random.integers(0, 90_000, 600),
+    )
+    census["ESP"] = census.ESP.where(census.AGEP < 18)
+    folder = sources.downloads_folder() / "acs" / "2018" / "1-Year"
+    folder.mkdir(parents=True)
+    census.to_csv(folder / "psam_p13.csv", index=False)
+    config = changed(
+        CONFIG, data={"folktables": {"task": task, "state": "GA"}, "target": target}, groups=["SEX"]
+    )
+    done = run_audit(config)
+    kept = census.query(
+        "AGEP > 16 and PINCP > 100" if task == "income" else "AGEP < 65 and PINCP <= 30000"
+    )
+    assert done.result.data.rows_used == len(kept)
+    assert done.result.data.base_rate == pytest.approx(
+        (kept.PINCP > 50_000 if task == "income" else kept.PUBCOV == 1).mean()
+    )
+    assert all(feature.missing == 0 for feature in done.result.data.features)
+    assert figure(done, "accuracy").n > 0

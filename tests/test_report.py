@@ -1,0 +1,149 @@
+"""The report's content and size, without a browser."""
+
+import base64
+import re
+from pathlib import Path
+
+import pytest
+from helpers import (
+    QUICK,
+    changed,
+    cli,
+    decisions,
+    example,
+    people,
+    recorded,
+    run_audit,
+    write_config,
+)
+
+import fairstab_report
+from fairstab_report.report.formats import number
+
+
+def sections(page):
+    return re.findall(r'<section id="(\w+)"', page)
+
+
+def test_all_ten_sections_stand_in_order_and_empty_ones_are_left_out(small_audit):
+    page = small_audit.to_html("r.html", static=True).read_text()
+    assert sections(page) == [
+        "verdict",
+        "ranking",
+        "funnel",
+        "tradeoffs",
+        "sweep",
+        "families",
+        "subgroups",
+        "data",
+        "method",
+        "provenance",
+    ]
+    assert "<script" not in page
+    assert not re.search(
+        r"\b(un)?fair\b|\bcompliant\b", re.sub(r"<template.*", "", page), re.IGNORECASE
+    )
+    alone = recorded(decisions(a=(5, 10), b=(5, 10))).to_html("r.html", static=True).read_text()
+    assert sections(alone) == ["verdict", "ranking", "subgroups", "data", "method", "provenance"]
+
+
+def test_the_demo_keeps_to_its_size():
+    demo = example("demo")
+    # Size follows the number of figures, so quick models stand in for the demo's four.
+    models = {
+        name: {"type": "logistic_regression", "params": {"C": 10.0**-at}}
+        for at, name in enumerate(demo["models"])
+    }
+    done = run_audit(demo | {"models": models})
+    assert done.to_html("full.html").stat().st_size <= 2_600_000
+    assert done.to_html("static.html", static=True).stat().st_size <= 600_000
+
+
+def test_size_does_not_grow_with_rows():
+    small, large = (
+        recorded(decisions(a=(n, 3 * n), b=(n, 2 * n)))
+        .to_html("r.html", static=True)
+        .stat()
+        .st_size
+        for n in (50, 30_000)
+    )
+    assert large < small * 1.02
+
+
+def test_the_paper_switches_are_disclosed():
+    config = changed(
+        QUICK,
+        evaluation={"tune": "once"},
+        models={"lr": {"type": "logistic_regression", "search": {"C": [1, 2]}}},
+    )
+    done = run_audit(
+        config,
+        people(),
+        interventions=[{"type": "disparate_impact_remover", "group": "sex", "refit_on_test": True}],
+    )
+    page = done.to_html("r.html", static=True).read_text()
+    assert "refit_on_test is on" in page
+    assert "tune: once is on" in page
+
+
+def test_a_value_never_prints_as_the_threshold_that_it_misses():
+    assert [number(value, [0.8]) for value in (0.79996, 0.8, 0.75, -0.00001)] == [
+        "0.79996",
+        "0.800",
+        "0.750",
+        "0.0000",
+    ]
+
+
+def test_a_team_adds_its_name_logo_and_templates_and_no_path_is_stored():
+    Path("ours/parts").mkdir(parents=True)
+    Path("ours/parts/footer.html").write_text(
+        '<footer>Internal: {{ result.title }}</footer>{% include "default/parts/footer.html" %}'
+    )
+    Path("logo.svg").write_text("<svg/>")
+    here = Path.cwd()
+    report = {
+        "organization": "Acme Bank",
+        "logo": str(here / "logo.svg"),
+        "templates": str(here / "ours"),
+    }
+    people().to_csv("d.csv", index=False)
+    assert (
+        cli(
+            "run",
+            write_config(
+                changed(QUICK, title="<i>", report=report, data={"path": str(here / "d.csv")})
+            ),
+            "-o",
+            "out",
+            "--static",
+        ).exit_code
+        == 0
+    )
+    page = Path("out/report.html").read_text()
+    assert all(
+        text in page
+        for text in (
+            "Acme Bank",
+            base64.b64encode(b"<svg/>").decode(),
+            "Internal: &lt;i&gt;",
+            "Made with",
+        )
+    )
+    assert str(here) not in page + Path("out/results.json").read_text()
+    assert cli("verify", "out/report.html").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("parts/foter.html", "", "Did you mean 'parts/footer.html'"),
+        ("parts/footer.html", "{% if %}", "cannot be read"),
+        ("parts/footer.html", "{{ draw.__globals__ }}", "unsafe"),
+    ],
+)
+def test_a_bad_template_gets_a_message(name, text, message, small_audit):
+    Path("ours/parts").mkdir(parents=True)
+    Path("ours", name).write_text(text)
+    with pytest.raises(fairstab_report.AuditError, match=message):
+        small_audit.to_html("r.html", static=True, templates="ours")
