@@ -92,7 +92,7 @@ class Audit:
         It is fitted on every row outside the holdout. With `split`, a seed, it is the very
         fit that was audited on that split.
         """
-        from fairstab_report.data.splits import whole_split
+        from fairstab_report.data.splits import Split, whole_split
         from fairstab_report.training.deployment import fit_pipeline
 
         setup = self._setup
@@ -112,7 +112,8 @@ class Audit:
             raise AuditError(
                 f"{record.name!r} was not trained in this audit. Name a candidate that was."
             )
-        splits = {None: whole_split(setup.splits[0]), **{each.seed: each for each in setup.splits}}
+        splits: dict[int | None, Split] = {each.seed: each for each in setup.splits}
+        splits[None] = whole_split(setup.splits[0])
         if split not in splits:
             raise AuditError(
                 f"No split has the seed {split}. Choose from {self.result.method.seeds}."

@@ -46,7 +46,7 @@ class Metric:
     meaning: str
     family: Family = "error"
     direction: Direction = "higher"
-    needs: Collection[Need] = ("labels",)
+    needs: tuple[Need, ...] = ("labels",)
     per_row: Callable[[Rows], Array] | None = None
     over: Callable[[Rows], Array] | None = None
     statistic: Callable[[Rows], float] | None = None

@@ -16,7 +16,7 @@ from fairstab_report.errors import AuditError, suggest
 from fairstab_report.files import decode, read_bytes
 from fairstab_report.records import HOLDOUT, OVERALL, TEST
 
-DEFAULT_MODELS = {
+DEFAULT_MODELS: dict[str, Any] = {
     "logistic regression": {"type": "logistic_regression", "params": {"max_iter": 1000}},
     "random forest": {"type": "random_forest", "params": {"min_samples_leaf": 5}},
     "LightGBM": {"type": "lightgbm"},

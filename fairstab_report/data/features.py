@@ -51,7 +51,8 @@ def read_features(table: Table, data: Data, reserved: Collection[str]) -> Featur
         for key in ("categorical", "numeric", "drop")
     )
     names = [name for name in table.cells.columns if name not in reserved and name not in dropped]
-    columns, described = [], []
+    columns: list[Feature] = []
+    described = []
     matrix = np.empty((len(table.cells), len(names)), order="F")
     for name in sorted(names, key=name_key):
         column = table.column(name)

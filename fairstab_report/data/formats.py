@@ -48,7 +48,7 @@ def read_table(
 
 def frame_table(frame: pd.DataFrame, source: str = "the DataFrame") -> Table:
     """A DataFrame as a table. Rows go by position, and a named index becomes a column."""
-    _check_shape(*frame.shape, source)
+    _check_shape(len(frame), len(frame.columns), source)
     named = [name for name in frame.index.names if name is not None and name not in frame.columns]
     cells = frame.reset_index(named) if named else frame
     cells = cells.set_axis(pd.RangeIndex(1, len(frame) + 1))
@@ -124,7 +124,7 @@ def _read_workbook(
             f"The data in {name} could be on any of {listing(best)}. Name one as data.sheet."
         )
     grid = grids[best[0]].fillna("")
-    _check_shape(*grid.shape, name)
+    _check_shape(len(grid), len(grid.columns), name)
     return Table(_under_header(grid.astype("str"), name, expected), name)
 
 

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeAlias
 from urllib.parse import urlsplit
 
 import pandas as pd
@@ -20,7 +21,7 @@ from fairstab_report.data.formats import SHRINK, frame_table, read_table
 from fairstab_report.errors import AuditError, describe, without_paths
 from fairstab_report.files import read_bytes
 
-Given = pd.DataFrame | Path | None
+Given: TypeAlias = pd.DataFrame | Path | None
 
 
 @dataclass(frozen=True)

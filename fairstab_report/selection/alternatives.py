@@ -9,7 +9,14 @@ from fairstab_report.metrics.estimates import Averager
 from fairstab_report.metrics.figures import make_figures
 from fairstab_report.metrics.panel import Panel
 from fairstab_report.metrics.parity import own_series
-from fairstab_report.records import Alternative, Alternatives, Criterion, MetricInfo, Multiplicity
+from fairstab_report.records import (
+    Alternative,
+    Alternatives,
+    Criterion,
+    Figure,
+    MetricInfo,
+    Multiplicity,
+)
 from fairstab_report.selection.evidence import Evidence, are_tied, paired_margin
 
 
@@ -85,7 +92,7 @@ def find_multiplicity(
     differs = np.unpackbits(
         np.bitwise_or.reduce(packed) ^ np.bitwise_and.reduce(packed), count=len(panel.person)
     )
-    figures = []
+    figures: list[Figure] = []
     with np.errstate(divide="ignore", invalid="ignore"):
         for partition in panel.partitions:
             estimate = Averager(panel, partition, np.ones(len(differs))).estimate(

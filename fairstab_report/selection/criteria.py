@@ -88,7 +88,7 @@ def _draft(
     where = attributes[0] if len(attributes) == 1 else "every attribute"
     return Criterion(
         id="",
-        family=(("C1", "C2"), ("C3", "C4"))[stability][by_group],  # type: ignore[arg-type]
+        family=(("C1", "C2"), ("C3", "C4"))[stability][by_group],
         label=spec.get("label") or (f"{metric.label} by {where}" if by_group else metric.label),
         metric=metric.name,
         attributes=attributes,

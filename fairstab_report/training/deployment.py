@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metaestimators import available_if
 
@@ -40,7 +40,7 @@ class _Fitted(BaseEstimator):
 
 
 @dataclass(eq=False, repr=False)
-class Preparation(TransformerMixin, _Fitted, auto_wrap_output_keys=None):
+class Preparation(_Fitted):
     """Types, encodes and repairs raw rows as the audit did."""
 
     features: Sequence[Feature]

@@ -1,6 +1,7 @@
 """The work that a worker does. Each task is a pure function of its arguments."""
 
 import contextlib
+import math
 import pkgutil
 import warnings
 from collections.abc import Callable, Iterator, Mapping
@@ -100,7 +101,7 @@ def find_start(recipe: Recipe, matrices: Matrices) -> Entry:
 def settings_to_try(model: Model, seed: int) -> list[dict[str, Any]]:
     """The whole grid if the budget allows, or else a seeded sample of it."""
     grid = ParameterGrid(model.search)
-    size = int(min(np.prod([float(len(values)) for values in model.search.values()]), 2**62))
+    size = min(math.prod(map(len, model.search.values())), 2**62)
     chosen = np.random.default_rng(seed).choice(size, min(model.tries, size), replace=False)
     return [grid[at] for at in sorted(chosen.tolist())]
 

@@ -15,7 +15,6 @@ from fairstab_report.report.formats import number
 from fairstab_report.report.views import View, family_view, metric_view
 from fairstab_report.result.model import Result
 
-
 NARROW_LABEL = 28
 
 

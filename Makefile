@@ -1,0 +1,46 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+# A folder with local copies of the paper's data sets. Without it they are downloaded.
+DATA ?=
+
+.PHONY: demo test lint bench coverage paper samples schemas
+
+demo: $(VENV)/installed
+	$(BIN)/fairstab run configs/demo.yaml
+
+test: lint
+	$(BIN)/pytest -q -n 2 --dist loadfile
+
+lint: $(VENV)/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV)/installed-dev
+	$(BIN)/python benchmarks/speed.py
+
+coverage: $(VENV)/installed-dev
+	$(BIN)/python benchmarks/interval_coverage.py
+
+paper: $(VENV)/installed-dev
+	for part in experiments defaults members; do $(BIN)/python benchmarks/paper.py $$part $(DATA) || exit; done
+
+samples: $(VENV)/installed-dev
+	$(BIN)/python benchmarks/paper.py samples $(DATA)
+
+schemas: $(VENV)/installed
+	$(BIN)/fairstab schema config > docs/config.schema.json
+	$(BIN)/fairstab schema results > docs/results.schema.json
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+$(VENV)/installed-dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@ $(VENV)/installed
