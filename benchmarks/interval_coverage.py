@@ -54,7 +54,9 @@ def true_stability(shape, members):
 
 
 def coverage(people, splits, runs):
-    """For each kind of figure and scenario, the share of intervals that hold the truth, and their median width."""
+    """For each kind of figure and scenario, the share of intervals that hold the truth, and their
+    median width.
+    """
     random = np.random.default_rng([people, splits])
     seen = defaultdict(list)
     truths = {

@@ -89,7 +89,8 @@ def members(folder):
                 for metric in METRICS[2:]
             ]
             gaps = " | ".join(
-                f"{a.value - b.value:+.4f} ({abs(a.value - b.value) / ((b.high - b.low) / 3.92):.2f})"
+                f"{a.value - b.value:+.4f} "
+                f"({abs(a.value - b.value) / ((b.high - b.low) / 3.92):.2f})"
                 for a, b in pairs
             )
             print(f"| {name} | {candidate.name} | {candidate.members} | {gaps} |", flush=True)

@@ -34,7 +34,8 @@ LAW = {
     "intersections": [["male", "race"]],
 }
 LOGISTIC = {"lr": {"type": "logistic_regression"}}
-# Light settings keep the loop to minutes. They count against us: start-up and the report are a fixed cost.
+# Light settings keep the loop to minutes. They count against us: start-up and the report are a
+# fixed cost.
 HEAVIER = {
     "gbm": {"type": "lightgbm"},
     "forest": {"type": "random_forest", "params": {"n_estimators": 20}},
@@ -62,7 +63,9 @@ def peer(name, *arguments):
 
 
 def watched(command):
-    """Seconds, and the peak memory in GB of the process and its workers, shared pages counted once."""
+    """Seconds, and the peak memory in GB of the process and its workers, shared pages counted
+    once.
+    """
     started, peak = time.perf_counter(), 0
     run = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     while run.poll() is None:
@@ -78,7 +81,8 @@ def watched(command):
 
 def compare(work, our_seconds, their_seconds):
     print(
-        f"{work}: {our_seconds:.1f} s against {their_seconds:.1f} s, {their_seconds / our_seconds:.2f} times as fast",
+        f"{work}: {our_seconds:.1f} s against {their_seconds:.1f} s, "
+        f"{their_seconds / our_seconds:.2f} times as fast",
         flush=True,
     )
 
@@ -96,7 +100,9 @@ def virny():
     script = "import fairstab_report; fairstab_report.audit('audit.yaml', cache=False).save('out')"
     print(f"  through the Python API: {timed(sys.executable, '-c', script, repeats=3)[0]:.1f} s")
     print(
-        f"  importing pandas and scikit-learn alone: {timed(sys.executable, '-c', 'import pandas, sklearn.linear_model', repeats=3)[0]:.1f} s"
+        "  importing pandas and scikit-learn alone: "
+        f"{timed(sys.executable, '-c', 'import pandas, sklearn.linear_model', repeats=3)[0]:.1f} "
+        "s"
     )
 
 
@@ -121,10 +127,12 @@ def loop():
             )
             figure = result.figure(name, metric, *place)
             gaps.append(
-                f"{metric} {abs(figure.value - figures[metric]) / ((figure.high - figure.low) / 3.92):.2f}"
+                f"{metric} "
+                f"{abs(figure.value - figures[metric]) / ((figure.high - figure.low) / 3.92):.2f}"
             )
         print(
-            f"  {name}, {result.candidate(name).members} members, gaps in standard errors: {', '.join(gaps)}"
+            f"  {name}, {result.candidate(name).members} members, gaps in standard errors: "
+            f"{', '.join(gaps)}"
         )
     compare(
         "Loop, three models, 200 members",
@@ -161,7 +169,8 @@ def demo():
     config["criteria"][0]["min"] = 0.83
     again, run = timed(*ours(config, "--cache-dir", "cache"), repeats=5)
     print(
-        f"The demo: {first:.1f} s, then {again:.1f} s with changed criteria ({run.stderr.splitlines()[-1]})"
+        f"The demo: {first:.1f} s, then {again:.1f} s with changed criteria "
+        f"({run.stderr.splitlines()[-1]})"
     )
     print(f"--help: {timed(FAIRSTAB, '--help', repeats=9)[0]:.2f} s")
 

@@ -71,12 +71,17 @@ class Audit:
     def to_html(
         self, path: Location, *, static: bool = False, templates: Location | None = None
     ) -> Path:
-        """Write the report. `static` leaves scripts out; `templates` is a folder of replacements."""
+        """Write the report.
+
+        `static` leaves scripts out; `templates` is a folder of replacements.
+        """
         write_files({Path(path): self._render(static, templates)})
         return Path(path)
 
     def save(self, folder: Location, *, static: bool = False) -> Path:
-        """Write report.html, results.json and metrics.csv into a folder, and return the report's path."""
+        """Write report.html, results.json and metrics.csv into a folder, and return the report's
+        path.
+        """
         contents = (self._render(static), to_json(self.result), to_csv(self.result))
         write_files(
             {
@@ -98,7 +103,8 @@ class Audit:
         setup = self._setup
         if setup is None:
             raise AuditError(
-                "A stored audit holds no data to fit on. Call audit() again; the cache makes it quick."
+                "A stored audit holds no data to fit on. Call audit() again; the cache makes it "
+                "quick."
             )
         if candidate is None and self.recommended is None:
             raise AuditError(
@@ -129,7 +135,8 @@ class Audit:
 
     def _repr_html_(self) -> str:
         page = html.escape(self._render(static=True).decode())
-        return f'<iframe title="Audit report" sandbox style="width:100%;height:720px;border:0" srcdoc="{page}"></iframe>'
+        style = "width:100%;height:720px;border:0"
+        return f'<iframe title="Audit report" sandbox style="{style}" srcdoc="{page}"></iframe>'
 
     def __repr__(self) -> str:
         return f"<Audit {self.result.title!r}: {make_verdict(self.result).headline}>"

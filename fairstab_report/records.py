@@ -8,6 +8,7 @@ OVERALL = "overall"
 TEST = "test"
 HOLDOUT = "holdout"
 TOO_FEW = "too few people"
+NOBODY_TO_COMPARE = "too few people to compare with"
 
 Status = Literal["met", "inconclusive", "failed", "undefined"]
 Direction = Literal["higher", "lower", "equal", "none"]
@@ -36,6 +37,11 @@ class Figure(NamedTuple):
     p_value: float | None
     split_values: tuple[float | None, ...]
     split_n: tuple[int, ...]
+
+    @property
+    def assessed(self) -> bool:
+        """False where a small group is why it has no value. It then decides no criterion."""
+        return self.reason not in (TOO_FEW, NOBODY_TO_COMPARE)
 
 
 class MetricInfo(Record):

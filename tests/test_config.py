@@ -26,7 +26,9 @@ def test_words_become_the_type_that_their_key_needs():
     title: 2024
     data: {target: y, drop: id}
     groups: {smoker: {privileged: no}, sex: }
-    models: {lr: &base {type: logistic_regression, params: {fit_intercept: no}}, more: {<<: *base, tries: 010}}
+    models:
+      lr: &base {type: logistic_regression, params: {fit_intercept: no}}
+      more: {<<: *base, tries: 010}
     evaluation: {stratify: no}
     """
     config = load_config(parse_yaml(text, "c"))

@@ -88,7 +88,8 @@ def test_a_run_is_stored_whole_and_never_twice(url, monkeypatch):
     assert query(url, "SELECT count(*) FROM fairstab_metrics") == [
         (len(Path("out/metrics.csv").read_text().splitlines()) - 1,)
     ]
-    rate = """SELECT value FROM fairstab_metrics WHERE "group" = 'b' AND metric = 'impact_ratio' AND split = 'all'"""
+    rate = """SELECT value FROM fairstab_metrics
+        WHERE "group" = 'b' AND metric = 'impact_ratio' AND split = 'all'"""
     assert query(url, rate) == [(0.8,)]
 
 

@@ -1,4 +1,6 @@
-"""Data as people really save it gives the metrics of the clean file, or a message that names the cause."""
+"""Data as people really save it gives the metrics of the clean file, or a message that names the
+cause.
+"""
 
 import functools
 import gzip
@@ -261,7 +263,10 @@ def test_a_download_is_checked_kept_and_published_without_its_secrets(url):
 @pytest.mark.parametrize(("task", "target"), [("income", "PINCP"), ("public_coverage", "PUBCOV")])
 def test_census_data_loads_through_folktables(task, target):
     random = np.random.default_rng(0)
-    coded = "COW SCHL MAR OCCP POBP RELP SEX RAC1P DIS ESP CIT MIG MIL ANC NATIVITY DEAR DEYE DREM ESR ST FER PUBCOV"
+    coded = (
+        "COW SCHL MAR OCCP POBP RELP SEX RAC1P DIS ESP CIT MIG MIL ANC NATIVITY DEAR DEYE DREM "
+        "ESR ST FER PUBCOV"
+    )
     census = pd.DataFrame({name: random.integers(1, 3, 600) for name in coded.split()})
     census = census.assign(
         RT="P",
@@ -288,3 +293,32 @@ def test_census_data_loads_through_folktables(task, target):
     )
     assert all(feature.missing == 0 for feature in done.result.data.features)
     assert figure(done, "accuracy").n > 0
+
+
+def test_a_test_set_is_read_on_its_own_terms_and_changes_nothing_else():
+    frame = FRAME.assign(case=np.arange(120), skill=FRAME.skill.round(3) + 5)
+    frame[:60].to_csv("point.csv", index=False)
+    frame[:60].to_csv("comma.csv", index=False, sep=";", decimal=",")
+    frame.to_csv("main.csv", index=False)
+    test_sets = {"point": "point.csv", "comma": "comma.csv"}
+    metrics = (
+        run_audit(CONFIG, "main.csv", data={"test_sets": test_sets})
+        .metrics.groupby("test_set")
+        .value
+    )
+    np.testing.assert_array_equal(metrics.get_group("point"), metrics.get_group("comma"))
+    np.testing.assert_array_equal(
+        metrics.get_group("test"), run_audit(CONFIG, "main.csv").metrics.value
+    )
+    frame.replace({"m": "Male"}).to_csv("point.csv", index=False)
+    with pytest.raises(AuditError, match=r"'sex' of point\.csv has 'Male'"):
+        run_audit(CONFIG, "main.csv", data={"test_sets": test_sets})
+
+
+def test_a_pipeline_reads_one_row_as_it_reads_many():
+    frame = FRAME.assign(
+        job=["10%", "low", "none", "high"] * 30, pay=FRAME.pay.map("{:,.0f}".format)
+    )
+    pipeline = run_audit(CONFIG, frame, data={"decimal": "."}).pipeline("lr")
+    alone = [pipeline.predict_proba(frame[at : at + 1])[0] for at in range(8)]
+    np.testing.assert_allclose(alone, pipeline.predict_proba(frame)[:8])

@@ -221,3 +221,63 @@ def test_calibration_error_by_arithmetic():
     assert figure(recorded(frame, {"score": "s"}), "calibration_error").value == pytest.approx(
         (0.15 + 0.05) / 2
     )
+
+
+def test_a_blank_score_does_not_discard_a_decision():
+    frame = decisions(a=(50, 100), b=(50, 100)).assign(y=lambda f: f.d)
+    frame["s"] = (0.2 + 0.6 * frame.d).where((frame.g == "b") | (frame.d == 1))
+    done = recorded(frame, {"decision": "d", "score": "s"})
+    assert figure(done, "impact_ratio", "a").value == 1
+    assert (figure(done, "brier").value, figure(done, "brier").n) == (0.04, 150)
+    assert figure(done, "roc_auc").value == 1
+    assert "unscored" in kinds(done)
+
+
+@pytest.mark.parametrize(
+    ("columns", "model", "data", "message"),
+    [
+        ({"y": lambda f: 1 + f.d}, {}, {"positive": 1}, "Set models.m.positive"),
+        (
+            {"y": lambda f: f.d, "s": lambda f: 0.1 + 0.8 * f.d},
+            {"score": "s"},
+            {"positive": 0},
+            "a score must rise",
+        ),
+        (
+            {"d": ["hire", "wait", "reject"] * 20},
+            {},
+            {"positive": "reject", "favorable": "hire"},
+            "cannot be told apart",
+        ),
+    ],
+)
+def test_an_outcome_that_may_be_misread_is_refused(columns, model, data, message):
+    with pytest.raises(AuditError, match=message):
+        recorded(
+            decisions(a=(10, 30), b=(20, 30)).assign(**columns),
+            {"decision": "d", **model},
+            data=data,
+        )
+
+
+def test_nobody_selected_is_a_result_with_text_decisions_too():
+    frame = decisions(a=(0, 20), b=(0, 30)).assign(d="rejected")
+    assert figure(recorded(frame, data={"positive": "hired"}), "selection_rate").value == 0
+    with pytest.raises(AuditError, match="Did you mean 'rejected'"):
+        recorded(frame, data={"positive": "rejeced"})
+
+
+def test_an_attribute_with_one_sizeable_group_decides_nothing():
+    frame = decisions(a=(500, 1000), b=(500, 1000)).assign(h=["few"] * 4 + ["many"] * 1996)
+    assert recorded(
+        frame, groups=["g", "h"], criteria=[{"metric": "impact_ratio", "min": 0.8}]
+    ).recommended
+    assert "were not checked: impact ratio by h" in recorded(frame, groups=["g", "h"]).verdict
+
+
+def test_a_ratio_agrees_with_its_rates_when_the_reference_is_noisy():
+    done = run_audit(QUICK, people(300), evaluation={"splits": 6, "min_group_size": 1})
+    own, reference = (
+        figure(done, "fnr", side, "sex").value for side in ("disadvantaged", "privileged")
+    )
+    assert figure(done, "fnr_ratio", "disadvantaged", "sex").value == pytest.approx(own / reference)

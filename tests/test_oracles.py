@@ -184,7 +184,9 @@ def test_logistic_regression_on_law_school_matches_the_authors():
 
 
 def test_the_local_law_144_example_is_reproduced():
-    """The worked example of 6 RCNY 5-301(b): applicants, selected and impact ratio, for men then women."""
+    """The worked example of 6 RCNY 5-301(b): applicants, selected and impact ratio, for men then
+    women.
+    """
     published = {
         "Hispanic": ((205, 90, 0.841), (190, 82, 0.827)),
         "White": ((412, 215, 1.0), (385, 197, 0.981)),

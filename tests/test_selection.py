@@ -174,7 +174,8 @@ def test_the_funnel_counts_each_candidate_in_each_split(small_audit):
 
 def test_an_all_figure_is_the_mean_over_splits(small_audit):
     table = small_audit.metrics.query(
-        "rows == 'all' and metric in ('accuracy', 'fpr_difference', 'label_stability_ratio') and attribute != 'race'"
+        "rows == 'all' and metric in ('accuracy', 'fpr_difference', 'label_stability_ratio') "
+        "and attribute != 'race'"
     )
     keys = ["model", "level", "test_set", "attribute", "group", "metric"]
     means = table.query("split != 'all'").groupby(keys).value.mean()

@@ -1,4 +1,6 @@
-"""Measures each candidate as its scores arrive, and keeps only what selection and the report need."""
+"""Measures each candidate as its scores arrive, and keeps only what selection and the report
+need.
+"""
 
 from dataclasses import dataclass, field
 
@@ -87,7 +89,8 @@ class Evaluator:
             "tuned": published_parameters(list(scores.tuned)),
             "not_computed": not_computed,
             "figures": {name: each.figures for name, each in measured.items()},
-            # These rates include small groups, so they are stored only when their annex is asked for.
+            # These rates include small groups, so they are stored only when their annex is asked
+            # for.
             "annex": measured[TEST].annex if "nyc_ll144" in setup.config.profiles else [],
         }
         evidence = {

@@ -16,13 +16,22 @@ def fit_findings(evaluated: Sequence[Evaluated]) -> Iterator[Finding]:
             )
             yield Finding(kind="failure", level="warning", text=text, candidates=[each.record.name])
     if names := [each.record.name for each in evaluated if each.record.constant]:
-        text = f"Everyone gets the same decision from {listing(names)}. That looks even and stable, and is never recommended."
+        text = (
+            f"Everyone gets the same decision from {listing(names)}. That looks even and stable, "
+            "and is never recommended."
+        )
         yield Finding(kind="constant", level="warning", text=text, candidates=names)
     if names := [each.record.name for each in evaluated if each.one_class]:
-        text = f"Some bootstrap draws for {listing(names)} held one label only. Those members give that label to everyone."
+        text = (
+            f"Some bootstrap draws for {listing(names)} held one label only. Those members give "
+            "that label to everyone."
+        )
         yield Finding(kind="one_class", level="note", text=text, candidates=names)
     if names := [each.record.name for each in evaluated if each.unconverged]:
-        text = f"Some fits of {listing(names)} stopped before converging. A higher max_iter may change their figures."
+        text = (
+            f"Some fits of {listing(names)} stopped before converging. A higher max_iter may "
+            "change their figures."
+        )
         yield Finding(kind="convergence", level="note", text=text, candidates=names)
 
 
@@ -34,5 +43,8 @@ def protocol_findings(config: Config) -> Iterator[Finding]:
         )
         yield Finding(kind="protocol", level="warning", text=text)
     if config.evaluation.tune == "once" and any(model.search for model in config.models.values()):
-        text = "tune: once is on: tuning saw the first split's training rows, some of which other splits test on."
+        text = (
+            "tune: once is on: tuning saw the first split's training rows, some of which other "
+            "splits test on."
+        )
         yield Finding(kind="protocol", level="warning", text=text)

@@ -38,7 +38,10 @@ def preview(setup: Setup, jobs: int | None) -> Iterator[str]:
         f"{finding.level.capitalize()}: {finding.text}"
         for finding in (*data_findings(setup.dataset), *setup.findings)
     )
-    yield f"Candidates: {join((candidate.name for candidate in setup.candidates), len(setup.candidates) + 1)}."
+    yield (
+        "Candidates: "
+        f"{join((candidate.name for candidate in setup.candidates), len(setup.candidates) + 1)}."
+    )
     yield (
         _expected_time(setup, jobs or joblib.cpu_count())
         if setup.trained
@@ -71,7 +74,8 @@ def _expected_time(setup: Setup, jobs: int) -> str:
             )
             if error := task().error:  # This first fit also pays for imports.
                 raise AuditError(
-                    f"models.{candidate.model_name}: a trial fit failed with {error} Correct its settings."
+                    f"models.{candidate.model_name}: a trial fit failed with {error} Correct its "
+                    "settings."
                 )
             started = time.perf_counter()
             task()
@@ -81,4 +85,7 @@ def _expected_time(setup: Setup, jobs: int) -> str:
     seconds = seconds / jobs + 4
     duration = f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"
     longer = " Longer if auto needs more members." if settings.members == "auto" else ""
-    return f"Expected time: about {duration} for {count(fits, 'fit')} on {count(jobs, 'core')}, with an empty cache.{longer}"
+    return (
+        f"Expected time: about {duration} for {count(fits, 'fit')} on {count(jobs, 'core')}, "
+        f"with an empty cache.{longer}"
+    )

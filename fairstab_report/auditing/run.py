@@ -78,7 +78,9 @@ def _train(
     effects: list[RepairEffect],
     findings: list[Finding],
 ) -> Iterator[Evaluated]:
-    """Trains and measures the candidates, and adds what the repair did to `effects` and `findings`."""
+    """Trains and measures the candidates, and adds what the repair did to `effects` and
+    `findings`.
+    """
     from fairstab_report.training.effects import repair_effects
     from fairstab_report.training.matrices import Views
     from fairstab_report.training.pool import Pool
@@ -119,7 +121,8 @@ def _result(
     if not ranked:
         first = done[0].record
         raise AuditError(
-            f"No candidate could be trained. models.{first.model}: {first.error} Correct its settings."
+            f"No candidate could be trained. models.{first.model}: {first.error} Correct its "
+            "settings."
         )
     selection = select(
         config,

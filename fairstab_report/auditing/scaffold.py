@@ -9,8 +9,7 @@ from pathlib import Path
 import numpy as np
 import yaml
 
-from fairstab_report.data.columns import Table, name_key, value_key
-from fairstab_report.data.outcomes import TRUTH
+from fairstab_report.data.columns import TRUTH, Table, name_key, value_key
 
 # A numeric attribute with more values than this is put into bins.
 FEW_VALUES = 12
@@ -59,7 +58,10 @@ def scaffold(
     groups: Sequence[str],
     sheet: str | None,
 ) -> str:
-    """`paths` are those of the data and of the config. A group is COLUMN, or COLUMN=PRIVILEGED VALUE."""
+    """`paths` are those of the data and of the config.
+
+    A group is COLUMN, or COLUMN=PRIVILEGED VALUE.
+    """
     data_path, config_path = paths
     outcome = table.column(target or decision or "", "--target" if target else "--decision")
     found = outcome.categories(outcome=True)
@@ -90,7 +92,10 @@ def scaffold(
     names = [_yaml(name) for name in columns]
     models = DEFAULT_MODELS.format(group=names[0])
     if decision:
-        models = f"models:\n  deployed: {{type: recorded, decision: {_yaml(table.resolve(decision, '--decision'))}}}"
+        models = (
+            "models:\n  deployed: "
+            f"{{type: recorded, decision: {_yaml(table.resolve(decision, '--decision'))}}}"
+        )
     return TEMPLATE.format(
         name=" ".join(config_path.name.split()),
         title=_yaml(f"Audit of {data_path.name}"),
@@ -137,6 +142,12 @@ def _group_line(table: Table, name: str, privileged: str) -> str:
                 )
             ).tolist()
         )
-        return f"  {_yaml(name)}: {{bins: [{', '.join(f'{edge:.15g}' for edge in edges)}]}}  # change the edges to suit"
+        return (
+            f"  {_yaml(name)}: {{bins: [{', '.join(f'{edge:.15g}' for edge in edges)}]}}  # "
+            "change the edges to suit"
+        )
     values = column.categories().names
-    return f"  {_yaml(name)}: {{}}  # a group per value, against the largest; or {{privileged: {_yaml(values[:1])}}}"
+    return (
+        f"  {_yaml(name)}: {{}}  # a group per value, against the largest; or "
+        f"{{privileged: {_yaml(values[:1])}}}"
+    )

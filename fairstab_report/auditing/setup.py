@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from fairstab_report import limits
+from fairstab_report.catalog.metrics import METRICS, describe_metrics
 from fairstab_report.config.loading import load_config, read_config
 from fairstab_report.config.published import published_config
 from fairstab_report.config.schema import Config
@@ -64,9 +65,11 @@ def prepare(
         and not all(c.raw for c in candidates if c.estimator is not None)
     ):
         raise AuditError(
-            "Every remaining column holds ids, dates, free text or nothing, so models have nothing to learn from. "
-            "Add features, or list a column under data.numeric or data.categorical."
+            "Every remaining column holds ids, dates, free text or nothing, so models have "
+            "nothing to learn from. Add features, or list a column under data.numeric or "
+            "data.categorical."
         )
+    _check_objective(config, dataset, candidates)
     templates = folder / config.report.templates if config.report.templates else None
     if templates:
         environment(templates)  # A misnamed or broken template is found now, not after training.
@@ -81,6 +84,20 @@ def prepare(
         logo,
         templates,
     )
+
+
+def _check_objective(config: Config, dataset: Dataset, candidates: list[Candidate]) -> None:
+    if objective := config.selection.objective:
+        metric = METRICS[describe_metrics()[objective].base]
+        has = (
+            c.provides if c.estimator is not None else dataset.recorded[c.name].provides
+            for c in candidates
+        )
+        if all(reasons := [metric.lacking({"labels", *provided}) for provided in has]):
+            raise AuditError(
+                f"selection.objective: no candidate has {objective}, as {reasons[0]}. Choose "
+                "another."
+            )
 
 
 def _read_logo(path: Path) -> str:

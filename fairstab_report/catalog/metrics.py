@@ -64,6 +64,10 @@ class Metric:
     # With m members it is biased by about c/m.
     biased: bool = False
 
+    @property
+    def reads_scores(self) -> bool:
+        return "scores" in self.needs or "members" in self.needs
+
     def lacking(self, has: Collection[Need]) -> str | None:
         """Why a candidate that has these things cannot have this metric."""
         return next(
@@ -189,7 +193,9 @@ def register_metric(metric: Metric) -> None:
 
 
 def register_parity(parity: Parity) -> None:
-    """Add a parity operation to every later audit in this process, or replace one that you added."""
+    """Add a parity operation to every later audit in this process, or replace one that you
+    added.
+    """
     _check_name(parity.name)
     PARITIES[parity.name] = parity
 

@@ -42,6 +42,21 @@ class Rows:
         """The members' mean score for each row."""
         return np.asarray(self.members.mean(axis=0))
 
+    @cached_property
+    def scored(self) -> Array:
+        """False where a recorded model has a decision and no score."""
+        return ~np.isnan(self.score + self.members.sum(axis=0))
+
+    def without_blanks(self) -> Self:
+        """Rows with no score get a stand-in for it, and next to no weight."""
+        filler = self.score[self.scored][0] if self.scored.any() else 0.0
+        return replace(
+            self,
+            score=np.where(self.scored, self.score, filler),
+            members=np.where(self.scored, self.members, filler),
+            weight=np.where(self.scored, self.weight, 1e-300),
+        )
+
     def take(self, positions: Array) -> Self:
         """The same for some of the rows."""
         return replace(

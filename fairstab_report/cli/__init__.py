@@ -88,7 +88,8 @@ def _options(
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    # Importing the libraries makes millions of lasting objects, which the collector would scan again and again.
+    # Importing the libraries makes millions of lasting objects, which the collector would scan
+    # again and again.
     gc.set_threshold(100_000, 20, 100)
     try:
         app(prog_name="fairstab")

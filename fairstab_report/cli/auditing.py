@@ -92,7 +92,8 @@ def _check_output(
     existing = next(path for path in (folder, *folder.parents) if path.exists())
     if not existing.is_dir() or not os.access(existing, os.W_OK):
         raise AuditError(
-            f"Cannot write into {output}: {existing} is not a folder that you can write to. Change -o."
+            f"Cannot write into {output}: {existing} is not a folder that you can write to. "
+            "Change -o."
         )
     for path in [
         *inputs,
@@ -163,5 +164,6 @@ def cache(
         say(f"Removed {scores.trim(0) / 1024**2:,.1f} MB from {scores.folder}")
     else:
         say(
-            f"{sum(path.stat().st_size for path in scores.folder.glob('*.npz')) / 1024**2:,.1f} MB in {scores.folder}"
+            f"{sum(path.stat().st_size for path in scores.folder.glob('*.npz')) / 1024**2:,.1f} "
+            f"MB in {scores.folder}"
         )

@@ -131,5 +131,6 @@ def store_result(result: "Result", url: str) -> None:
     from fairstab_report.publish import database
 
     say(
-        f"{'Stored' if database.store(result, url) else 'Already stored'} in the database as {result.audit_id}"
+        f"{'Stored' if database.store(result, url) else 'Already stored'} in the database as "
+        f"{result.audit_id}"
     )

@@ -54,8 +54,10 @@ def build_attribute(name: str, spec: Group, table: Table) -> tuple[Attribute, Ar
     found = _categories(table, column, bins, name)
     if len(found.keys) < 2:
         raise AuditError(
-            f"{place}: {column!r} has {'only ' + listing(found.names) if found.names else 'no values'}, so there is "
-            f"nobody to compare. {'Change the bins' if bins else 'Choose another column'}, or remove the attribute."
+            f"{place}: {column!r} has "
+            f"{'only ' + listing(found.names) if found.names else 'no values'}, so there is "
+            f"nobody to compare. {'Change the bins' if bins else 'Choose another column'}, or "
+            "remove the attribute."
         )
     if spec.privileged or spec.disadvantaged:
         attribute = _two_sided(name, column, spec, found)

@@ -3,9 +3,10 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -29,6 +30,8 @@ NO_NUMBER = [
     "\u2014",
     ".",
 ]
+TRUTH = dict.fromkeys(["1", "true", "t", "yes", "y"], True)
+TRUTH |= dict.fromkeys(["0", "-1", "false", "f", "no", "n"], False)
 EXPONENT = r"([eE][-+]?\d+)?%?"
 NUMBER = {
     ".": rf"[-+]?((\d+|[1-9]\d{{0,2}}(,\d{{2,3}})*,\d{{3}})(\.\d*)?|\.\d+){EXPONENT}",
@@ -37,12 +40,13 @@ NUMBER = {
 MONTH = "(jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*"
 DATE = (
     r"(\d{1,4}[-/.] ?\d{1,2}[-/.] ?\d{1,4}|\d{4}[-/](0[1-9]|1[0-2])"
-    rf"|([a-z]+,? )?(\d{{1,2}}(st|nd|rd|th|\.)?[- ])?{MONTH}\.?[- ](\d{{1,2}}(st|nd|rd|th)?,? )?\d{{2,4}})"
+    rf"|([a-z]+,? )?(\d{{1,2}}(st|nd|rd|th|\.)?[- ])?{MONTH}"
+    rf"\.?[- ](\d{{1,2}}(st|nd|rd|th)?,? )?\d{{2,4}})"
     r"([ t,].*)?"
 )
-ID_NAME = re.compile(
-    r"(?i:(^|[\s_.-])(id|no|nr|key|index|uuid|#)\.?$|^id[\s_-]|^unnamed)|[a-z]I[Dd]$"
-)
+ID_NAME = re.compile(r"(?i:(^|[\s_.-])(id|uuid|#)$|^id[\s_-]|^unnamed|^index$)|[a-z]I[Dd]$")
+SERIAL_NAME = re.compile(r"(^|[\s_.-])(no|nr|number|key)\.?$", re.IGNORECASE)
+FEW_VALUES = 20
 
 
 def name_key(name: object) -> str:
@@ -63,7 +67,10 @@ def value_key(value: object) -> str:
 
 
 def find_header(rows: Sequence[Sequence[str]], names: Collection[str]) -> int:
-    """The row that holds most of the names. Among equals, the first that is about as full as any."""
+    """The row that holds most of the names.
+
+    Among equals, the first that is about as full as any.
+    """
     wanted = {name_key(name) for name in names}
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     fullest = max(filled)
@@ -85,11 +92,21 @@ class Categories:
     names: list[str]
 
     def position(self, value: str, place: str, column: str) -> int:
+        for pair in ({"1", "true"}, {"0", "false"}):
+            if value_key(value) in pair and len(found := pair & set(self.keys)) == 1:
+                return self.keys.index(found.pop())
         if value_key(value) not in self.keys:
             raise AuditError(
                 f"{place}: no row of {column!r} is {value!r}. {suggest(value, self.names)}"
             )
         return self.keys.index(value_key(value))
+
+
+class Reading(NamedTuple):
+    """How a column was read, so that later rows can be read alike however few they are."""
+
+    is_numeric: bool
+    mark: str | None
 
 
 class Column:
@@ -99,6 +116,10 @@ class Column:
         self.name = name
         self._table = table
         self._lines = cells.index
+        earlier = table.readings.get(name_key(name))
+        self._mark = table.decimal or (earlier and earlier.mark)
+        if pd.api.types.is_timedelta64_dtype(cells):
+            cells = cells.dt.total_seconds()
         self._typed = pd.api.types.is_numeric_dtype(cells) and not pd.api.types.is_bool_dtype(cells)
         cells = cells.astype("float64") if self._typed else cells.astype("str").fillna("")
         self._codes, distinct = pd.factorize(cells, use_na_sentinel=False)
@@ -120,6 +141,13 @@ class Column:
             self._counts[parsed].sum() > self._counts[self._stray].sum()
         )
 
+        if earlier and not self._typed:
+            self.is_numeric = earlier.is_numeric
+
+    @property
+    def reading(self) -> Reading:
+        return Reading(self.is_numeric, self._mark)
+
     def _among(self, tokens: Collection[str]) -> Array:
         return np.asarray(self._text.str.lower().isin(tokens))
 
@@ -129,10 +157,10 @@ class Column:
             np.asarray(text.str.fullmatch(NUMBER[mark])) & ~self._blank for mark in ".,"
         )
         either = point & comma & np.asarray(text.str.contains("[.,]"))
-        mark = self._table.decimal or _only_mark(point, comma)
-        if either.any() and not mark:
-            mark = self._table.settle_mark(self.name, text[either].iloc[0])
-        comma &= ~point | (mark == ",")
+        self._mark = self._mark or _only_mark(point, comma)
+        if either.any() and not self._mark:
+            self._mark = self._table.settle_mark(self.name, text[either].iloc[0])
+        comma &= ~point | (self._mark == ",")
         plain = text.where(point | comma, "nan").str.replace("%", "")
         plain = plain.mask(comma, plain[comma].str.replace(".", "").str.replace(",", "."))
         numbers = (
@@ -165,19 +193,28 @@ class Column:
             stray = self._codes[first]
             token = "infinity" if self._typed else self._text[stray][:60]
             raise AuditError(
-                f"Column {self.name!r} should hold numbers, but row {self._lines[first]} has {token!r}. {fix}"
+                f"Column {self.name!r} should hold numbers, but row {self._lines[first]} has "
+                f"{token!r}. {fix}"
             )
         return np.asarray(self._numbers[self._codes])
 
     def categories(self, *, outcome: bool = False) -> Categories:
-        """The column as categories. `NA` and the like are values, but not among numbers or outcomes."""
+        """The column as categories.
+
+        `NA` and the like are values, but not among numbers or outcomes.
+        """
         absent = self._no_number if self.is_numeric else self._blank
         if outcome and not self._typed:
             absent = absent | (self._no_number & ~self._among(["none", "-"]))
         spellings: dict[str, Counter[str]] = {}
         keys: dict[int, str] = {}
         for at in np.flatnonzero(~absent).tolist():
-            as_number = self.is_numeric and not self._stray[at]
+            # A value with a unit, like 10%, keeps its spelling.
+            as_number = (
+                self.is_numeric
+                and not self._stray[at]
+                and not re.search("[%$€£¥]", self._spelled[at])
+            )
             spelled = f"{self._numbers[at] + 0:.15g}" if as_number else self._spelled[at]
             keys[at] = value_key(spelled)
             spellings.setdefault(keys[at], Counter())[spelled] += self._counts[at]
@@ -193,13 +230,17 @@ class Column:
         """What the column holds, if that is nothing that a model can learn from."""
         if not self.distinct:
             return "nothing"
-        mostly_distinct = self.distinct > max(20, self.filled / 2)
+        mostly_distinct = self.distinct > max(FEW_VALUES, self.filled / 2)
         if self.is_numeric:
             values = self._numbers[~np.isnan(self._numbers)]
-            if not mostly_distinct or (values % 1).any():
+            if self.distinct <= FEW_VALUES or not len(values) or (values % 1).any():
                 return None
+            year, month, day = values // 10_000, values // 100 % 100, values % 100
+            if ((abs(year - 2000) <= 100) & (abs(month - 6.5) < 6) & (abs(day - 16) < 16)).all():
+                return "dates"
             counts_rows = self.distinct == self.filled == np.ptp(values) + 1
-            return "ids" if counts_rows or ID_NAME.search(self.name) else None
+            named = ID_NAME.search(self.name) or (mostly_distinct and SERIAL_NAME.search(self.name))
+            return "ids" if counts_rows or named else None
         if (
             self._counts[np.asarray(self._text.str.lower().str.fullmatch(DATE))].sum()
             > 0.8 * self.filled
@@ -221,7 +262,9 @@ def _bare(text: "pd.Series") -> "pd.Series":
 
 
 def _only_mark(point: Array, comma: Array) -> str | None:
-    """The decimal mark, if some numbers can be read with that one only and none with the other only."""
+    """The decimal mark, if some numbers can be read with that one only and none with the other
+    only.
+    """
     only_point, only_comma = (point & ~comma).any(), (comma & ~point).any()
     return None if only_point == only_comma else "." if only_point else ","
 
@@ -235,6 +278,7 @@ class Table:
     separator: str | None = None
     missing: Sequence[str] = ()
     decimal: str | None = None
+    readings: Mapping[str, Reading] = field(default_factory=dict)
     _names: dict[str, str] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -253,7 +297,8 @@ class Table:
         """The column's name as the table spells it."""
         if not self.has(name):
             raise AuditError(
-                f"{place}: {self.source} has no column {name!r}. {suggest(name, self.cells.columns)}"
+                f"{place}: {self.source} has no column {name!r}. "
+                f"{suggest(name, self.cells.columns)}"
             )
         return self._names[name_key(name)]
 

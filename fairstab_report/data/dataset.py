@@ -12,6 +12,7 @@ from fairstab_report.config.schema import Config
 from fairstab_report.data.attributes import Attribute, build_attribute, build_intersection
 from fairstab_report.data.columns import Table
 from fairstab_report.data.features import Features, read_features
+from fairstab_report.data.joining import join_test_sets
 from fairstab_report.data.outcomes import (
     Binary,
     Recorded,
@@ -59,7 +60,9 @@ def load_dataset(config: Config, folder: Path, given: Given = None) -> Dataset:
     others = {
         name: load_file(folder / path, data, expected) for name, path in data.test_sets.items()
     }
-    table, origin = _join(source.table, [other.table for other in others.values()], config)
+    table, origin = join_test_sets(
+        source.table, [other.table for other in others.values()], config, expected
+    )
 
     labels = (
         read_binary(table, data.target, "data.target", data.positive, "data.positive")
@@ -67,7 +70,7 @@ def load_dataset(config: Config, folder: Path, given: Given = None) -> Dataset:
         else None
     )
     recorded = {
-        name: read_recorded(name, model, table, data.positive)
+        name: read_recorded(name, model, table, data, labels)
         for name, model in config.models.items()
         if model.type == RECORDED
     }
@@ -90,7 +93,9 @@ def load_dataset(config: Config, folder: Path, given: Given = None) -> Dataset:
 
     attributes, groups = _read_attributes(config, table, main)
     features = (
-        read_features(table, data, _reserved(config, table, recorded)) if config.trains else None
+        read_features(table, source.table, data, _reserved(config, table, recorded))
+        if config.trains
+        else None
     )
     return Dataset(
         table=table,
@@ -125,35 +130,14 @@ def _named_columns(config: Config) -> list[str]:
     return [name for name in names if name]
 
 
-def _join(main: Table, others: list[Table], config: Config) -> tuple[Table, Array]:
-    """One table of all rows, and which file each came from."""
-    origin = np.repeat(np.arange(len(others) + 1), [len(table.cells) for table in (main, *others)])
-    if not others:
-        return main, origin
-    optional = {main.resolve(name, "data.drop") for name in config.data.drop}
-    if config.evaluation.split_column:
-        optional.add(main.resolve(config.evaluation.split_column, "evaluation.split_column"))
-    needed = [name for name in main.cells.columns if name not in optional]
-    frames = [main.cells]
-    for other in others:
-        names = needed if config.trains else [name for name in needed if other.has(name)]
-        for name in set(_named_columns(config)) - {config.evaluation.split_column}:
-            other.resolve(name, "data.test_sets")
-        cells = other.cells[[other.resolve(name, "data.test_sets") for name in names]].set_axis(
-            names, axis=1
-        )
-        frames.append(cells.set_axis([f"{line} of {other.source}" for line in cells.index]))
-    return replace(main, cells=pd.concat(frames)), origin
-
-
 def _read_weight(table: Table, name: str | None) -> Array:
     if name is None:
         return np.ones(len(table.cells))
     weight = table.column(name, "data.weight").numbers()
     if (wrong := ~(weight >= 0)).any():
         raise AuditError(
-            f"data.weight: row {table.cells.index[np.argmax(wrong)]} has a missing or negative weight. "
-            "Give every row a weight of 0 or more."
+            f"data.weight: row {table.cells.index[np.argmax(wrong)]} has a missing or negative "
+            "weight. Give every row a weight of 0 or more."
         )
     return weight
 
@@ -199,8 +183,9 @@ def _read_attributes(
         ):
             if not attribute.parts:
                 raise AuditError(
-                    f"groups.{name}.reference: {attribute.groups[reference]!r} has {sizes[reference]} people, "
-                    "fewer than evaluation.min_group_size. Choose a larger group."
+                    f"groups.{name}.reference: {attribute.groups[reference]!r} has "
+                    f"{sizes[reference]} people, fewer than evaluation.min_group_size. Choose a "
+                    "larger group."
                 )
             reference = None
         attributes[name] = replace(

@@ -26,7 +26,9 @@ class Feature:
     capped: bool = False
 
     def read(self, column: Column) -> Array:
-        """Numbers with NaN for none; or codes, with -1 for none and -2 for a category never seen."""
+        """Numbers with NaN for none; or codes, with -1 for none and -2 for a category never
+        seen.
+        """
         if self.keys is None:
             return column.numbers(STRAY_FIX)
         found = column.categories()
@@ -44,7 +46,7 @@ class Features:
     described: list[FeatureInfo]
 
 
-def read_features(table: Table, data: Data, reserved: Collection[str]) -> Features:
+def read_features(table: Table, main: Table, data: Data, reserved: Collection[str]) -> Features:
     """Every column that has no other role. Sorting by name makes their order irrelevant."""
     categorical, numeric, dropped = (
         {table.resolve(name, f"data.{key}") for name in getattr(data, key)}
@@ -56,7 +58,8 @@ def read_features(table: Table, data: Data, reserved: Collection[str]) -> Featur
     matrix = np.empty((len(table.cells), len(names)), order="F")
     for name in sorted(names, key=name_key):
         column = table.column(name)
-        if name not in categorical | numeric and (held := column.unusable()):
+        own = column if table is main else main.column(name)  # Further test sets decide nothing.
+        if name not in categorical | numeric and (held := own.unusable()):
             described.append(
                 FeatureInfo(name=name, treatment=f"left out: it holds {held}", missing=0)
             )
@@ -64,7 +67,9 @@ def read_features(table: Table, data: Data, reserved: Collection[str]) -> Featur
         feature = Feature(name)
         if name in categorical or not (column.is_numeric or name in numeric):
             keys = tuple(column.categories().keys)
-            feature = Feature(name, keys, name not in categorical and len(keys) > MOST_CATEGORIES)
+            feature = Feature(
+                name, keys, name not in categorical and own.distinct > MOST_CATEGORIES
+            )
         matrix[:, len(columns)] = values = feature.read(column)
         columns.append(feature)
         described.append(_describe(feature, values))
@@ -107,7 +112,9 @@ def _describe(feature: Feature, values: Array) -> FeatureInfo:
 
 
 def raw_frame(table: Table, names: Sequence[str]) -> pd.DataFrame:
-    """The columns for an estimator that does its own encoding: as given, or typed if read from text."""
+    """The columns for an estimator that does its own encoding: as given, or typed if read from
+    text.
+    """
     columns = {}
     for name in names:
         cells, column = table.cells[table.resolve(name, "data")], table.column(name)

@@ -109,7 +109,9 @@ def _read_workbook(
         chosen = [title for title in titles if sheet is None or name_key(title) == name_key(sheet)]
         if not chosen:
             raise AuditError(f"data.sheet: {name} has no sheet {sheet!r}. {suggest(sheet, titles)}")
-        grids = {t: book.parse(t, header=None, dtype=object, na_filter=False) for t in chosen}
+        grids = {
+            t: pd.read_excel(book, t, header=None, dtype=object, na_filter=False) for t in chosen
+        }
     wanted = set(map(name_key, expected))
     found = {
         title: len(wanted & set(map(name_key, grid.head(HEAD_ROWS).to_numpy().ravel())))
@@ -129,7 +131,9 @@ def _read_workbook(
 
 
 def _under_header(grid: pd.DataFrame, name: str, expected: Collection[str]) -> pd.DataFrame:
-    """The rows below the header, less empty rows, repeats of the header and nameless empty columns."""
+    """The rows below the header, less empty rows, repeats of the header and nameless empty
+    columns.
+    """
     grid = grid.set_axis(pd.RangeIndex(1, len(grid) + 1))
     head: Sequence[Sequence[str]] = grid.head(HEAD_ROWS).to_numpy().tolist()
     at = find_header(head, expected)
@@ -142,8 +146,8 @@ def _under_header(grid: pd.DataFrame, name: str, expected: Collection[str]) -> p
     last = max(position for position, cell in enumerate(header) if cell)
     if (spills := filled.iloc[:, last + 1 :].any(axis=1)).any():
         raise AuditError(
-            f"Row {spills.idxmax()} of {name} has more cells than the header (row {at + 1}) has names. "
-            "Name every column, and quote cells that hold the separator."
+            f"Row {spills.idxmax()} of {name} has more cells than the header (row {at + 1}) has "
+            "names. Name every column, and quote cells that hold the separator."
         )
     used = [
         position for position, cell in enumerate(header) if cell or filled.iloc[:, position].any()

@@ -53,7 +53,8 @@ def load_source(data: Data, folder: Path, expected: Collection[str], given: Give
     source = load_file(folder / Path(data.path).expanduser(), data, expected)
     if data.sha256 and data.sha256.lower() != source.sha256:
         raise AuditError(
-            f"data.sha256: {source.table.source} has the hash {source.sha256}. Restore it, or update the key."
+            f"data.sha256: {source.table.source} has the hash {source.sha256}. Restore it, or "
+            "update the key."
         )
     return source
 
@@ -94,7 +95,8 @@ def _download(url: str, sha256: str) -> Path:
         if "does not match the known hash" in str(error):
             cause = "the file does not match data.sha256"
         raise AuditError(
-            f"data.url: cannot use {without_paths(url)}: {cause}. Correct the key, or pass a copy with --data."
+            f"data.url: cannot use {without_paths(url)}: {cause}. Correct the key, or pass a "
+            "copy with --data."
         ) from None
 
 

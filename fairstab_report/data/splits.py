@@ -77,8 +77,9 @@ def _divide(
         rest, part = train_test_split(rows, test_size=fraction, random_state=seed, stratify=strata)
     except ValueError as error:
         raise AuditError(
-            f"{len(rows):,} rows, {dataset.label[rows].sum():,} of them positive, are too few to set aside a share of "
-            f"{fraction:g}. Add rows, or change evaluation.test_fraction, holdout or stratify."
+            f"{len(rows):,} rows, {dataset.label[rows].sum():,} of them positive, are too few to "
+            f"set aside a share of {fraction:g}. Add rows, or change evaluation.test_fraction, "
+            "holdout or stratify."
         ) from error
     return rest, part
 
@@ -97,7 +98,7 @@ def _read_marks(dataset: Dataset, name: str) -> Array:
     if len(wrong := dataset.main[marks[dataset.main] == ""]):
         given = [*found.names, ""][found.codes[wrong[0]]]
         raise AuditError(
-            f"evaluation.split_column: row {dataset.table.cells.index[wrong[0]]} is marked {given!r}. "
-            f"Mark each row as one of {listing([TRAIN, TEST, HOLDOUT])}."
+            f"evaluation.split_column: row {dataset.table.cells.index[wrong[0]]} is marked "
+            f"{given!r}. Mark each row as one of {listing([TRAIN, TEST, HOLDOUT])}."
         )
     return np.asarray(marks)

@@ -11,6 +11,7 @@ from fairstab_report.config.schema import Config
 from fairstab_report.data.attributes import UNKNOWN
 from fairstab_report.data.dataset import Dataset
 from fairstab_report.data.features import Features
+from fairstab_report.data.outcomes import runs_against
 from fairstab_report.errors import listing
 from fairstab_report.records import AttributeInfo, DataInfo, Finding, GroupInfo
 
@@ -71,15 +72,44 @@ def data_findings(dataset: Dataset) -> Iterator[Finding]:
     for outcome in outcomes:
         if outcome and len(outcome.negative_names) > 1:
             text = (
-                f"Column {outcome.column!r} has more than two classes. {outcome.positive_name!r} is set against "
-                f"the rest: {listing(outcome.negative_names)}."
+                f"Column {outcome.column!r} has more than two classes. {outcome.positive_name!r} "
+                f"is set against the rest: {listing(outcome.negative_names)}."
             )
             yield Finding(kind="classes", level="warning", text=text)
     if dataset.labels and (unlabelled := int((~dataset.labelled[dataset.main]).sum())):
-        text = f"{unlabelled:,} rows have no label. They are left out of error metrics, and count in selection rates."
+        text = (
+            f"{unlabelled:,} rows have no label. They are left out of error metrics, and count "
+            "in selection rates."
+        )
         yield Finding(kind="unlabelled", level="note", text=text)
+    lost = {why: rows for why, rows in dataset.left_out.items() if why.startswith("no ")}
+    if lost:
+        counts = ", ".join(f"{rows:,} with {why}" for why, rows in lost.items())
+        text = (
+            f"Rows are left out of every figure: {counts}. If they differ from the rest, as "
+            "rejected applicants do, the figures describe the rest only."
+        )
+        many = sum(lost.values()) > 0.02 * len(dataset.source.table.cells)
+        yield Finding(kind="left_out", level="warning" if many else "note", text=text)
+    yield from _recorded_findings(dataset)
     if dataset.features and dataset.features.columns:
         yield from _feature_findings(dataset, dataset.features)
+
+
+def _recorded_findings(dataset: Dataset) -> Iterator[Finding]:
+    for name, model in dataset.recorded.items():
+        if model.score is not None and (blank := int(np.isnan(model.score[dataset.main]).sum())):
+            text = (
+                f"{name} has a decision but no score for {blank:,} rows. They are left out of "
+                "the metrics of scores."
+            )
+            yield Finding(kind="unscored", level="warning", text=text, candidates=[name])
+        if runs_against(model.decision, dataset.label, model.known & dataset.labelled):
+            text = (
+                f"{name} does clearly worse than chance. Its output may be read the wrong way "
+                f"round: it is taken to point to {dataset.positive_name}."
+            )
+            yield Finding(kind="inverted", level="warning", text=text, candidates=[name])
 
 
 def _feature_findings(dataset: Dataset, features: Features) -> Iterator[Finding]:
@@ -92,8 +122,9 @@ def _feature_findings(dataset: Dataset, features: Features) -> Iterator[Finding]
             strength = max(strength, _separation(values, label))
         if strength >= LEAK_STRENGTH:
             text = (
-                f"The feature {feature.name!r} gives the label away almost alone. If it is not known when the "
-                "decision is made, accuracy is overstated: list it under data.drop."
+                f"The feature {feature.name!r} gives the label away almost alone. If it is not "
+                "known when the decision is made, accuracy is overstated: list it under "
+                "data.drop."
             )
             yield Finding(kind="leak", level="warning", text=text)
         for name, attribute in dataset.attributes.items():
@@ -102,14 +133,18 @@ def _feature_findings(dataset: Dataset, features: Features) -> Iterator[Finding]
             codes = dataset.groups[name][rows]
             strength = association(bands[codes != UNKNOWN], codes[codes != UNKNOWN])
             if strength >= PROXY_ASSOCIATION:
-                text = f"The feature {feature.name!r} can stand in for {name} (Cramér's V {strength:.2f})."
+                text = (
+                    f"The feature {feature.name!r} can stand in for {name} (Cramér's V "
+                    f"{strength:.2f})."
+                )
                 yield Finding(kind="proxy", level="note", text=text)
     everything = [features.matrix, dataset.label, *dataset.groups.values()]
     hashes = pd.util.hash_pandas_object(pd.DataFrame(np.column_stack(everything)), index=False)
     if repeats := int(hashes.iloc[dataset.main].duplicated().sum()):
         text = (
-            f"{repeats:,} of {len(dataset.main):,} rows repeat another in every feature, group and label. They are "
-            "kept as different people; if they are copies, accuracy is overstated and intervals are too narrow."
+            f"{repeats:,} of {len(dataset.main):,} rows repeat another in every feature, group "
+            "and label. They are kept as different people; if they are copies, accuracy is "
+            "overstated and intervals are too narrow."
         )
         yield Finding(
             kind="duplicates",

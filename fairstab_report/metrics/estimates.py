@@ -15,7 +15,8 @@ from fairstab_report.metrics.panel import RESAMPLES, Panel, Partition
 
 # The most resampling weights held at once.
 WEIGHT_CELLS = 2**23
-# A sum of absolute errors whose true value is 0 is biased by this many times what the bootstrap sees.
+# A sum of absolute errors whose true value is 0 is biased by this many times what the bootstrap
+# sees.
 BIAS_FACTOR = 1 / (math.sqrt(2) - 1)
 
 

@@ -9,7 +9,7 @@ from fairstab_report.catalog.rows import Array
 from fairstab_report.metrics.estimates import Estimate
 from fairstab_report.metrics.panel import Partition
 from fairstab_report.metrics.parity import Series
-from fairstab_report.records import TOO_FEW, Figure
+from fairstab_report.records import NOBODY_TO_COMPARE, TOO_FEW, Figure
 
 DECIMALS = 10
 LIMIT_DECIMALS = 6
@@ -50,7 +50,7 @@ def make_figures(
         elif np.isnan(estimate.value[at]):
             reason = undefined
         elif reference is not None and few[reference]:
-            reason = f"the reference group has {TOO_FEW}"
+            reason = NOBODY_TO_COMPARE
         elif reference is not None and np.isnan(estimate.value[reference]):
             reason = f"in the reference group: {undefined}"
         elif np.isnan(values[at]):

@@ -16,7 +16,8 @@ ANGLES = np.linspace(0, 2 * np.pi, 256, endpoint=False)
 def score_interval(
     mean: Array, variance: Array, size: Array, edges: tuple[float, float], alpha: float = ALPHA
 ) -> tuple[Array, Array]:
-    """The interval for a mean of values between `edges`, given its variance and effective sample size.
+    """The interval for a mean of values between `edges`, given its variance and effective
+    sample size.
 
     A lower true mean is taken to come from unseen people at the lower edge, and a higher one
     likewise. For a rate that gives Wilson's interval; for any mean, width when all values agree.

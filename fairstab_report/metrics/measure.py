@@ -21,7 +21,7 @@ from fairstab_report.metrics.parity import (
     over_highest,
     own_series,
 )
-from fairstab_report.records import AnnexRate, Figure
+from fairstab_report.records import NOBODY_TO_COMPARE, AnnexRate, Figure
 
 # Metric, attribute and group.
 Cell = tuple[str, str, str]
@@ -51,6 +51,8 @@ class Measurer:
         self._panel, self._rows, self._has = panel, rows, has
         self._min_group_size, self._correct = min_group_size, correct
         self._averagers: dict[tuple[str, str, bool], Averager] = {}
+        self._scored = np.concatenate([part.scored for part in rows])
+        self._score_rows = rows if self._scored.all() else [part.without_blanks() for part in rows]
 
     def measure(self, resampled: Collection[str]) -> Measured:
         """`resampled` names the metrics whose replicates are kept, for comparing candidates."""
@@ -135,6 +137,8 @@ class Measurer:
             if "labels" in metric.needs or subset != "all"
             else np.ones(len(self._panel.person))
         )
+        if metric.reads_scores:
+            counts = np.logical_and(counts, self._scored)
         if subset != "all":
             counts = counts & np.concatenate(
                 [(r.decision == r.label) == (subset == "correct") for r in self._rows]
@@ -146,7 +150,7 @@ class Measurer:
         )
 
     def _averager(self, metric: Metric, subset: str, partition: Partition) -> Averager:
-        if metric.over:
+        if metric.over or (metric.reads_scores and self._score_rows is not self._rows):
             return Averager(self._panel, partition, self._counts(metric, subset))
         key = (
             partition.attribute,
@@ -160,7 +164,8 @@ class Measurer:
     def _estimates(
         self, metric: Metric, subsets: Sequence[str], resample: bool
     ) -> Iterator[tuple[str, Partition, Estimate]]:
-        per_row = row_values(metric, self._rows, correct=self._correct) if metric.per_row else None
+        rows = self._score_rows if metric.reads_scores else self._rows
+        per_row = row_values(metric, rows, correct=self._correct) if metric.per_row else None
         # Recorded scores may be on any scale, and so may their mean and spread.
         unscaled = {"members", "scores"} <= set(metric.needs) and "probabilities" not in self._has
         bounds = (
@@ -170,7 +175,7 @@ class Measurer:
             for partition in self._panel.partitions:
                 if per_row is None:
                     estimate = bootstrap_estimate(
-                        metric, self._rows, self._panel, partition, self._counts(metric, subset)
+                        metric, rows, self._panel, partition, self._counts(metric, subset)
                     )
                 else:
                     estimate = self._averager(metric, subset, partition).estimate(
@@ -225,9 +230,7 @@ class Measurer:
             if (
                 partition.sizes >= self._min_group_size
             ).sum() < 2:  # A group alone is not on a par with anyone.
-                figures = [
-                    _withheld(figure, "no other group has enough people") for figure in figures
-                ]
+                figures = [_withheld(figure, NOBODY_TO_COMPARE) for figure in figures]
             yield (
                 [
                     f._replace(reason=ratio.undefined)
@@ -245,7 +248,8 @@ class Measurer:
         assessed = estimate.people >= self._min_group_size
         if reference is None or not assessed[reference]:
             return {}
-        # Weights that go with the outcome can leave less information than the count of people suggests.
+        # Weights that go with the outcome can leave less information than the count of people
+        # suggests.
         sizes = np.fmin(
             estimate.size,
             np.where(
@@ -289,7 +293,9 @@ def _withheld(figure: Figure, reason: str) -> Figure:
 
 
 def _with_p_values(figures: list[Figure], tests: dict[Cell, float]) -> list[Figure]:
-    """Put each test's p-value, corrected over all of the candidate's tests, on its rates' differences."""
+    """Put each test's p-value, corrected over all of the candidate's tests, on its rates'
+    differences.
+    """
     adjusted = dict(zip(tests, holm(np.array(list(tests.values()))).tolist(), strict=True))
     tested = {
         f"{metric.name}_difference": metric.gap_test

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,9 @@ HALVINGS, FEWEST, MOST = 24, 4, 16
 
 @dataclass(frozen=True)
 class RowValues:
-    """A metric's value for each observation, the edges for its interval, and draws of its member error."""
+    """A metric's value for each observation, the edges for its interval, and draws of its member
+    error.
+    """
 
     values: Array
     edges: tuple[float, float]
@@ -34,10 +37,15 @@ def row_values(metric: Metric, rows: Sequence[Rows], *, correct: bool) -> RowVal
     orders = np.random.default_rng(count).permuted(np.tile(np.arange(count), (halvings, 1)), axis=1)
     remaining = 1 - count / FULL_MEMBERS
     errors, mean_of_halves = np.empty((len(values), halvings)), np.zeros(len(values))
+    fields: dict[str, Any] = {
+        name: np.concatenate([getattr(part, name) for part in rows])
+        for name in ("label", "decision", "score", "weight")
+    }
+    joined = replace(rows[0], **fields)
     for at, order in enumerate(orders):
         first, second = (
-            np.concatenate(
-                [_per_row(metric, replace(part, members=part.members[half])) for part in rows]
+            _per_row(
+                metric, replace(joined, members=np.hstack([part.members[half] for part in rows]))
             )
             for half in np.split(order, 2)
         )
@@ -54,7 +62,8 @@ def _per_row(metric: Metric, rows: Rows) -> Array:
     values = np.asarray(metric.per_row(rows), float)
     if values.shape != rows.decision.shape or not np.isfinite(values).all():
         raise AuditError(
-            f"Metric {metric.name!r} must give one finite number per row. Use `over` to leave rows out."
+            f"Metric {metric.name!r} must give one finite number per row. Use `over` to leave "
+            "rows out."
         )
     return values
 

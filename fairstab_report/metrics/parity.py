@@ -10,6 +10,8 @@ from fairstab_report.metrics.estimates import Estimate
 from fairstab_report.metrics.intervals import ALPHA, compare_intervals
 
 LEAST_SHARE = 0.02
+# A reference that varies by this share between splits biases a mean of ratios by about 1%.
+STEADY = 0.1
 
 
 @dataclass(frozen=True)
@@ -35,8 +37,10 @@ def compared(own: Series, reference: int, parity: Parity) -> Series:
         return np.where(np.isfinite(result), result, np.nan)
 
     splits, of_means = against(own.splits), against(own.value)
-    # Leaving out the splits where a ratio is undefined would leave out the widest gaps.
-    value = np.where(np.isnan(splits).any(axis=0), of_means, splits.mean(axis=0))
+    # The mean of ratios is inflated where the reference is noisy, and undefined where it is ever 0.
+    # There, the comparison of the two means stands in for it.
+    noisy = own.splits[:, reference].std() > STEADY * abs(own.value[reference])
+    value = np.where(noisy | np.isnan(splits).any(axis=0), of_means, splits.mean(axis=0))
     limits = (own.value, own.low, own.high)
     low, high = compare_intervals(
         parity.compare,
@@ -57,8 +61,10 @@ def large_enough(sizes: Array, everyone: int, min_group_size: int) -> Array:
 def over_highest(estimate: Estimate, eligible: Array, ratio: Parity) -> tuple[Series, int]:
     """Each rate over the highest eligible one, and which group that is.
 
-    The highest is chosen once, on the `all` figures: chosen in each split, it would be the luckiest.
-    The true ratio is the least of the ratios to each rival. So the least lower limit holds as it is,
+    The highest is chosen once, on the `all` figures: chosen in each split, it would be the
+    luckiest.
+    The true ratio is the least of the ratios to each rival. So the least lower limit holds as
+    it is,
     and the least upper limit holds once each is corrected for the number of rivals.
     """
     own = own_series(estimate)

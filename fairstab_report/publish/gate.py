@@ -35,7 +35,10 @@ class Gate:
     def headline(self) -> str:
         failures = sum(not check.passed for check in self.checks)
         outcome = f"fails {failures} of" if failures else "passes"
-        return f"{'FAIL' if failures else 'PASS'}: {self.candidate} ({self.role}) {outcome} {count(len(self.checks), 'check')}."
+        return (
+            f"{'FAIL' if failures else 'PASS'}: {self.candidate} ({self.role}) {outcome} "
+            f"{count(len(self.checks), 'check')}."
+        )
 
 
 def run_gate(
@@ -82,9 +85,13 @@ def _check(criterion: Criterion, assessment: Assessment, strict: bool) -> Check:
     name = f"{criterion.id} {criterion.label}"
     group = f" for {where(assessment)}" if where(assessment) else ""
     if assessment.value is None:
-        return Check(name, False, "undefined", f"No value{group}: {assessment.reason}.")
+        hint = " It is a default; the config's criteria can replace it." * criterion.default
+        return Check(name, False, "undefined", f"No value{group}: {assessment.reason}.{hint}")
     ends = (criterion.min, criterion.max)
-    detail = f"{number(assessment.value, ends)} ({interval(assessment, ends)}){group}; accepted: {accepted(criterion)}"
+    detail = (
+        f"{number(assessment.value, ends)} ({interval(assessment, ends)}){group}; accepted: "
+        f"{accepted(criterion)}"
+    )
     detail = "; ".join(filter(None, [detail, advice(assessment)])) + "."
     if assessment.status != "inconclusive":
         return Check(name, assessment.status == "met", assessment.status, detail)
@@ -112,11 +119,15 @@ def _against_baseline(
     ]
     for attribute in (attribute for attribute in moved if attribute in relative):
         old, new = moved[attribute]
-        detail = f"The reference was {old} and is now {new}. Set groups.{attribute}.reference, so that audits compare."
+        detail = (
+            f"The reference was {old} and is now {new}. Set groups.{attribute}.reference, so "
+            "that audits compare."
+        )
         yield Check(f"Baseline: {attribute}", False, "not comparable", detail)
     if not pairs and not moved:
         raise AuditError(
-            "The baseline has none of the figures that the criteria use. Give an audit of the same kind."
+            "The baseline has none of the figures that the criteria use. Give an audit of the "
+            "same kind."
         )
     worse = [
         f"{pair.name}, {pair.change}" for pair in beyond_noise(pairs) if pair.verdict == "worsened"

@@ -40,7 +40,8 @@ def to_junit(gate: Gate) -> bytes:
 def _literal(text: str) -> str:
     """Text that Markdown shows as typed, and that a code host turns into no link or mention."""
     text = re.sub(r"[\\`*_{}\[\]<>#|~$!&]", r"\\\g<0>", " ".join(text.split()))
-    # Hosts look for links and mentions after unescaping, so only an element between the letters stops them.
+    # Hosts look for links and mentions after unescaping, so only an element between the letters
+    # stops them.
     return re.sub(r"(@|#|:(?=//|[a-z\\+])|www(?=\.))(?=\S)", r"\1<!-- -->", text)
 
 

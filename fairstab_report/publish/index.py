@@ -44,7 +44,8 @@ def write_index(folder: Path) -> tuple[Path, int, list[str]]:
     page = folder / "index.html"
     if page.is_file() and MARKER not in read_audit_file(page):
         raise AuditError(
-            f"{page} is not an index made by fairstab, so it is kept. Move it, or index another folder."
+            f"{page} is not an index made by fairstab, so it is kept. Move it, or index another "
+            "folder."
         )
     unreadable: list[str] = []
     audits = sorted(_find(folder, unreadable), key=lambda audit: audit.created)

@@ -28,9 +28,14 @@ def input_problems(
     stored: Result, data_sha256: str, test_set_hashes: dict[str, str], config_sha256: str
 ) -> Iterator[str]:
     if (stored.data.sha256, stored.data.test_set_hashes) != (data_sha256, test_set_hashes):
-        yield f"The data is not what was audited: the report has the hash {stored.data.sha256}, and this data {data_sha256}."
+        yield (
+            f"The data is not what was audited: the report has the hash {stored.data.sha256}, "
+            f"and this data {data_sha256}."
+        )
     if stored.provenance.config_sha256 != config_sha256:
-        yield "The config is not the one that was audited. The report's last section prints that one."
+        yield (
+            "The config is not the one that was audited. The report's last section prints that one."
+        )
 
 
 def result_problems(stored: Result, fresh: Result) -> list[str]:
@@ -41,7 +46,8 @@ def result_problems(stored: Result, fresh: Result) -> list[str]:
         key for key, figure in theirs.items() if key not in ours or not _agree(figure, ours[key])
     ]:
         problems.append(
-            f"{count(len(different), 'figure')} came out differently, such as {' / '.join(different[0])}."
+            f"{count(len(different), 'figure')} came out differently, such as "
+            f"{' / '.join(different[0])}."
         )
     if _decisions(stored) != _decisions(fresh):
         problems.append("The statuses, the ranking or the recommendation came out differently.")

@@ -39,7 +39,10 @@ class Series:
 
 @dataclass(frozen=True)
 class Axis:
-    """Every axis is numeric. Names are ticks at whole numbers, so no label is ever read as a date."""
+    """Every axis is numeric.
+
+    Names are ticks at whole numbers, so no label is ever read as a date.
+    """
 
     title: str
     span: Span
@@ -91,7 +94,10 @@ def numeric_axis(title: str, values: Iterable[float], marks: Iterable[float | No
 
 
 def named_axis(names: Sequence[str], length: int = 80) -> Axis:
-    """Rows from the top down. A long name loses its middle, since candidates differ at both ends."""
+    """Rows from the top down.
+
+    A long name loses its middle, since candidates differ at both ends.
+    """
     half = length // 2
     labels = [
         name if len(name) <= length else f"{name[: half - 1]}…{name[-half:]}" for name in names
@@ -113,7 +119,9 @@ def make_chart(
     y_range: Range = (None, None),
     wide: bool = False,
 ) -> Chart | None:
-    """A chart whose axes fit its points and whose accepted region is shaded, or None with no points."""
+    """A chart whose axes fit its points and whose accepted region is shaded, or None with no
+    points.
+    """
     series = [each for each in series if each.points]
     points = [point for each in series for point in each.points]
     if not points:

@@ -28,8 +28,8 @@ def security_policy(scripts: Iterable[bytes] = ()) -> Markup:
     )
     sources = hashes or "'none'"
     return Markup(
-        f"default-src 'none'; script-src {sources}; style-src 'unsafe-inline'; img-src data: blob:; "
-        "base-uri 'none'; form-action 'none'"
+        f"default-src 'none'; script-src {sources}; style-src 'unsafe-inline'; img-src data: "
+        "blob:; base-uri 'none'; form-action 'none'"
     )
 
 
@@ -70,7 +70,8 @@ def _read_overrides(folder: Path, built_in: jinja2.BaseLoader) -> dict[str, str]
         name = path.relative_to(folder).as_posix()
         if name not in names:
             raise AuditError(
-                f"{name} in {folder.name} replaces no template that can be replaced. {suggest(name, names)}"
+                f"{name} in {folder.name} replaces no template that can be replaced. "
+                f"{suggest(name, names)}"
             )
         try:
             overrides[name] = path.read_text(encoding="utf-8-sig")

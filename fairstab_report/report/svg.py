@@ -1,4 +1,7 @@
-"""Works out where a chart's marks go. Templates style them by attribute, which survives any CSS policy."""
+"""Works out where a chart's marks go.
+
+Templates style them by attribute, which survives any CSS policy.
+"""
 
 from dataclasses import dataclass
 from itertools import product

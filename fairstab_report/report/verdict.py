@@ -95,10 +95,16 @@ def _why_recommended(result: Result, lead: Standing) -> str:
         return f"It is the only candidate, and it {meets}."
     if not peers:
         return f"It is the only one of {len(ranking)} candidates that {meets}."
-    among = f"It {meets}, as {'do' if len(peers) > 1 else 'does'} {count(len(peers), 'other')} of the {len(ranking)} candidates."
+    among = (
+        f"It {meets}, as {'do' if len(peers) > 1 else 'does'} {count(len(peers), 'other')} of "
+        f"the {len(ranking)} candidates."
+    )
     if lead.tied:
         rivals = join((other.candidate for other in peers if other.tied), 3)
-        return f"{among} It ties on {objective} with {rivals}, and has at least as much room on the other criteria."
+        return (
+            f"{among} It ties on {objective} with {rivals}, and has at least as much room on the "
+            "other criteria."
+        )
     return f"{among} It has the best {objective} of those."
 
 
@@ -106,7 +112,10 @@ def _certainty(result: Result, lead: Standing) -> str:
     unsettled = [a for a in lead.assessments if a.status == "inconclusive"]
     text = "Every 95% interval lies inside its accepted range."
     if unsettled:
-        text = f"This is not settled: the 95% interval crosses the threshold for {_named(result, unsettled)}."
+        text = (
+            "This is not settled: the 95% interval crosses the threshold for "
+            f"{_named(result, unsettled)}."
+        )
     if len(result.selection.ranking) > 1:
         text += f" It comes first in {percent(lead.first_share)} of resamples of the people tested."
     return text
@@ -140,7 +149,10 @@ def confirmation(result: Result, standing: Standing, test_set: str) -> str:
     if outside := [a for a in assessments if a.value is not None and not a.inside]:
         return f"{place} the choice did not hold: it misses {_named(result, outside)}."
     if undefined := [a for a in assessments if a.value is None]:
-        return f"{place} the choice could not be confirmed: there is no value for {_named(result, undefined)}."
+        return (
+            f"{place} the choice could not be confirmed: there is no value for "
+            f"{_named(result, undefined)}."
+        )
     return f"{place} the choice held: every estimate is inside its range."
 
 
@@ -149,11 +161,35 @@ def _cautions(result: Result, lead: Standing) -> Iterator[str]:
         if note := needs_note(result, lead.candidate):
             yield f"It {note}, which the law may forbid in some uses, such as US hiring and credit."
         yield from (confirmation(result, lead, test_set) for test_set in lead.confirmations)
+    if unchecked := _unchecked_defaults(result, lead):
+        yield (
+            "These default criteria could not be computed, and were not checked: "
+            f"{join(unchecked)}."
+        )
     incumbent = result.selection.incumbent
     if incumbent and incumbent != lead.candidate:
         standing = result.standing(incumbent)
         state = "could not be trained" if standing is None else TIER_WORDS[standing.tier]
-        yield f"The deployed model, {incumbent}, {shortfall(result, standing) if standing and standing.tier == 3 else state}."
+        yield (
+            f"The deployed model, {incumbent}, "
+            f"{shortfall(result, standing) if standing and standing.tier == 3 else state}."
+        )
+
+
+def _unchecked_defaults(result: Result, lead: Standing) -> list[str]:
+    """Default criteria that the groups, not the kind of model, kept from being computed."""
+    criteria = result.selection.criteria
+    if not any(criterion.default for criterion in criteria):
+        return []
+    checked = {(c.metric, attribute) for c in criteria for attribute in c.attributes}
+    metrics = ("fpr_difference", "fnr_difference") if result.data.target else ("impact_ratio",)
+    return [
+        f"{lower_first(result.metrics[metric].label)} by {attribute.name}"
+        for metric in (*metrics, "label_stability_ratio")
+        for attribute in result.data.attributes
+        if (metric, attribute.name) not in checked
+        and result.figures(lead.candidate, metric, attribute.name)
+    ]
 
 
 def all_findings(result: Result) -> list[Finding]:
@@ -172,7 +208,10 @@ def _gap_findings(result: Result) -> Iterator[Finding]:
                 and figure.p_value < formats.SIGNIFICANCE
                 and base not in ("tpr", "tnr")
             ):
-                size = f"the {lower_first(result.metrics[base].label)} is {number(abs(figure.value or 0))}"
+                size = (
+                    f"the {lower_first(result.metrics[base].label)} is "
+                    f"{number(abs(figure.value or 0))}"
+                )
                 gaps.setdefault(formats.where(figure), []).append(
                     f"{size} {'higher' if (figure.value or 0) > 0 else 'lower'}"
                 )
@@ -183,7 +222,10 @@ def _gap_findings(result: Result) -> Iterator[Finding]:
                 if len(groups) > 3
                 else ""
             )
-            text = f"With {name}, some groups differ from their reference by more than chance explains. {' '.join(groups[:3])}{more}"
+            text = (
+                f"With {name}, some groups differ from their reference by more than chance "
+                f"explains. {' '.join(groups[:3])}{more}"
+            )
             yield Finding(kind="gap", level="warning", text=text, candidates=[name])
 
 
@@ -196,12 +238,18 @@ def _group_findings(result: Result) -> Iterator[Finding]:
         if figure.reason == TOO_FEW
     ]
     if small:
-        text = f"Not assessed, with fewer than {people(result.method.min_group_size)} tested: {join(small, 12)}."
+        text = (
+            f"Not assessed, with fewer than {people(result.method.min_group_size)} tested: "
+            f"{join(small, 12)}."
+        )
         yield Finding(kind="small_groups", level="warning", text=text)
     if unknown := [
         f"{a.name} for {people(a.unknown)}" for a in result.data.attributes if a.unknown
     ]:
-        text = f"Values are unknown: {join(unknown)}. They count overall, and in none of that attribute's groups."
+        text = (
+            f"Values are unknown: {join(unknown)}. They count overall, and in none of that "
+            "attribute's groups."
+        )
         yield Finding(kind="unknown", level="note", text=text)
 
 

@@ -107,6 +107,11 @@ class Result(Record):
         )
         return [figure for figure in found if figure]
 
+    def unknown(self, attribute: str) -> int:
+        """How many of the people tested have no value for the attribute."""
+        known = self.figures(self.selection.ranking[0].candidate, "selection_rate", attribute)
+        return self.method.people[TEST] - sum(figure.n for figure in known)
+
     @property
     def subject(self) -> str:
         """The candidate under review: the deployed one, or else the first in the ranking."""

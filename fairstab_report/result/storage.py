@@ -59,8 +59,8 @@ def parse_result(content: bytes, name: str) -> Result:
         version = stored["format_version"]
         if version > FORMAT_VERSION:
             raise AuditError(
-                f"{name} has format version {version}, and this release reads up to {FORMAT_VERSION}. "
-                "Upgrade fairstab-report."
+                f"{name} has format version {version}, and this release reads up to "
+                f"{FORMAT_VERSION}. Upgrade fairstab-report."
             )
         result = Result.model_validate(stored)
     except ValidationError as error:
@@ -72,7 +72,8 @@ def parse_result(content: bytes, name: str) -> Result:
         raise AuditError(f"{damaged}. Restore it, or run the audit again.") from None
     if not _is_whole(result):
         raise AuditError(
-            f"{damaged}: its ranking does not match its candidates. Restore it, or run the audit again."
+            f"{damaged}: its ranking does not match its candidates. Restore it, or run the audit "
+            "again."
         )
     return result
 

@@ -46,7 +46,9 @@ def find_alternatives(
     attributes: Sequence[str],
     tie_margin: float,
 ) -> Alternatives | None:
-    """Disparity is the furthest that any group is from parity, on the metrics of the C2 criteria."""
+    """Disparity is the furthest that any group is from parity, on the metrics of the C2
+    criteria.
+    """
     measures = [
         (metrics[c.metric], c.attributes)
         for c in criteria
@@ -87,7 +89,10 @@ def find_alternatives(
 def find_multiplicity(
     decisions: Mapping[str, Array], panel: Panel, min_group_size: int
 ) -> Multiplicity:
-    """The share of each group on whom the candidates do not all agree. Decisions are packed bits."""
+    """The share of each group on whom the candidates do not all agree.
+
+    Decisions are packed bits.
+    """
     packed = list(decisions.values())
     differs = np.unpackbits(
         np.bitwise_or.reduce(packed) ^ np.bitwise_and.reduce(packed), count=len(panel.person)

@@ -22,7 +22,9 @@ from fairstab_report.selection.evidence import Evidence, paired_margin
 
 @dataclass(frozen=True)
 class Judged:
-    """An assessment, with what ranking needs: one entry for the audit, then one for each resample."""
+    """An assessment, with what ranking needs: one entry for the audit, then one for each
+    resample.
+    """
 
     assessment: Assessment
     slack: Array
@@ -37,7 +39,9 @@ class Range:
 
     @classmethod
     def of(cls, criterion: Criterion, metric: MetricInfo) -> "Range":
-        """Slack is measured in half-widths of the range, or in the distance from its one end to the ideal."""
+        """Slack is measured in half-widths of the range, or in the distance from its one end to the
+        ideal.
+        """
         low = -math.inf if criterion.min is None else criterion.min
         high = math.inf if criterion.max is None else criterion.max
         if not (metric.parity or criterion.behind_best or metric.ideal is None):
@@ -78,10 +82,10 @@ def judge(
     people: int,
 ) -> Judged:
     figures = candidate.select(criterion.metric, criterion.attributes)
-    assessed = [figure for figure in figures if figure.reason != TOO_FEW]
+    assessed = [figure for figure in figures if figure.assessed]
     defined = [figure for figure in assessed if figure.value is not None]
     gaps = _gaps(criterion, figures, assessed, candidate.not_computed.get(metric.base))
-    skipped = [(figure.attribute, figure.group) for figure in figures if figure.reason == TOO_FEW]
+    skipped = [(figure.attribute, figure.group) for figure in figures if not figure.assessed]
     base = Assessment(
         criterion=criterion.id,
         status="undefined",
@@ -146,9 +150,7 @@ def _gaps(
             }
     if not assessed:
         return {
-            "reason": TOO_FEW
-            if criterion.attributes == [OVERALL]
-            else f"every compared group has {TOO_FEW}"
+            "reason": TOO_FEW if criterion.attributes == [OVERALL] else f"the groups have {TOO_FEW}"
         }
     return {}
 

@@ -11,7 +11,7 @@ from fairstab_report.catalog.rows import Array
 from fairstab_report.metrics.intervals import Z
 from fairstab_report.metrics.measure import Cell
 from fairstab_report.metrics.panel import RESAMPLES
-from fairstab_report.records import OVERALL, TOO_FEW, Figure, MetricInfo
+from fairstab_report.records import OVERALL, Figure, MetricInfo
 
 
 @dataclass(frozen=True)
@@ -45,12 +45,11 @@ class Evidence:
         return np.concatenate([[value], np.where(np.isfinite(replicates), replicates, value)])
 
     def merit(self, metric: MetricInfo, attributes: Collection[str]) -> Array:
-        """Draws of how well its worst group does, where higher is better. NaN if there is no telling."""
-        figures = [
-            f
-            for f in self.select(metric.name, attributes)
-            if f.reason != TOO_FEW and f.value is not None
-        ]
+        """Draws of how well its worst group does, where higher is better.
+
+        NaN if there is no telling.
+        """
+        figures = [f for f in self.select(metric.name, attributes) if f.value is not None]
         if not figures or metric.direction == "none":
             return np.full(1 + RESAMPLES, np.nan)
         draws = np.array([self.draws(figure) for figure in figures])

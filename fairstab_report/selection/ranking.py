@@ -36,7 +36,7 @@ class Field:
     def order(self, draw: int = 0) -> tuple[Array, Array]:
         """The candidates from first to last, and which of them tie for the lead of their tier."""
         tiers, slack = self.tiers[:, draw], self.slack[:, :, draw]
-        objective = np.nan_to_num(self.objective[:, draw], nan=-1e300)
+        objective = np.nan_to_num(self.objective[:, draw], nan=-1e100)
         tied = np.zeros(len(tiers), bool)
         for tier in (MEETS, MEETS_BY_ESTIMATE):
             if len(peers := np.flatnonzero(tiers == tier)):
@@ -47,7 +47,7 @@ class Field:
                     self.tie_margin,
                 )
                 tied[peers] = with_leader & (with_leader.sum() > 1)
-        worst_slack = np.min(slack[:, self.tie_breakers], axis=1, initial=1e300)
+        worst_slack = np.min(slack[:, self.tie_breakers], axis=1, initial=1e100)
         miss = -np.nansum(np.minimum(slack, 0), axis=1)
         within = np.where(tiers == MISSES, miss, np.where(tied, -worst_slack, -objective))
         then = np.where(tiers == MISSES, -objective, 0)

@@ -41,7 +41,10 @@ def select(
     decisions: Mapping[str, Array],
     majority_share: float | None,
 ) -> Selection:
-    """`evidence` lists the candidates by name for each test set. Only `test` bears on the choice."""
+    """`evidence` lists the candidates by name for each test set.
+
+    Only `test` bears on the choice.
+    """
     tested = evidence[TEST]
     criteria = resolve_criteria(config, metrics, tested, majority_share)
     judged = {
@@ -152,7 +155,9 @@ def _rank(
 def _merits(
     criterion: Criterion, metric: MetricInfo, tested: Sequence[Evidence], slack: Array
 ) -> Array:
-    """How well each candidate does on a criterion's metric; for one with no better direction, its slack."""
+    """How well each candidate does on a criterion's metric; for one with no better direction, its
+    slack.
+    """
     return (
         slack
         if metric.direction == "none"

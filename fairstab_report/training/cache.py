@@ -49,7 +49,8 @@ class Cache:
             self.folder.chmod(0o700)
         except OSError as error:
             raise AuditError(
-                f"Cannot keep a private cache in {self.folder}: {error.strerror}. Pass --cache-dir or --no-cache."
+                f"Cannot keep a private cache in {self.folder}: {error.strerror}. Pass "
+                "--cache-dir or --no-cache."
             ) from error
 
     def get(self, key: str) -> Entry | None:

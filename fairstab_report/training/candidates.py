@@ -101,7 +101,8 @@ def list_candidates(
     for name, repeats in Counter(candidate.name for candidate in candidates).items():
         if repeats > 1:
             raise AuditError(
-                f"interventions: two candidates would be named {name!r}. Give one intervention a name."
+                f"interventions: two candidates would be named {name!r}. Give one intervention a "
+                "name."
             )
     return candidates, findings
 

@@ -13,6 +13,7 @@ from sklearn.utils.metaestimators import available_if
 from fairstab_report.catalog.rows import Array
 from fairstab_report.config.schema import Config
 from fairstab_report.data.attributes import UNKNOWN, Attribute
+from fairstab_report.data.columns import Reading, name_key
 from fairstab_report.data.dataset import Dataset
 from fairstab_report.data.features import Feature, raw_frame
 from fairstab_report.data.formats import frame_table
@@ -46,13 +47,13 @@ class Preparation(_Fitted):
     features: Sequence[Feature]
     raw_columns: Sequence[str]
     missing: Sequence[str]
-    decimal: str | None
+    readings: Mapping[str, Reading]
     encoder: Any
     transformer: Any
     attribute: Attribute | None
 
     def transform(self, X: pd.DataFrame) -> Prepared:
-        table = replace(frame_table(X), missing=self.missing, decimal=self.decimal)
+        table = replace(frame_table(X), missing=self.missing, readings=self.readings)
         groups = self.attribute.assign(table) if self.attribute else np.full(len(X), UNKNOWN)
         if self.encoder is None:
             return Prepared(raw_frame(table, self.raw_columns), groups)
@@ -66,7 +67,10 @@ class Preparation(_Fitted):
 
 @dataclass(eq=False, repr=False)
 class Decision(ClassifierMixin, _Fitted):
-    """Decides as the audited predictor did. `labels` holds the negative label, then the positive one."""
+    """Decides as the audited predictor did.
+
+    `labels` holds the negative label, then the positive one.
+    """
 
     learners: Sequence[Plain]
     threshold: float
@@ -112,11 +116,15 @@ def fit_pipeline(
                 tasks.fit_member(recipe, view.matrices.train, number) for number in range(members)
             ]
     needed = candidate.attribute if candidate.intervention.needs_attribute else None
+    columns = [
+        *dataset.features.raw_columns,
+        *(dataset.attributes[needed].columns if needed else ()),
+    ]
     preparation = Preparation(
         dataset.features.columns,
         dataset.features.raw_columns,
         config.data.missing,
-        config.data.decimal,
+        {name_key(name): dataset.source.table.column(name).reading for name in columns},
         view.encoder,
         view.transformer,
         dataset.attributes[needed] if needed else None,

@@ -59,7 +59,10 @@ def repair_effects(
             )
             findings.append(Finding(kind="repair", level="note", text=text))
         if count:
-            text = f"Above level 0.5 the repair by {attribute} erases, for everyone, the categories that a group lacks: {count:,} here."
+            text = (
+                f"Above level 0.5 the repair by {attribute} erases, for everyone, the categories "
+                f"that a group lacks: {count:,} here."
+            )
             findings.append(Finding(kind="repair", level="note", text=text))
     return effects, findings
 

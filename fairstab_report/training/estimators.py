@@ -42,7 +42,8 @@ def build_estimator(name: str, model: Model, given: Any = None) -> Any:
                         else suggest(parameter, known)
                     )
                     raise AuditError(
-                        f"{place}.{key}: {type(estimator).__name__} has no parameter {parameter!r}. {hint}"
+                        f"{place}.{key}: {type(estimator).__name__} has no parameter "
+                        f"{parameter!r}. {hint}"
                     )
         estimator.set_params(**model.params)
         for setting in [
@@ -84,8 +85,8 @@ def _import_classifier(kind: str, place: str) -> Any:
         found = pkgutil.resolve_name(path)
     except (ImportError, AttributeError, ValueError, OSError) as error:
         raise AuditError(
-            f"{place}.type: cannot import {path!r} ({describe(error)}). Check the spelling, and that it is "
-            "installed or on PYTHONPATH"
+            f"{place}.type: cannot import {path!r} ({describe(error)}). Check the spelling, and "
+            "that it is installed or on PYTHONPATH"
             + (", with the system's OpenMP library." if kind == "lightgbm" else ".")
         ) from error
     if not (

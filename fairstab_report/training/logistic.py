@@ -17,7 +17,8 @@ MOST_COLUMNS = 64
 FREE_PARAMETERS = {"C", "solver", "max_iter", "random_state", "n_jobs", "fit_intercept"}
 # How close the user's solver must come to the optimum, in probability: on average, and at worst.
 MEAN_GAP, WORST_GAP = 1e-3, 0.025
-# The gradient is a mean over rows, so a looser tolerance would accept the start itself on a large table.
+# The gradient is a mean over rows, so a looser tolerance would accept the start itself on a large
+# table.
 TOLERANCE = 0.05
 
 

@@ -127,7 +127,10 @@ class Views:
         return View(Matrices(sample, scored, groups[split.scored]), encoder, transformer)
 
     def _groups(self, attribute: str | None, split: Split) -> Array:
-        """Each row's group. One too small in training counts as unknown, or it would set the repair for all."""
+        """Each row's group.
+
+        One too small in training counts as unknown, or it would set the repair for all.
+        """
         if attribute is None:
             return np.full(len(self._dataset.weight), UNKNOWN, np.int8)
         codes = self._dataset.groups[attribute]

@@ -14,7 +14,8 @@ from fairstab_report.errors import AuditError
 from fairstab_report.training.cache import Entry
 
 Work = Callable[[], Entry]
-# Starting workers means importing scikit-learn in each. Less work than this is done sooner without them.
+# Starting workers means importing scikit-learn in each. Less work than this is done sooner without
+# them.
 WORTH_WORKERS_SECONDS = 2.5
 
 
@@ -30,7 +31,10 @@ class Pool(contextlib.ExitStack):
         self._parallel: Any = None
 
     def run(self, tasks: Sequence[Work], seconds: float) -> Iterator[tuple[int, Entry]]:
-        """Each task's position and result, as they finish. `seconds` guesses the work ahead on one core."""
+        """Each task's position and result, as they finish.
+
+        `seconds` guesses the work ahead on one core.
+        """
         if not tasks:
             return
         if not (self._scheduler or self._parallel) and (
@@ -72,7 +76,8 @@ class Pool(contextlib.ExitStack):
             client.wait_for_workers(1, timeout=60)
         except (OSError, ValueError) as error:
             raise AuditError(
-                "--scheduler: no Dask scheduler with a worker answers at that address. Check it, or leave it out."
+                "--scheduler: no Dask scheduler with a worker answers at that address. Check "
+                "it, or leave it out."
             ) from error
         # Tasks carry their matrices: data scattered beforehand would be lost with a worker.
         self.enter_context(joblib.parallel_config("dask", client=client))

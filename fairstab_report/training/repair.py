@@ -13,7 +13,10 @@ from fairstab_report.catalog.rows import Array
 
 
 class Repair:
-    """Moves each group's values towards a common distribution. Rows of no known group stay as they are."""
+    """Moves each group's values towards a common distribution.
+
+    Rows of no known group stay as they are.
+    """
 
     def __init__(self, level: float) -> None:
         self.level = level

@@ -8,7 +8,6 @@ from fairstab_report.catalog.metrics import Need
 from fairstab_report.catalog.rows import Array, Rows
 from fairstab_report.config.loading import threshold_of
 from fairstab_report.data.dataset import Dataset
-from fairstab_report.data.outcomes import is_probability
 from fairstab_report.data.splits import Split
 from fairstab_report.training.candidates import Candidate
 
@@ -49,15 +48,10 @@ class Scores:
 
 def recorded_scores(candidate: Candidate, dataset: Dataset, splits: Sequence[Split]) -> Scores:
     recorded = dataset.recorded[candidate.model_name]
-    provides: set[Need] = {"members"} if len(recorded.members) else set()
-    if recorded.score is not None:
-        provides.add("scores")
-        if is_probability(recorded.score) and is_probability(recorded.members):
-            provides.add("probabilities")
     score = recorded.decision.astype(float) if recorded.score is None else recorded.score
     return Scores(
         candidate,
-        provides,
+        recorded.provides,
         decision=[recorded.decision[split.scored] for split in splits],
         score=[score[split.scored] for split in splits],
         members=[recorded.members[:, split.scored] for split in splits],

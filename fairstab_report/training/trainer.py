@@ -1,4 +1,6 @@
-"""Trains all candidates: a few at a time, from the cache where it can, keeping every worker busy."""
+"""Trains all candidates: a few at a time, from the cache where it can, keeping every worker
+busy.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -178,7 +180,10 @@ class Trainer:
         )
 
     def _find_starts(self, waiting: Sequence[tuple[_Run, int]], seconds: float) -> None:
-        """Prepare the logistic shortcut. A start is a model's coefficients, so it is never cached."""
+        """Prepare the logistic shortcut.
+
+        A start is a model's coefficients, so it is never cached.
+        """
         wanted = {}
         for run, at in waiting:
             job = run.jobs[at]

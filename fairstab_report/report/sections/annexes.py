@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from fairstab_report.records import TEST, AnnexRate, AttributeInfo, Figure
+from fairstab_report.records import AnnexRate, AttributeInfo, Figure
 from fairstab_report.report.formats import SIGNIFICANCE, join, number, people, where
 from fairstab_report.report.tables import Cell, Row, Table, figure_cell, headings
 from fairstab_report.result.model import Result
@@ -112,8 +112,8 @@ def _local_law_144(result: Result, name: str) -> Annex:
     for rate in result.candidate(name).annex:
         rates.setdefault((rate.metric, rate.attribute), []).append(rate)
     citation = (
-        "New York City Local Law 144 of 2021, and 6 RCNY §§ 5-301 to 5-303 as adopted in April 2023. "
-        "An audit lasts a year. The rule sets no pass mark."
+        "New York City Local Law 144 of 2021, and 6 RCNY §§ 5-301 to 5-303 as adopted in April "
+        "2023. An audit lasts a year. The rule sets no pass mark."
     )
     return Annex(
         "New York City Local Law 144",
@@ -139,11 +139,12 @@ def _rate_table(result: Result, rates: list[AnnexRate]) -> Table:
         )
         for rate in rates
     ]
-    unknown = result.method.people[TEST] - sum(rate.people for rate in rates)
+    unknown = result.unknown(rates[0].attribute)
     notes = [f"Unknown category: {people(unknown)}."]
     if any(rate.under_two_percent for rate in rates):
         notes.append(
-            "A category under 2% does not set the highest rate, since its own rate rests on few people."
+            "A category under 2% does not set the highest rate, since its own rate rests on few "
+            "people."
         )
     favored = "Selected" if rates[0].metric == "selection_rate" else "Above the median"
     return Table(
@@ -214,9 +215,10 @@ def _four_fifths(result: Result, name: str) -> Annex:
         ),
     )
     citation = (
-        "Uniform Guidelines on Employee Selection Procedures, 29 CFR §§\u00a01607.3(B) and 1607.4(D), of 1978. A ratio under 0.8 is "
-        "generally evidence of adverse impact; a smaller gap can count if significant, and a larger one may not if the numbers "
-        "are small. A rescission was pending in 2026: check whether the text is in force."
+        "Uniform Guidelines on Employee Selection Procedures, 29 CFR §§\u00a01607.3(B) and "
+        "1607.4(D), of 1978. A ratio under 0.8 is generally evidence of adverse impact; a "
+        "smaller gap can count if significant, and a larger one may not if the numbers are "
+        "small. A rescission was pending in 2026: check whether the text is in force."
     )
     return Annex(
         "The US four-fifths rule", citation, items, [Table("Impact ratios", columns, rows)]
@@ -280,7 +282,10 @@ def _eu_ai_act(result: Result, name: str) -> Annex:
         headings("Group", *(result.metrics[metric].label for metric in names)),
         rows,
     )
-    citation = "Regulation (EU) 2024/1689 of 13 June 2024, Annex IV. Its other points lie outside this audit."
+    citation = (
+        "Regulation (EU) 2024/1689 of 13 June 2024, Annex IV. Its other points lie outside this "
+        "audit."
+    )
     return Annex("The EU AI Act", citation, items, [table] if rows else [])
 
 

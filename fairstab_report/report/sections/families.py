@@ -32,7 +32,10 @@ def build(result: Result) -> dict[str, Any] | None:
     views += [metric_view(result, "std"), metric_view(result, "std_difference", attributes)]
     least, *_, most = sorted(values, key=lambda name: values[name] or 0)
     return {
-        "text": f"Label stability runs from {number(values[least])} for {least} to {number(values[most])} for {most}.",
+        "text": (
+            f"Label stability runs from {number(values[least])} for {least} to "
+            f"{number(values[most])} for {most}."
+        ),
         "charts": list(filter(None, (_chart(result, view) for view in views))),
     }
 

@@ -46,14 +46,14 @@ def _tuned(settings: list[dict[str, Any]]) -> str:
 
 
 def build_provenance(result: Result) -> dict[str, Any]:
-    provenance = result.provenance
+    provenance, seeds = result.provenance, ", ".join(map(str, result.method.seeds))
     return {
         "facts": {
             "Date (UTC)": provenance.created,
             "Data SHA-256": result.data.sha256,
             **{f"{name} SHA-256": digest for name, digest in result.data.test_set_hashes.items()},
             "Config SHA-256": provenance.config_sha256,
-            "Seeds": f"audit {result.method.seed}; splits {', '.join(map(str, result.method.seeds))}",
+            "Seeds": f"audit {result.method.seed}; splits {seeds}",
             "Versions": ", ".join(
                 f"{name} {version}" for name, version in provenance.versions.items()
             ),

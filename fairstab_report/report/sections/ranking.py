@@ -179,11 +179,13 @@ def _alternatives(result: Result) -> dict[str, Any] | None:
         if found.baseline == result.selection.incumbent
         else "the most accurate candidate"
     )
+    how_many = count(len(found.candidates), "candidate is", "candidates are")
     measure = join(lower_first(result.metrics[name].label) for name in found.metrics)
     text = (
-        f"{count(len(found.candidates), 'candidate is', 'candidates are') if found.candidates else 'No candidate is'} as accurate, within noise, as "
-        f"{found.baseline}, {role}, with less disparity. Disparity is the furthest that any group is from parity "
-        f"in {measure}; for {found.baseline} it is {number(found.disparity)}."
+        f"{how_many if found.candidates else 'No candidate is'} "
+        f"as accurate, within noise, as {found.baseline}, {role}, with less disparity. Disparity "
+        f"is the furthest that any group is from parity in {measure}; for {found.baseline} it is "
+        f"{number(found.disparity)}."
     )
     rows = [
         Row(
@@ -206,8 +208,8 @@ def _multiplicity(result: Result) -> dict[str, Any] | None:
         return None
     overall = found.figures[0]
     text = (
-        f"{join(found.candidates)} are equally accurate, yet {percent(overall.value, 1)} of people get a different "
-        "decision depending on which of them is chosen."
+        f"{join(found.candidates)} are equally accurate, yet {percent(overall.value, 1)} of "
+        "people get a different decision depending on which of them is chosen."
     )
     rows = [
         Row(Cell(where(f) or "Everyone"), [Cell(f"{f.n:,}"), figure_cell(f)]) for f in found.figures

@@ -85,7 +85,9 @@ def _tables(result: Result, name: str, *, in_full: bool) -> Iterator[Table]:
 
 
 def _is_users(result: Result, name: str) -> bool:
-    """The user's own metric and its parity, or the user's own operation on one of the main rates."""
+    """The user's own metric and its parity, or the user's own operation on one of the main
+    rates.
+    """
     metric = result.metrics[name]
     return metric.custom and (result.metrics[metric.base].custom or metric.base in RATES)
 
@@ -118,7 +120,7 @@ def _table(
             rows.append(
                 row(attribute.name, group.name, head, reference=group.name == attribute.reference)
             )
-        if counts and (unknown := _unknown(result, name, attribute.name)):
+        if counts and (unknown := result.unknown(attribute.name)):
             blank = [Cell("")] * len(columns)
             rows.append(
                 Row(
@@ -132,12 +134,6 @@ def _table(
         for metric, subset in columns
     ]
     return in_parts(Table(caption, [*headings("Group", *["People"] * counts), *labels], rows))
-
-
-def _unknown(result: Result, name: str, attribute: str) -> int:
-    return result.method.people[TEST] - sum(
-        figure.n for figure in result.figures(name, "selection_rate", attribute)
-    )
 
 
 def _not_computed(result: Result, name: str) -> list[str]:

@@ -149,7 +149,9 @@ def _by_group(
 
 
 def _trend(view: View, sweep: Sequence[CandidateResult]) -> tuple[int, str]:
-    """Whether the figure got better (1) or worse (-1) beyond noise from the first level to the last."""
+    """Whether the figure got better (1) or worse (-1) beyond noise from the first level to the
+    last.
+    """
     old, new = view.figure(sweep[0].name), view.figure(sweep[-1].name)
     if old is None or new is None or old.value is None or new.value is None:
         return 0, "is undefined"
@@ -163,8 +165,8 @@ def _trend(view: View, sweep: Sequence[CandidateResult]) -> tuple[int, str]:
 def _pattern(sweep: Sequence[CandidateResult], *views: View) -> tuple[str, str]:
     accuracy, stability, error, parity = (_trend(view, sweep) for view in views)
     text = (
-        f"From level {sweep[0].level:g} to {sweep[-1].level:g}, accuracy {accuracy[1]}, and label stability {stability[1]}. "
-        f"The {lower_first(views[2].metric.label)} {error[1]}"
+        f"From level {sweep[0].level:g} to {sweep[-1].level:g}, accuracy {accuracy[1]}, and "
+        f"label stability {stability[1]}. The {lower_first(views[2].metric.label)} {error[1]}"
     )
     if error[0]:
         followed = {error[0]: "followed", 0: "did not follow", -error[0]: "went the other way"}[
@@ -188,7 +190,10 @@ def _effects(result: Result) -> list[Table]:
         columns = headings(
             "Column", "No repair", *dict.fromkeys(f"Level {effect.level:g}" for effect in effects)
         )
-        caption = f"The widest gap between the groups of {attribute} in each numeric column, in standard deviations"
+        caption = (
+            f"The widest gap between the groups of {attribute} in each numeric column, in "
+            "standard deviations"
+        )
         tables += in_parts(
             Table(caption, columns, [Row(Cell(column), cells) for column, cells in rows.items()])
         )
