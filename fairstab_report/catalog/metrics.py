@@ -227,7 +227,7 @@ def describe_metrics() -> dict[str, MetricInfo]:
             parity=metric.over_highest is not None,
             custom=metric.name not in built_in,
         )
-        for parity in PARITIES.values():
+        for parity in () if info.parity else PARITIES.values():
             name = f"{metric.name}_{parity.name}"
             described[name] = info.model_copy(
                 update={
