@@ -12,8 +12,9 @@ from scipy import stats
 from fairstab_report.catalog.metrics import METRICS, PARITIES
 from fairstab_report.catalog.rows import Rows
 from fairstab_report.metrics.estimates import Averager
-from fairstab_report.metrics.measure import Measurer
+from fairstab_report.metrics.measure import measure
 from fairstab_report.metrics.members import row_values
+from fairstab_report.metrics.observed import Observed
 from fairstab_report.metrics.panel import Panel
 from fairstab_report.metrics.parity import compared, large_enough, over_highest, own_series
 
@@ -115,12 +116,13 @@ def impact_ratio_coverage(runs):
             estimate = Averager(panel, partition, np.ones(len(values))).estimate(
                 values, (0, 1), (0, 1)
             )
-            series, _ = over_highest(
-                estimate, large_enough(partition.sizes, len(codes), 5), PARITIES["ratio"]
-            )
+            series, _ = over_highest(estimate, large_enough(partition, 5), PARITIES["ratio"])
             holds.append((series.low <= 1) & (series.high >= 1))
             failed.append((series.high < 0.8).any())
-    return {"coverage": np.mean(holds, axis=0).min(), "failed at 0.8": np.mean(failed)}
+    return {
+        "coverage": float(np.mean(holds, axis=0).min()),
+        "failed at 0.8": float(np.mean(failed)),
+    }
 
 
 def false_alarm_rate(runs, splits):
@@ -135,7 +137,7 @@ def false_alarm_rate(runs, splits):
             Rows(label[at], d, d, np.empty((0, len(at))), np.ones(len(at)))
             for at, d in zip(rows, decided, strict=True)
         ]
-        figures = Measurer(panel, parts, {"labels"}, 5, correct=False).measure(()).figures
+        figures = measure(Observed(panel, parts, {"labels"}, correct=False), 5).figures
         alarms += any(figure.p_value is not None and figure.p_value < 0.05 for figure in figures)
     return alarms / runs
 

@@ -10,6 +10,8 @@ HOLDOUT = "holdout"
 TOO_FEW = "too few people"
 NOBODY_TO_COMPARE = "too few people to compare with"
 
+# A metric, an attribute and a group.
+Cell = tuple[str, str, str]
 Status = Literal["met", "inconclusive", "failed", "undefined"]
 Direction = Literal["higher", "lower", "equal", "none"]
 Family = Literal["error", "outcome", "stability", "uncertainty"]

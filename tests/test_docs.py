@@ -29,7 +29,9 @@ def blocks(name, language):
 @pytest.fixture(autouse=True)
 def loans(private_folders):
     table = lending(1500)
-    table.assign(approved=(table.credit_score > 650).map({True: "yes", False: "no"})).to_csv("loans.csv", index=False)
+    table.assign(approved=(table.credit_score > 650).map({True: "yes", False: "no"})).to_csv(
+        "loans.csv", index=False
+    )
 
 
 def test_the_commands_run(monkeypatch):
@@ -57,19 +59,36 @@ def test_the_python_examples_run():
 
 
 def test_every_key_metric_and_limit_is_documented():
-    sections = [each for each in vars(schema).values() if isinstance(each, type) and issubclass(each, schema.Section)]
-    keys = {key for section in sections for key in section.model_fields} | {*MODEL_TYPES, *INTERVENTIONS}
+    sections = [
+        each
+        for each in vars(schema).values()
+        if isinstance(each, type) and issubclass(each, schema.Section)
+    ]
+    keys = {key for section in sections for key in section.model_fields} | {
+        *MODEL_TYPES,
+        *INTERVENTIONS,
+    }
     assert {key for key in keys if not re.search(rf"\b{key}\b", page("config.md"))} == set()
-    assert [m.name for m in METRICS.values() if f"| `{m.name}` | {m.family} | {m.meaning} |" not in page("metrics.md")] == []
-    counts = [value for name, value in vars(limits).items() if name.isupper() and "BYTES" not in name]
+    assert [
+        m.name
+        for m in METRICS.values()
+        if f"| `{m.name}` | {m.family} | {m.meaning} |" not in page("metrics.md")
+    ] == []
+    counts = [
+        value for name, value in vars(limits).items() if name.isupper() and "BYTES" not in name
+    ]
     assert [count for count in counts if f"{count:,}" not in page("data.md")] == []
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
 def test_links_lead_somewhere(path):
-    for target, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", path.read_text(encoding="utf-8")):
+    for target, heading in re.findall(
+        r"\]\((?!http)([^)#]*)#?([^)]*)\)", path.read_text(encoding="utf-8")
+    ):
         linked = path.parent / target if target else path
         assert linked.exists(), target
         if heading:
             titles = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.MULTILINE)
-            assert heading in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
+            assert heading in [
+                re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles
+            ]

@@ -13,7 +13,8 @@ from statsmodels.stats import multitest, proportion
 from fairstab_report.catalog.metrics import METRICS
 from fairstab_report.catalog.rows import Rows
 from fairstab_report.metrics.estimates import Averager
-from fairstab_report.metrics.intervals import compare_intervals, holm, score_interval
+from fairstab_report.metrics.gaps import holm
+from fairstab_report.metrics.intervals import compare_intervals, score_interval
 from fairstab_report.metrics.members import row_values
 from fairstab_report.metrics.panel import Panel
 

@@ -10,8 +10,10 @@ from fairstab_report.auditing.setup import Setup
 from fairstab_report.catalog.metrics import METRICS, Need
 from fairstab_report.catalog.rows import Array
 from fairstab_report.config.published import published_parameters
-from fairstab_report.metrics.measure import Measurer
+from fairstab_report.metrics.measure import measure
+from fairstab_report.metrics.observed import Observed
 from fairstab_report.metrics.panel import Panel
+from fairstab_report.metrics.stopping import has_enough_members
 from fairstab_report.records import TEST, CandidateResult
 from fairstab_report.selection.criteria import criteria_metrics
 from fairstab_report.selection.evidence import Evidence
@@ -30,7 +32,7 @@ class Evaluated:
 
 class Evaluator:
     def __init__(self, setup: Setup) -> None:
-        self._setup = setup
+        self._setup, self._min_group_size = setup, setup.config.evaluation.min_group_size
         self.panels = {name: self._panel(name) for name in setup.splits[0].test_sets}
 
     def _panel(self, test_set: str) -> Panel:
@@ -44,18 +46,14 @@ class Evaluator:
     def _has(self, scores: Scores) -> set[Need]:
         return scores.provides | {"labels"} if self._setup.dataset.labels else scores.provides
 
-    def _measurer(self, scores: Scores, test_set: str) -> Measurer:
-        settings = self._setup.config.evaluation
-        return Measurer(
-            self.panels[test_set],
-            scores.rows(self._setup.dataset, self._setup.splits, test_set),
-            self._has(scores),
-            settings.min_group_size,
-            correct=settings.members == "auto" and scores.candidate.estimator is not None,
-        )
+    def _observed(self, scores: Scores, test_set: str) -> Observed:
+        setup = self._setup
+        auto = setup.config.evaluation.members == "auto" and scores.candidate.estimator is not None
+        rows = scores.rows(setup.dataset, setup.splits, test_set)
+        return Observed(self.panels[test_set], rows, self._has(scores), correct=auto)
 
     def has_enough_members(self, scores: Scores) -> bool:
-        return self._measurer(scores, TEST).has_enough_members()
+        return has_enough_members(self._observed(scores, TEST), self._min_group_size)
 
     def majority_share(self) -> float | None:
         """The accuracy of always giving the commoner label, on the test rows."""
@@ -75,7 +73,10 @@ class Evaluator:
         if scores.error:
             return Evaluated(record.model_copy(update={"error": scores.error}))
         resampled = criteria_metrics(setup.config) if len(setup.candidates) > 1 else ()
-        measured = {name: self._measurer(scores, name).measure(resampled) for name in self.panels}
+        measured = {
+            name: measure(self._observed(scores, name), self._min_group_size, resampled)
+            for name in self.panels
+        }
         decisions = [rows.decision for rows in scores.rows(setup.dataset, setup.splits, TEST)]
         constant = bool(np.mean([part.all() or not part.any() for part in decisions]) > 0.5)
         not_computed = {

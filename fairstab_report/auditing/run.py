@@ -3,7 +3,7 @@
 import os
 import platform
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib import metadata
@@ -55,32 +55,29 @@ class Resources:
 def run_audit(setup: Setup, resources: Resources) -> Result:
     created = _now()
     evaluator = Evaluator(setup)
-    effects: list[RepairEffect] = []
-    findings = [*protocol_findings(setup.config), *data_findings(setup.dataset), *setup.findings]
+    recorded = [candidate for candidate in setup.candidates if candidate.estimator is None]
     # The workers have the cores, and one thread adds up numbers in the same order on every machine.
     with threadpool_limits(1):
-        recorded = [candidate for candidate in setup.candidates if candidate.estimator is None]
         done = [
-            evaluator.evaluate(recorded_scores(candidate, setup.dataset, setup.splits))
-            for candidate in recorded
+            evaluator.evaluate(recorded_scores(c, setup.dataset, setup.splits)) for c in recorded
         ]
-        if setup.trained:
-            done += _train(setup, resources, evaluator, effects, findings)
+        trained, effects, repairs = (
+            _train(setup, resources, evaluator) if setup.trained else ([], [], [])
+        )
     position = {candidate.name: at for at, candidate in enumerate(setup.candidates)}
-    done.sort(key=lambda each: position[each.record.name])
-    return _result(setup, evaluator, done, effects, [*fit_findings(done), *findings], created)
+    done = sorted(done + trained, key=lambda each: position[each.record.name])
+    findings = [
+        *fit_findings(done),
+        *protocol_findings(setup.config),
+        *data_findings(setup.dataset),
+    ]
+    return _result(setup, evaluator, done, effects, findings + setup.findings + repairs, created)
 
 
 def _train(
-    setup: Setup,
-    resources: Resources,
-    evaluator: Evaluator,
-    effects: list[RepairEffect],
-    findings: list[Finding],
-) -> Iterator[Evaluated]:
-    """Trains and measures the candidates, and adds what the repair did to `effects` and
-    `findings`.
-    """
+    setup: Setup, resources: Resources, evaluator: Evaluator
+) -> tuple[list[Evaluated], list[RepairEffect], list[Finding]]:
+    """The trained candidates, measured, and what the repair did."""
     from fairstab_report.training.effects import repair_effects
     from fairstab_report.training.matrices import Views
     from fairstab_report.training.pool import Pool
@@ -89,9 +86,7 @@ def _train(
     assert setup.dataset.features
     settings = setup.config.evaluation
     views = Views(setup.dataset, settings.min_group_size)
-    found = repair_effects(setup.trained, setup.dataset.features, views, setup.splits[0])
-    effects += found[0]
-    findings += found[1]
+    repairs = repair_effects(setup.trained, setup.dataset.features, views, setup.splits[0])
     cache = Cache(resources.cache_dir) if resources.cache else None
     if cache:
         cache.open()
@@ -99,11 +94,12 @@ def _train(
         trainer = Trainer(
             setup.dataset, setup.splits, settings, views, pool, cache, resources.progress
         )
-        yield from map(
-            evaluator.evaluate, trainer.train(setup.trained, evaluator.has_enough_members)
+        done = list(
+            map(evaluator.evaluate, trainer.train(setup.trained, evaluator.has_enough_members))
         )
     if cache and trainer.tally.fitted:
         cache.trim()
+    return done, *repairs
 
 
 def _result(

@@ -235,6 +235,11 @@ class Column:
             values = self._numbers[~np.isnan(self._numbers)]
             if self.distinct <= FEW_VALUES or not len(values) or (values % 1).any():
                 return None
+            if (
+                re.search(r"(?<![a-z])date(?![a-z])", name_key(self.name))
+                and (abs(values - 40_000) < 20_000).all()
+            ):
+                return "dates"  # A spreadsheet's count of days, from 1954 to 2064.
             year, month, day = values // 10_000, values // 100 % 100, values % 100
             if ((abs(year - 2000) <= 100) & (abs(month - 6.5) < 6) & (abs(day - 16) < 16)).all():
                 return "dates"

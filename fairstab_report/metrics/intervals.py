@@ -1,4 +1,4 @@
-"""Score intervals for bounded means, their comparisons, and tests of gaps between rates."""
+"""Score intervals for bounded means and for their comparisons."""
 
 from collections.abc import Callable
 
@@ -75,21 +75,3 @@ def compare_intervals(
     return np.fmin(np.fmin.reduce(around, axis=-1), centre), np.fmax(
         np.fmax.reduce(around, axis=-1), centre
     )
-
-
-def gap_p_value(rates: Array, sizes: Array) -> float:
-    """Fisher's exact test for two rates, on counts scaled to their effective sample sizes."""
-    from scipy.stats import fisher_exact
-
-    totals = np.maximum(np.rint(sizes), 1)
-    hits = np.rint(rates * totals)
-    return float(fisher_exact(np.column_stack([hits, totals - hits]).astype(np.int64)).pvalue)
-
-
-def holm(p_values: Array) -> Array:
-    order = np.argsort(p_values)
-    adjusted = np.empty(len(order))
-    adjusted[order] = np.minimum(
-        np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1)), 1
-    )
-    return adjusted

@@ -8,6 +8,7 @@ from fairstab_report.catalog.metrics import Parity
 from fairstab_report.catalog.rows import Array
 from fairstab_report.metrics.estimates import Estimate
 from fairstab_report.metrics.intervals import ALPHA, compare_intervals
+from fairstab_report.metrics.panel import Partition
 
 LEAST_SHARE = 0.02
 # A reference that varies by this share between splits biases a mean of ratios by about 1%.
@@ -51,10 +52,10 @@ def compared(own: Series, reference: int, parity: Parity) -> Series:
     return Series(value, np.fmin(low, value), np.fmax(high, value), splits, replicates)
 
 
-def large_enough(sizes: Array, everyone: int, min_group_size: int) -> Array:
+def large_enough(partition: Partition, min_group_size: int) -> Array:
     """The groups that may set an impact ratio's denominator."""
-    assessed = sizes >= min_group_size
-    large = assessed & (sizes >= LEAST_SHARE * everyone)
+    assessed = partition.sizes >= min_group_size
+    large = assessed & (partition.sizes >= LEAST_SHARE * len(partition.codes))
     return np.asarray(large if large.any() else assessed)
 
 

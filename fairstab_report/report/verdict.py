@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from fairstab_report.records import TEST, TOO_FEW, Assessment, Finding, Standing
-from fairstab_report.report import formats
-from fairstab_report.report.formats import count, join, lower_first, number, people, percent, short
+from fairstab_report.records import TOO_FEW, Assessment, Standing
+from fairstab_report.report.formats import count, join, lower_first, people, percent, short
 from fairstab_report.result.model import Result
 
 FAMILIES = {"C1": "accuracy", "C2": "error parity", "C3": "stability", "C4": "stability parity"}
@@ -190,67 +189,6 @@ def _unchecked_defaults(result: Result, lead: Standing) -> list[str]:
         if (metric, attribute.name) not in checked
         and result.figures(lead.candidate, metric, attribute.name)
     ]
-
-
-def all_findings(result: Result) -> list[Finding]:
-    """Warnings first: the stored findings, and those that follow from the figures."""
-    findings = [*_gap_findings(result), *result.findings, *_group_findings(result)]
-    return sorted(findings, key=lambda finding: finding.level != "warning")
-
-
-def _gap_findings(result: Result) -> Iterator[Finding]:
-    for name in dict.fromkeys([result.selection.ranking[0].candidate, result.subject]):
-        gaps: dict[str, list[str]] = {}
-        for figure in result.candidate(name).figures.get(TEST, ()):
-            base = result.metrics[figure.metric].base
-            if (
-                figure.p_value is not None
-                and figure.p_value < formats.SIGNIFICANCE
-                and base not in ("tpr", "tnr")
-            ):
-                size = (
-                    f"the {lower_first(result.metrics[base].label)} is "
-                    f"{number(abs(figure.value or 0))}"
-                )
-                gaps.setdefault(formats.where(figure), []).append(
-                    f"{size} {'higher' if (figure.value or 0) > 0 else 'lower'}"
-                )
-        if gaps:
-            groups = [f"For {group}, {join(sizes)}." for group, sizes in gaps.items()]
-            more = (
-                f" The subgroup tables star {count(len(groups) - 3, 'more group')}."
-                if len(groups) > 3
-                else ""
-            )
-            text = (
-                f"With {name}, some groups differ from their reference by more than chance "
-                f"explains. {' '.join(groups[:3])}{more}"
-            )
-            yield Finding(kind="gap", level="warning", text=text, candidates=[name])
-
-
-def _group_findings(result: Result) -> Iterator[Finding]:
-    lead = result.selection.ranking[0]
-    small = [
-        formats.where(figure)
-        for attribute in result.data.attributes
-        for figure in result.figures(lead.candidate, "selection_rate", attribute.name)
-        if figure.reason == TOO_FEW
-    ]
-    if small:
-        text = (
-            f"Not assessed, with fewer than {people(result.method.min_group_size)} tested: "
-            f"{join(small, 12)}."
-        )
-        yield Finding(kind="small_groups", level="warning", text=text)
-    if unknown := [
-        f"{a.name} for {people(a.unknown)}" for a in result.data.attributes if a.unknown
-    ]:
-        text = (
-            f"Values are unknown: {join(unknown)}. They count overall, and in none of that "
-            "attribute's groups."
-        )
-        yield Finding(kind="unknown", level="note", text=text)
 
 
 def advice(assessment: Assessment) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 
 from fairstab_report.catalog.rows import Array
 from fairstab_report.metrics.estimates import Averager
-from fairstab_report.metrics.figures import make_figures
+from fairstab_report.metrics.figures import Column, make_figures
 from fairstab_report.metrics.panel import Panel
 from fairstab_report.metrics.parity import own_series
 from fairstab_report.records import (
@@ -103,14 +103,6 @@ def find_multiplicity(
             estimate = Averager(panel, partition, np.ones(len(differs))).estimate(
                 differs, (0, 1), (0, 1)
             )
-            figures += make_figures(
-                own_series(estimate),
-                estimate,
-                partition,
-                range(len(partition.groups)),
-                metric="multiplicity",
-                rows="all",
-                undefined="nobody in the group was tested",
-                min_group_size=min_group_size,
-            )
+            column = Column("multiplicity", own_series(estimate), "nobody in the group was tested")
+            figures += make_figures(column, estimate, partition, min_group_size)
     return Multiplicity(candidates=list(decisions), figures=figures)

@@ -9,9 +9,8 @@ import numpy as np
 
 from fairstab_report.catalog.rows import Array
 from fairstab_report.metrics.intervals import Z
-from fairstab_report.metrics.measure import Cell
 from fairstab_report.metrics.panel import RESAMPLES
-from fairstab_report.records import OVERALL, Figure, MetricInfo
+from fairstab_report.records import OVERALL, Cell, Figure, MetricInfo
 
 
 @dataclass(frozen=True)

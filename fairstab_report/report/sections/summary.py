@@ -3,10 +3,11 @@
 from typing import Any
 
 from fairstab_report.records import CandidateResult
+from fairstab_report.report.findings import all_findings
 from fairstab_report.report.formats import accepted, where
 from fairstab_report.report.svg import gauge
 from fairstab_report.report.tables import assessment_cell
-from fairstab_report.report.verdict import advice, all_findings, make_verdict
+from fairstab_report.report.verdict import advice, make_verdict
 from fairstab_report.result.model import Result
 
 

@@ -1,0 +1,59 @@
+"""Tests of the gaps between groups' rates, corrected over all of one candidate's tests."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from fairstab_report.catalog.metrics import METRICS
+from fairstab_report.catalog.rows import Array
+from fairstab_report.metrics.estimates import Estimate
+from fairstab_report.metrics.panel import Partition
+from fairstab_report.records import Cell, Figure
+
+
+def gap_tests(
+    metric: str, partition: Partition, estimate: Estimate, min_group_size: int
+) -> dict[Cell, float]:
+    reference, rates = partition.reference, estimate.value
+    assessed = estimate.people >= min_group_size
+    if reference is None or not assessed[reference]:
+        return {}
+    # Weights that go with the outcome can leave less information than the count suggests.
+    implied = np.where(estimate.variance > 1e-20, rates * (1 - rates) / estimate.variance, np.inf)
+    sizes = np.fmin(estimate.size, implied)
+    return {
+        (metric, partition.attribute, group): gap_p_value(
+            rates[[at, reference]], sizes[[at, reference]]
+        )
+        for at, group in enumerate(partition.groups)
+        if assessed[at] and at != reference
+    }
+
+
+def gap_p_value(rates: Array, sizes: Array) -> float:
+    """Fisher's exact test for two rates, on counts scaled to their effective sample sizes."""
+    from scipy.stats import fisher_exact
+
+    totals = np.maximum(np.rint(sizes), 1)
+    hits = np.rint(rates * totals)
+    return float(fisher_exact(np.column_stack([hits, totals - hits]).astype(np.int64)).pvalue)
+
+
+def holm(p_values: Array) -> Array:
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.minimum(
+        np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1)), 1
+    )
+    return adjusted
+
+
+def with_p_values(figures: Sequence[Figure], tests: Mapping[Cell, float]) -> list[Figure]:
+    """The figures, with each corrected p-value on the differences that its test is about."""
+    adjusted = dict(zip(tests, holm(np.array(list(tests.values()))).tolist(), strict=True))
+    tested = {f"{m.name}_difference": m.gap_test for m in METRICS.values() if m.gap_test}
+    cells = ((tested.get(f.metric, ""), f.attribute, f.group) for f in figures)
+    return [
+        figure._replace(p_value=float(f"{adjusted[cell]:.6g}")) if cell in adjusted else figure
+        for figure, cell in zip(figures, cells, strict=True)
+    ]

@@ -1,0 +1,45 @@
+"""When `members: auto` has enough members."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fairstab_report.catalog.metrics import METRICS
+from fairstab_report.catalog.rows import Array
+from fairstab_report.metrics.estimates import Estimate
+from fairstab_report.metrics.observed import Observed
+
+WATCHED = ("label_stability", "std")
+NEGLIGIBLE_ERROR = 0.001
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def has_enough_members(observed: Observed, min_group_size: int) -> bool:
+    """Whether the error from few members is under half the error from few people, everywhere."""
+    for metric in (METRICS[name] for name in WATCHED if not METRICS[name].lacking(observed.has)):
+        for _, partition, estimate in observed.estimates(metric):
+            assessed = estimate.people >= min_group_size
+            reference = partition.reference
+            usable = reference if reference is not None and assessed[reference] else None
+            for member_errors, variance in _errors(estimate, usable):
+                allowed = np.maximum(np.sqrt(variance) / 2, NEGLIGIBLE_ERROR)
+                if (assessed & (np.linalg.norm(member_errors, axis=0) >= allowed)).any():
+                    return False
+    return True
+
+
+def _errors(estimate: Estimate, reference: int | None) -> Iterator[tuple[Array, Array]]:
+    """Draws of the member error, and the sampling variance: of the figure, its difference, its
+    ratio.
+    """
+    errors, variance = estimate.member_errors, estimate.variance
+    assert errors is not None
+    yield errors, variance
+    if reference is not None:
+        theirs, base = errors[:, [reference]], estimate.value[reference]
+        yield errors - theirs, variance + variance[reference]
+        ratio = estimate.value / base
+        yield (
+            (errors - ratio * theirs) / base,
+            (variance + ratio**2 * variance[reference]) / base**2,
+        )
