@@ -179,6 +179,7 @@ def test_workers_give_the_same_metrics_and_survive_a_crash():
     )
     _, errors = start("--jobs", "2").communicate()
     assert "crash could not be trained" in errors
+    assert "Traceback" not in errors
     expected = run_audit(config, people()).metrics
     assert pd.read_csv("out/metrics.csv", float_precision="round_trip").value.equals(expected.value)
 
@@ -252,3 +253,10 @@ def test_a_cluster_gives_the_same_metrics_even_when_a_worker_dies():
     on_cluster = pd.read_csv("out/metrics.csv", float_precision="round_trip")
     local = run_audit(changed(SLOW, models={"slow": {"type": "decision_tree"}}), people())
     assert on_cluster.value.equals(local.metrics.value)
+
+
+def test_rounds_that_share_arrays_with_workers_print_no_errors():
+    write_config(changed(QUICK, evaluation={"members": 200}), people(20_000))
+    _, errors = start("--jobs", "2").communicate()
+    assert [line for line in errors.splitlines() if not line.startswith("Training: ")] == []
+    assert Path("out/report.html").exists()

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from interval_coverage import coverage, false_alarm_rate, impact_ratio_coverage
 from scipy import stats
+from sklearn.metrics import roc_auc_score
 from statsmodels.stats import multitest, proportion
 
 from fairstab_report.catalog.metrics import METRICS
@@ -141,3 +142,13 @@ def test_the_impact_ratio_of_equal_groups_is_rarely_found_below_one():
 
 def test_no_disparity_is_found_where_none_was_planted():
     assert false_alarm_rate(runs=60, splits=6) <= 0.1  # 5%, plus simulation error
+
+
+def test_the_width_of_an_auc_interval_is_its_spread_over_samples():
+    random = np.random.default_rng(0)
+    label = np.arange(600) % 3 == 0
+    samples = label + random.normal(size=(400, 600))
+    spread = np.std([roc_auc_score(label, scores) for scores in samples])
+    frame = pd.DataFrame({"g": ["a", "b"] * 300, "y": label, "s": samples[0]})
+    auc = figure(recorded(frame, {"score": "s", "threshold": 0}), "roc_auc")
+    assert auc.high - auc.low == pytest.approx(2 * 1.96 * spread, rel=0.25)

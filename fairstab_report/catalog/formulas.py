@@ -1,5 +1,7 @@
 """The metric formulas that take more than a line."""
 
+from typing import Protocol
+
 import numpy as np
 
 from fairstab_report.catalog.rows import Array, Rows
@@ -41,24 +43,39 @@ def beyond_median(rows: Rows) -> Array:
     return np.asarray(score > np.quantile(score, 0.5, weights=rows.weight, method="inverted_cdf"))
 
 
-def roc_auc(rows: Rows, weights: Array) -> Array:
-    """The area under the ROC curve for each column of weights. Tied scores count half."""
-    order = np.argsort(rows.score, kind="stable")
-    positives, negatives = order[rows.label[order]], order[~rows.label[order]]
-    below = np.zeros((len(negatives) + 1, weights.shape[1]), weights.dtype)
-    np.cumsum(weights[negatives], axis=0, out=below[1:])
-    wins = sum(
-        below[np.searchsorted(rows.score[negatives], rows.score[positives], side)]
-        for side in ("left", "right")
+class Totals(Protocol):
+    """Weighted sums of per-row values, for each of `size` codes in `by`.
+
+    The last axis has the sum under the rows' own weights, then under each resample's.
+    """
+
+    def __call__(self, values: Array, by: Array, size: int) -> Array: ...
+
+
+def placements(score: Array, label: Array, weight: Array) -> Array:
+    """For each row, the share of the other label's rows that it is ranked rightly against.
+
+    Ties count half. Over either label, their mean is the area under the ROC curve.
+    """
+    rank = np.unique(score, return_inverse=True)[1]
+    masses = [np.bincount(rank, weight * side) for side in (~label, label)]
+    below_negative, below_positive = ((np.cumsum(mass) - mass / 2) / mass.sum() for mass in masses)
+    return np.where(label, below_negative[rank], 1 - below_positive[rank])
+
+
+def roc_auc(rows: Rows, totals: Totals) -> Array:
+    """A resample moves it by as much as it moves each label's mean placement, as in DeLong's
+    method.
+    """
+    side = rows.label.astype(int)
+    means = totals(placements(rows.score, rows.label, rows.weight), side, 2) / totals(
+        np.ones(len(side)), side, 2
     )
-    mass = weights[positives]
-    return np.asarray(np.einsum("ij,ij->j", mass, wins) / (2 * mass.sum(axis=0) * below[-1]))
+    return means.sum(axis=0) - means[0, 0]
 
 
-def calibration_error(rows: Rows, weights: Array) -> Array:
-    """Expected calibration error over equal-width score bins, for each column of weights."""
+def calibration_error(rows: Rows, totals: Totals) -> Array:
+    """Expected calibration error over equal-width score bins."""
     bins = np.minimum((rows.score * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
-    residuals = (bins == np.arange(CALIBRATION_BINS)[:, None]) * (rows.label - rows.score)
-    return np.asarray(
-        abs(residuals.astype(weights.dtype) @ weights).sum(axis=0) / weights.sum(axis=0)
-    )
+    residuals = totals(rows.label - rows.score, bins, CALIBRATION_BINS)
+    return abs(residuals).sum(axis=0) / totals(np.ones(len(bins)), np.zeros_like(bins), 1)[0]

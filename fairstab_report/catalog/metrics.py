@@ -53,8 +53,8 @@ class Metric:
     bounds: tuple[float, float] = UNBOUNDED
     undefined: str = "no row of the group counts towards it"
     # The fields below serve the built-in metrics.
-    # A statistic for many columns of weights at once.
-    batched: Callable[[Rows, Array], Array] | None = None
+    # A statistic that is built from sums, so that all resamples come at once.
+    from_totals: Callable[[Rows, formulas.Totals], Array] | None = None
     # It rests on as many people as the rarer label has.
     compares_labels: bool = False
     # It is this rate over the attribute's highest.
@@ -126,13 +126,13 @@ _BUILT_IN = (
            per_row=lambda r: r.decision == r.label, over=lambda r: 1.0 * r.decision + r.label,
            undefined="nobody in the group is, or was called, positive"),
     Metric("roc_auc", "ROC AUC", "The chance that a positive person outscores a negative one.",
-           needs=("labels", "scores"), batched=formulas.roc_auc, compares_labels=True,
+           needs=("labels", "scores"), from_totals=formulas.roc_auc, compares_labels=True,
            undefined="everyone in the group has the same label"),
     Metric("brier", "Brier score", "The mean squared distance between score and label.",
            direction="lower", needs=FORECAST, per_row=lambda r: (r.score - r.label) ** 2),
     Metric("calibration_error", "Calibration error",
            "How far scores lie from the observed share of positives, over ten score bands.",
-           direction="lower", needs=FORECAST, batched=formulas.calibration_error),
+           direction="lower", needs=FORECAST, from_totals=formulas.calibration_error),
     Metric("selection_rate", "Selection rate", "The share given the favorable outcome.",
            "outcome", "none", (), lambda r: r.decision == r.favorable, gap_test="selection_rate"),
     Metric("scoring_rate", "Scoring rate",

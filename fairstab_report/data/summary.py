@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from fairstab_report.catalog.formulas import roc_auc
-from fairstab_report.catalog.rows import Array, Rows
+from fairstab_report.catalog.formulas import placements
+from fairstab_report.catalog.rows import Array
 from fairstab_report.config.schema import Config
 from fairstab_report.data.attributes import UNKNOWN
 from fairstab_report.data.dataset import Dataset
@@ -167,9 +167,11 @@ def _separation(values: Array, label: Array) -> float:
     known = ~np.isnan(values)
     if known.mean() < 0.5 or len(np.unique(label[known])) < 2:
         return 0.0
-    ones = np.ones(known.sum())
-    rows = Rows(label[known], label[known], values[known], ones[:0], ones)
-    return abs(2 * float(roc_auc(rows, ones[:, None])[0]) - 1)
+    return abs(
+        2
+        * float(placements(values[known], label[known], np.ones(known.sum()))[label[known]].mean())
+        - 1
+    )
 
 
 def association(first: Array, second: Array) -> float:

@@ -1,7 +1,7 @@
 """One metric for every group of one attribute: its mean over splits, and how uncertain that is."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -13,8 +13,6 @@ from fairstab_report.catalog.rows import Array, Rows
 from fairstab_report.metrics.intervals import ALPHA, Limits, Z, score_interval
 from fairstab_report.metrics.panel import RESAMPLES, Panel, Partition
 
-# The most resampling weights held at once.
-WEIGHT_CELLS = 2**23
 # A sum of absolute errors whose true value is 0 is biased by this many times what the bootstrap
 # sees.
 BIAS_FACTOR = 1 / (math.sqrt(2) - 1)
@@ -129,7 +127,6 @@ def bootstrap_estimate(
     metric: Metric, rows: Sequence[Rows], panel: Panel, partition: Partition, counts: Array
 ) -> Estimate:
     """A statistic that is no mean of rows. Its variance comes from the panel's resamples."""
-    statistic = metric.batched or _one_by_one(metric)
     table = np.column_stack([np.ones(len(panel.resamples)), panel.resamples])
     results = np.full((panel.splits, 1 + RESAMPLES, len(partition.groups)), np.nan)
     for split, part in enumerate(rows):
@@ -137,16 +134,10 @@ def bootstrap_estimate(
         people = panel.person[observed]
         codes = np.where(counts[observed] > 0, partition.codes[people], -1)
         for group in range(len(partition.groups)):
-            if not len(at := np.flatnonzero(codes == group)):
-                continue
-            at = at[np.argsort(part.score[at])] if metric.batched else at
-            chosen = replace(part, members=part.members[:0]) if metric.batched else part
-            chosen, blocks = chosen.take(at), panel.block[people[at]]
-            step = max(1, WEIGHT_CELLS // len(at))
-            for start in range(0, 1 + RESAMPLES, step):
-                weights = table[:, start : start + step].take(blocks, axis=0)
-                weights *= chosen.weight[:, None]
-                results[split, start : start + step, group] = statistic(chosen, weights)
+            if len(at := np.flatnonzero(codes == group)):
+                results[split, :, group] = _resampled(
+                    metric, part, at, panel.block[people[at]], table
+                )
     results[~np.isfinite(results)] = np.nan
     means = mean_of_defined(np.where(np.isnan(results[:, :1]), np.nan, results))
     value, replicates = means[0], means[1:]
@@ -170,9 +161,17 @@ def bootstrap_estimate(
     )
 
 
-def _one_by_one(metric: Metric) -> Callable[[Rows, Array], Array]:
-    statistic = metric.statistic
-    assert statistic
-    return lambda rows, weights: np.array(
-        [statistic(replace(rows, weight=weight)) for weight in weights.T], float
-    )
+def _resampled(metric: Metric, rows: Rows, at: Array, blocks: Array, table: Array) -> Array:
+    """The statistic of the rows `at`, under each column of the blocks' weights in `table`."""
+    if metric.statistic:
+        chosen = rows.take(at)
+        weighted = (replace(chosen, weight=chosen.weight * column[blocks]) for column in table.T)
+        return np.array([metric.statistic(each) for each in weighted], float)
+    assert metric.from_totals
+    chosen = replace(rows, members=rows.members[:0]).take(at)
+
+    def totals(values: Array, by: Array, size: int) -> Array:
+        sums = np.bincount(by * len(table) + blocks, values * chosen.weight, size * len(table))
+        return sums.reshape(size, -1) @ table
+
+    return metric.from_totals(chosen, totals)

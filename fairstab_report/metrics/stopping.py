@@ -9,7 +9,10 @@ from fairstab_report.catalog.rows import Array
 from fairstab_report.metrics.estimates import Estimate
 from fairstab_report.metrics.observed import Observed
 
-WATCHED = ("label_stability", "std")
+# Each metric, and whether its ratio counts beside its difference. The paper's parity for Std is the
+# difference: its ratio divides two tiny numbers, and would keep the stablest models training
+# longest.
+WATCHED = {"label_stability": True, "std": False}
 NEGLIGIBLE_ERROR = 0.001
 
 
@@ -21,14 +24,16 @@ def has_enough_members(observed: Observed, min_group_size: int) -> bool:
             assessed = estimate.people >= min_group_size
             reference = partition.reference
             usable = reference if reference is not None and assessed[reference] else None
-            for member_errors, variance in _errors(estimate, usable):
+            for member_errors, variance in _errors(estimate, usable, WATCHED[metric.name]):
                 allowed = np.maximum(np.sqrt(variance) / 2, NEGLIGIBLE_ERROR)
                 if (assessed & (np.linalg.norm(member_errors, axis=0) >= allowed)).any():
                     return False
     return True
 
 
-def _errors(estimate: Estimate, reference: int | None) -> Iterator[tuple[Array, Array]]:
+def _errors(
+    estimate: Estimate, reference: int | None, with_ratio: bool
+) -> Iterator[tuple[Array, Array]]:
     """Draws of the member error, and the sampling variance: of the figure, its difference, its
     ratio.
     """
@@ -38,8 +43,9 @@ def _errors(estimate: Estimate, reference: int | None) -> Iterator[tuple[Array, 
     if reference is not None:
         theirs, base = errors[:, [reference]], estimate.value[reference]
         yield errors - theirs, variance + variance[reference]
-        ratio = estimate.value / base
-        yield (
-            (errors - ratio * theirs) / base,
-            (variance + ratio**2 * variance[reference]) / base**2,
-        )
+        if with_ratio:
+            ratio = estimate.value / base
+            yield (
+                (errors - ratio * theirs) / base,
+                (variance + ratio**2 * variance[reference]) / base**2,
+            )

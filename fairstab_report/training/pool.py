@@ -28,7 +28,7 @@ class Pool(contextlib.ExitStack):
         super().__init__()
         self.jobs = joblib.effective_n_jobs(jobs or -1)
         self._scheduler = scheduler
-        self._parallel: Any = None
+        self._options: dict[str, Any] | None = None
 
     def run(self, tasks: Sequence[Work], seconds: float) -> Iterator[tuple[int, Entry]]:
         """Each task's position and result, as they finish.
@@ -37,15 +37,19 @@ class Pool(contextlib.ExitStack):
         """
         if not tasks:
             return
-        if not (self._scheduler or self._parallel) and (
+        if not (self._scheduler or self._options) and (
             self.jobs == 1 or seconds < WORTH_WORKERS_SECONDS
         ):
             yield from map(_numbered, range(len(tasks)), tasks)
             return
-        if self._parallel is None:
-            self._parallel = self._connect() if self._scheduler else self._start()
+        if self._options is None:
+            self._options = self._connect() if self._scheduler else self._start()
+        # Workers outlive a Parallel. Its shared arrays do not, so each round gets a new one.
+        parallel = joblib.Parallel(
+            return_as="generator_unordered", batch_size=1, pre_dispatch="4*n_jobs", **self._options
+        )
         try:
-            yield from self._parallel(
+            yield from parallel(
                 joblib.delayed(_numbered)(at, task) for at, task in enumerate(tasks)
             )
         except Exception as error:
@@ -53,20 +57,17 @@ class Pool(contextlib.ExitStack):
                 raise WorkerDiedError from error
             raise
 
-    def _start(self) -> Any:
+    def _start(self) -> dict[str, Any]:
         # Arrays past max_nbytes reach workers as shared memory.
         self.enter_context(joblib.parallel_config("loky", inner_max_num_threads=1))
-        return joblib.Parallel(
-            self.jobs,
-            return_as="generator_unordered",
-            batch_size=1,
-            pre_dispatch="4*n_jobs",
-            max_nbytes="64K",
-            initializer=_follow_parent,
-            initargs=(os.getpid(),),
-        )
+        return {
+            "n_jobs": self.jobs,
+            "max_nbytes": "64K",
+            "initializer": _follow_parent,
+            "initargs": (os.getpid(),),
+        }
 
-    def _connect(self) -> Any:
+    def _connect(self) -> dict[str, Any]:
         try:
             from distributed import Client
         except ImportError as error:
@@ -81,9 +82,7 @@ class Pool(contextlib.ExitStack):
             ) from error
         # Tasks carry their matrices: data scattered beforehand would be lost with a worker.
         self.enter_context(joblib.parallel_config("dask", client=client))
-        return joblib.Parallel(
-            -1, return_as="generator_unordered", batch_size=1, pre_dispatch="4*n_jobs"
-        )
+        return {"n_jobs": -1}
 
 
 def _numbered(position: int, task: Work) -> tuple[int, Entry]:
