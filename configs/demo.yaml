@@ -13,7 +13,9 @@ groups:
   age: {bins: [25]}
 models:
   logistic: {type: logistic_regression}
-  boosting: {type: lightgbm, params: {n_estimators: 60, num_leaves: 8}}
+  boosting:  # any classifier works by its import path
+    type: sklearn.ensemble.HistGradientBoostingClassifier
+    params: {max_iter: 40, max_leaf_nodes: 8, max_bins: 64}
   forest: {type: random_forest, params: {n_estimators: 30, min_samples_leaf: 5}}
   tree: {type: decision_tree, search: {min_samples_leaf: [20, 50]}}
 interventions:

@@ -79,9 +79,7 @@ class Audit:
         return Path(path)
 
     def save(self, folder: Location, *, static: bool = False) -> Path:
-        """Write report.html, results.json and metrics.csv into a folder, and return the report's
-        path.
-        """
+        """Write report.html, results.json and metrics.csv. Returns the report's path."""
         contents = (self._render(static), to_json(self.result), to_csv(self.result))
         write_files(
             {

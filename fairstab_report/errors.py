@@ -33,4 +33,6 @@ def without_paths(text: str) -> str:
 
 def describe(error: BaseException) -> str:
     """One line about a library's exception that is safe to publish."""
-    return without_paths(f"{type(error).__name__}: {' '.join(str(error).split())}")[:400]
+    return without_paths(f"{type(error).__name__}: {' '.join(str(error).split())}")[:400].rstrip(
+        "."
+    )

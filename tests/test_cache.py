@@ -77,6 +77,7 @@ def start(*arguments):
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
+        start_new_session=True,
     )
 
 
@@ -192,7 +193,8 @@ def test_a_stopped_run_leaves_no_worker_keeps_the_report_and_resumes(how):
     run = start("--jobs", "2")
     wait_until(lambda: len(entries()) >= 3)
     workers = psutil.Process(run.pid).children(recursive=True)
-    run.send_signal(how)
+    # A terminal sends Ctrl-C to the workers as well.
+    os.killpg(run.pid, how) if how == signal.SIGINT else run.send_signal(how)
     _, errors = run.communicate(timeout=30)
     wait_until(
         lambda: all(not w.is_running() or w.status() == psutil.STATUS_ZOMBIE for w in workers), 20

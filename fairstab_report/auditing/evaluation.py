@@ -1,6 +1,4 @@
-"""Measures each candidate as its scores arrive, and keeps only what selection and the report
-need.
-"""
+"""Measures each candidate as its scores arrive, and keeps only the figures."""
 
 from dataclasses import dataclass, field
 

@@ -74,7 +74,7 @@ def _expected_time(setup: Setup, jobs: int) -> str:
             )
             if error := task().error:  # This first fit also pays for imports.
                 raise AuditError(
-                    f"models.{candidate.model_name}: a trial fit failed with {error} Correct its "
+                    f"models.{candidate.model_name}: a trial fit failed with {error}. Correct its "
                     "settings."
                 )
             started = time.perf_counter()

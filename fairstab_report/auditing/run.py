@@ -117,7 +117,7 @@ def _result(
     if not ranked:
         first = done[0].record
         raise AuditError(
-            f"No candidate could be trained. models.{first.model}: {first.error} Correct its "
+            f"No candidate could be trained. models.{first.model}: {first.error}. Correct its "
             "settings."
         )
     selection = select(

@@ -64,9 +64,7 @@ def placements(score: Array, label: Array, weight: Array) -> Array:
 
 
 def roc_auc(rows: Rows, totals: Totals) -> Array:
-    """A resample moves it by as much as it moves each label's mean placement, as in DeLong's
-    method.
-    """
+    """A resample moves it as much as it moves each label's mean placement (DeLong's method)."""
     side = rows.label.astype(int)
     means = totals(placements(rows.score, rows.label, rows.weight), side, 2) / totals(
         np.ones(len(side)), side, 2

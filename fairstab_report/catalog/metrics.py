@@ -193,9 +193,7 @@ def register_metric(metric: Metric) -> None:
 
 
 def register_parity(parity: Parity) -> None:
-    """Add a parity operation to every later audit in this process, or replace one that you
-    added.
-    """
+    """Add a parity operation to later audits in this process, or replace one that you added."""
     _check_name(parity.name)
     PARITIES[parity.name] = parity
 

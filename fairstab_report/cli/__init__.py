@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+import threading
 from collections.abc import Callable
 from functools import wraps
 from typing import Annotated, Any
@@ -86,8 +87,15 @@ def _options(
     """Holds the options that come before a command."""
 
 
+def _stop(*_: object) -> None:
+    # joblib's threads may trip over workers that are being killed. That is no news to the user.
+    threading.excepthook = lambda _: None
+    raise KeyboardInterrupt
+
+
 def main() -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stopping in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stopping, _stop)
     # Importing the libraries makes millions of lasting objects, which the collector would scan
     # again and again.
     gc.set_threshold(100_000, 20, 100)

@@ -15,9 +15,7 @@ SECRET = re.compile(
 
 
 def published_config(config: Config, objects: Mapping[str, Any]) -> dict[str, Any]:
-    """`objects` holds the estimators given from Python, whose parameters the config does not
-    list.
-    """
+    """`objects` holds the estimators given from Python, which bring their own parameters."""
     shown = config.model_dump(exclude_unset=True)
     data = shown["data"]
     for section, key in (

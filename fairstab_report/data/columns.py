@@ -267,9 +267,7 @@ def _bare(text: "pd.Series") -> "pd.Series":
 
 
 def _only_mark(point: Array, comma: Array) -> str | None:
-    """The decimal mark, if some numbers can be read with that one only and none with the other
-    only.
-    """
+    """The decimal mark, if some numbers need it and none needs the other."""
     only_point, only_comma = (point & ~comma).any(), (comma & ~point).any()
     return None if only_point == only_comma else "." if only_point else ","
 

@@ -26,9 +26,7 @@ class Feature:
     capped: bool = False
 
     def read(self, column: Column) -> Array:
-        """Numbers with NaN for none; or codes, with -1 for none and -2 for a category never
-        seen.
-        """
+        """Numbers with NaN for none; or codes, with -1 for none and -2 for a new category."""
         if self.keys is None:
             return column.numbers(STRAY_FIX)
         found = column.categories()
@@ -112,9 +110,7 @@ def _describe(feature: Feature, values: Array) -> FeatureInfo:
 
 
 def raw_frame(table: Table, names: Sequence[str]) -> pd.DataFrame:
-    """The columns for an estimator that does its own encoding: as given, or typed if read from
-    text.
-    """
+    """Columns for an estimator that encodes them itself: as given, or typed from text."""
     columns = {}
     for name in names:
         cells, column = table.cells[table.resolve(name, "data")], table.column(name)

@@ -41,7 +41,7 @@ def read_table(
         raise
     except Exception as error:  # Each reader has exceptions of its own for a damaged file.
         raise AuditError(
-            f"Cannot read {name}: {describe(error)} Check that it is whole, that its name ends "
+            f"Cannot read {name}: {describe(error)}. Check that it is whole, that its name ends "
             "as its format does, and that cells which hold the separator are quoted."
         ) from error
 
@@ -131,9 +131,7 @@ def _read_workbook(
 
 
 def _under_header(grid: pd.DataFrame, name: str, expected: Collection[str]) -> pd.DataFrame:
-    """The rows below the header, less empty rows, repeats of the header and nameless empty
-    columns.
-    """
+    """The rows below the header, without empty rows, repeated headers and unused columns."""
     grid = grid.set_axis(pd.RangeIndex(1, len(grid) + 1))
     head: Sequence[Sequence[str]] = grid.head(HEAD_ROWS).to_numpy().tolist()
     at = find_header(head, expected)

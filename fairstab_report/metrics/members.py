@@ -18,9 +18,7 @@ HALVINGS, FEWEST, MOST = 24, 4, 16
 
 @dataclass(frozen=True)
 class RowValues:
-    """A metric's value for each observation, the edges for its interval, and draws of its member
-    error.
-    """
+    """A metric for each observation, the edges for its interval, and its member error."""
 
     values: Array
     edges: tuple[float, float]

@@ -61,9 +61,7 @@ class Panel:
         )
 
     def cells(self, partition: Partition) -> Array:
-        """Each observation's position in a splits-by-groups table that has a last column for the
-        unknown.
-        """
+        """Each observation's cell in a splits-by-groups table whose last column is unknown."""
         if partition.attribute not in self._cells:
             self._cells[partition.attribute] = (
                 self.split * (len(partition.groups) + 1) + partition.codes[self.person]

@@ -34,9 +34,7 @@ def has_enough_members(observed: Observed, min_group_size: int) -> bool:
 def _errors(
     estimate: Estimate, reference: int | None, with_ratio: bool
 ) -> Iterator[tuple[Array, Array]]:
-    """Draws of the member error, and the sampling variance: of the figure, its difference, its
-    ratio.
-    """
+    """Member errors and sampling variance: of the figure, its difference and its ratio."""
     errors, variance = estimate.member_errors, estimate.variance
     assert errors is not None
     yield errors, variance

@@ -63,9 +63,7 @@ def changed_references(old: Result, new: Result) -> dict[str, tuple[str | None, 
 
 
 def beyond_noise(pairs: list[Pair]) -> list[Pair]:
-    """Margins grow with the number of pairs, so that 95% of unchanged audits show no change at
-    all.
-    """
+    """Margins grow with the number of pairs, so that 95% of unchanged audits show none."""
     quantile = NormalDist().inv_cdf
     widen = quantile(SIGNIFICANCE / 2 / max(len(pairs), 1)) / quantile(SIGNIFICANCE / 2)
     return [pair for pair in pairs if movement(pair.old, pair.new, widen)]

@@ -43,8 +43,7 @@ def store(result: Result, url: str) -> bool:
     except (sql.exc.SQLAlchemyError, ImportError, ValueError, TypeError) as error:
         cause = _without_secrets(describe(getattr(error, "orig", None) or error), url)
         raise AuditError(
-            f"The audit was not stored: {cause.rstrip('.')}. Check the database URL, then run "
-            "`fairstab store`."
+            f"The audit was not stored: {cause}. Check the database URL, then run `fairstab store`."
         ) from None
     return True
 
@@ -107,9 +106,7 @@ def _metric_row(run_id: str, row: Row) -> dict[str, Any]:
 
 
 def _without_secrets(message: str, url: str) -> str:
-    """Hide the password and query values, piece by piece: a stray @ or / makes drivers quote a
-    part.
-    """
+    """Hide secrets piece by piece, since a stray @ or / makes drivers quote a part."""
     password = url.split("://")[-1].rpartition("@")[0].partition(":")[2]
     secrets = " ".join([password, *re.findall(r"[?&;][^=&;]*=([^&;]*)", url)])
     pieces = {*re.findall(r"\w+", secrets), *re.findall(r"\w+", unquote(secrets))}

@@ -119,9 +119,7 @@ def make_chart(
     y_range: Range = (None, None),
     wide: bool = False,
 ) -> Chart | None:
-    """A chart whose axes fit its points and whose accepted region is shaded, or None with no
-    points.
-    """
+    """A chart with fitted axes and a shaded accepted region, or None if it has no points."""
     series = [each for each in series if each.points]
     points = [point for each in series for point in each.points]
     if not points:

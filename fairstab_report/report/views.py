@@ -52,9 +52,7 @@ class View:
         return -value if self.metric.direction == "lower" else value
 
     def figure(self, candidate: str) -> Figure | None:
-        """The figure of the group that decides the criterion, or else of the one furthest from the
-        ideal.
-        """
+        """The figure of the group that decides the criterion, or else of the worst one."""
         standing = self.result.standing(candidate)
         if self.criterion and standing:
             decided = next(a for a in standing.assessments if a.criterion == self.criterion.id)

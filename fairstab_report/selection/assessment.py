@@ -22,9 +22,7 @@ from fairstab_report.selection.evidence import Evidence, paired_margin
 
 @dataclass(frozen=True)
 class Judged:
-    """An assessment, with what ranking needs: one entry for the audit, then one for each
-    resample.
-    """
+    """An assessment, and for ranking its slack in the audit and then in each resample."""
 
     assessment: Assessment
     slack: Array

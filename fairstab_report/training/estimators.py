@@ -32,19 +32,8 @@ def build_estimator(name: str, model: Model, given: Any = None) -> Any:
             raise AuditError(
                 f"{place}: {type(estimator).__name__} is not a classifier. Give one that is."
             )
-        known = _parameter_names(estimator)
-        for key in ("params", "search"):
-            for parameter in getattr(model, key):
-                if parameter not in known:
-                    hint = (
-                        "Use l1_ratio: 0 is l2, 1 is l1."
-                        if parameter == "penalty"
-                        else suggest(parameter, known)
-                    )
-                    raise AuditError(
-                        f"{place}.{key}: {type(estimator).__name__} has no parameter "
-                        f"{parameter!r}. {hint}"
-                    )
+        _check_names(estimator, model.params, f"{place}.params")
+        _check_names(estimator, model.search, f"{place}.search")
         estimator.set_params(**model.params)
         for setting in [
             {},
@@ -53,7 +42,7 @@ def build_estimator(name: str, model: Model, given: Any = None) -> Any:
             _check_values(clone(estimator).set_params(**setting))
     except (TypeError, ValueError, AttributeError) as error:
         raise AuditError(
-            f"{place}: {describe(error)} Correct the model's type or parameters."
+            f"{place}: {describe(error)}. Correct the model's type or parameters."
         ) from error
     if _is_lightgbm(estimator) and not {"verbose", "verbosity"} & estimator.get_params().keys():
         estimator.set_params(verbose=-1)
@@ -115,6 +104,14 @@ def _parameter_names(estimator: Any) -> Collection[str]:
 
         names.update(*_ConfigAliases._get_all_param_aliases().values())
     return names
+
+
+def _check_names(estimator: Any, given: Collection[str], place: str) -> None:
+    known = _parameter_names(estimator)
+    for name in (name for name in given if name not in known):
+        replaced = name == "penalty" and "l1_ratio" in known  # scikit-learn 1.10 removed it.
+        hint = "Use l1_ratio: 0 is l2, 1 is l1." if replaced else suggest(name, known)
+        raise AuditError(f"{place}: {type(estimator).__name__} has no parameter {name!r}. {hint}")
 
 
 def _check_values(estimator: Any) -> None:

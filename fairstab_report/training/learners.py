@@ -68,9 +68,7 @@ class Plain:
         return np.asarray(self.estimator.predict(self._input(matrix)), float).ravel()
 
     def _input(self, matrix: Any) -> Any:
-        """The matrix in a form that the estimator takes, and that it cannot spoil for other
-        fits.
-        """
+        """The matrix in a form that the estimator takes, and cannot spoil for other fits."""
         if not isinstance(matrix, pd.DataFrame) and takes_sparse(self.estimator):
             return matrix
         return matrix.toarray() if sparse.issparse(matrix) else matrix.copy()

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -91,6 +92,10 @@ def _numbered(position: int, task: Work) -> tuple[int, Entry]:
 
 def _follow_parent(parent: int) -> None:
     """End this worker when the run that started it is gone, even if that was killed outright."""
+
+    signal.signal(
+        signal.SIGINT, signal.SIG_IGN
+    )  # Ctrl-C reaches workers too, and the parent handles it.
 
     def watch() -> None:
         while os.getppid() == parent:

@@ -41,9 +41,7 @@ class Recipe:
     start: Array | None = None
 
     def random(self, *purpose: int) -> np.random.Generator:
-        """A stream that depends on the audit's seed, the split and the purpose, and not on the
-        candidate.
-        """
+        """A stream set by the audit's seed, the split and the purpose, never the candidate."""
         return np.random.default_rng(np.random.SeedSequence(self.entropy, spawn_key=purpose))
 
     def unfitted(self, random: np.random.Generator, *, member: bool) -> Plain:
@@ -132,9 +130,7 @@ def _thread_pools(library: str) -> ThreadpoolController:
 
 @contextlib.contextmanager
 def one_thread(estimator: Any) -> Iterator[list[warnings.WarningMessage]]:
-    """Fit on one thread, so that sums run in one order whatever the machine, and collect
-    warnings.
-    """
+    """Fit on one thread, so that sums always run in one order, and collect warnings."""
     with (
         _thread_pools(type(estimator).__module__).limit(limits=1),
         warnings.catch_warnings(record=True) as caught,

@@ -1,6 +1,4 @@
-"""Trains all candidates: a few at a time, from the cache where it can, keeping every worker
-busy.
-"""
+"""Trains all candidates, a few at a time, from the cache where it can."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace

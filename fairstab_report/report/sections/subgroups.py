@@ -85,9 +85,7 @@ def _tables(result: Result, name: str, *, in_full: bool) -> Iterator[Table]:
 
 
 def _is_users(result: Result, name: str) -> bool:
-    """The user's own metric and its parity, or the user's own operation on one of the main
-    rates.
-    """
+    """The user's own metric and its parity, or their own operation on a main rate."""
     metric = result.metrics[name]
     return metric.custom and (result.metrics[metric.base].custom or metric.base in RATES)
 

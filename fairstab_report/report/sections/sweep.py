@@ -149,9 +149,7 @@ def _by_group(
 
 
 def _trend(view: View, sweep: Sequence[CandidateResult]) -> tuple[int, str]:
-    """Whether the figure got better (1) or worse (-1) beyond noise from the first level to the
-    last.
-    """
+    """From the first level to the last: better (1) or worse (-1) beyond noise, or 0."""
     old, new = view.figure(sweep[0].name), view.figure(sweep[-1].name)
     if old is None or new is None or old.value is None or new.value is None:
         return 0, "is undefined"
