@@ -99,7 +99,10 @@ def members(folder):
 def samples(folder):
     os.environ.setdefault("SOURCE_DATE_EPOCH", "1798848000")  # An unchanged report keeps its bytes.
     for name in ("demo", "hiring", *FILES):
-        print(run(name, folder).to_html(ROOT / "sample_reports" / f"{name}.html"))
+        config = read(name)
+        if folder and name.startswith("acs"):
+            config["about"]["data_source"] += " Read from a local extract: see docs/paper.md."
+        print(run(name, folder, config).to_html(ROOT / "sample_reports" / f"{name}.html"))
     write_index(ROOT / "sample_reports")
 
 

@@ -60,7 +60,7 @@ class Audit:
         import pandas as pd
 
         return pd.DataFrame(
-            standing.model_dump(exclude={"assessments", "confirmations"})
+            standing.model_dump(exclude={"assessments", "confirmations", "moved"})
             | self.result.candidate(standing.candidate).model_dump(
                 include={"model", "intervention", "level", "members"}
             )

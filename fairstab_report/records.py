@@ -190,6 +190,9 @@ class Standing(Record):
     objective: float | None
     assessments: list[Assessment]
     confirmations: dict[str, list[Assessment]]
+    # The figures that its intervention moved: their paired interval against the plain model lacks
+    # 0.
+    moved: list[Cell]
 
 
 class ThresholdChange(Record):

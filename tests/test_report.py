@@ -147,3 +147,26 @@ def test_a_bad_template_gets_a_message(name, text, message, small_audit):
     Path("ours", name).write_text(text)
     with pytest.raises(fairstab_report.AuditError, match=message):
         small_audit.to_html("r.html", static=True, templates="ours")
+
+
+def test_the_sweep_compares_levels_on_the_same_people():
+    frame = people(2000).assign(skill=lambda f: f.skill - 0.15 * (f.sex == "m"))
+    repair = [{"type": "disparate_impact_remover", "group": "sex"}]
+    criteria = [{"metric": "selection_rate_difference", "min": -1}]
+    done = run_audit(QUICK, frame, interventions=repair, criteria=criteria)
+    before, after = (
+        done.result.figure(c.name, "selection_rate_difference", "sex", "disadvantaged")
+        for c in done.result.candidates
+    )
+    assert before.value < after.value
+    assert after.low < before.high
+    assert re.search(
+        "selection rate difference (improved|worsened)",
+        done.to_html("r.html", static=True).read_text(),
+    )
+
+
+def test_a_constant_predictor_gets_no_rank_in_the_heatmaps():
+    models = {name: {"type": "recorded", "decision": name} for name in ("d", "always")}
+    done = recorded(decisions(a=(5, 20), b=(9, 20)).assign(always=1), models=models)
+    assert 'always<td class="quiet">not ranked' in done.to_html("r.html", static=True).read_text()

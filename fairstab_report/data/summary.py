@@ -115,6 +115,7 @@ def _recorded_findings(dataset: Dataset) -> Iterator[Finding]:
 def _feature_findings(dataset: Dataset, features: Features) -> Iterator[Finding]:
     rows = dataset.main[:: -(-len(dataset.main) // MOST_ROWS)]
     label = dataset.label[rows]
+    proxies: dict[str, list[tuple[float, str]]] = {}
     for feature, values in zip(features.columns, features.matrix[rows].T, strict=True):
         bands = _bands(values) if feature.keys is None else values.astype(int) + 2
         strength = association(bands, label.astype(int))
@@ -133,11 +134,13 @@ def _feature_findings(dataset: Dataset, features: Features) -> Iterator[Finding]
             codes = dataset.groups[name][rows]
             strength = association(bands[codes != UNKNOWN], codes[codes != UNKNOWN])
             if strength >= PROXY_ASSOCIATION:
-                text = (
-                    f"The feature {feature.name!r} can stand in for {name} (Cramér's V "
-                    f"{strength:.2f})."
-                )
-                yield Finding(kind="proxy", level="note", text=text)
+                proxies.setdefault(name, []).append((strength, feature.name))
+    for name, found in proxies.items():
+        named = ", ".join(f"{column!r} ({v:.2f})" for v, column in sorted(found, reverse=True)[:10])
+        text = (
+            f"Features that can stand in for {name}, with their association from 0 to 1: {named}."
+        )
+        yield Finding(kind="proxy", level="note", text=text)
     everything = [features.matrix, dataset.label, *dataset.groups.values()]
     hashes = pd.util.hash_pandas_object(pd.DataFrame(np.column_stack(everything)), index=False)
     if repeats := int(hashes.iloc[dataset.main].duplicated().sum()):

@@ -1,12 +1,12 @@
 """Finds the figures that moved beyond noise between two audits."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import NormalDist
 
 from fairstab_report.records import Figure
 from fairstab_report.report.formats import SIGNIFICANCE, number, where
-from fairstab_report.report.noise import movement
 from fairstab_report.report.views import View
 from fairstab_report.result.model import Result
 
@@ -66,4 +66,15 @@ def beyond_noise(pairs: list[Pair]) -> list[Pair]:
     """Margins grow with the number of pairs, so that 95% of unchanged audits show none."""
     quantile = NormalDist().inv_cdf
     widen = quantile(SIGNIFICANCE / 2 / max(len(pairs), 1)) / quantile(SIGNIFICANCE / 2)
-    return [pair for pair in pairs if movement(pair.old, pair.new, widen)]
+    return [pair for pair in pairs if _moved(pair.old, pair.new, widen)]
+
+
+def _moved(old: Figure, new: Figure, widen: float) -> bool:
+    """The two are taken as independent samples. Where they share people, that errs towards no."""
+    if old.value is None or new.value is None:
+        return False
+    lower, upper = (old, new) if new.value > old.value else (new, old)
+    if lower.high is None or upper.low is None or lower.value is None or upper.value is None:
+        return False
+    margin = widen * math.hypot(lower.high - lower.value, upper.value - upper.low)
+    return upper.value - lower.value > margin

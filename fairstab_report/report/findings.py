@@ -17,7 +17,8 @@ def all_findings(result: Result) -> list[Finding]:
 def _gap_findings(result: Result) -> Iterator[Finding]:
     for name in dict.fromkeys([result.selection.ranking[0].candidate, result.subject]):
         gaps: dict[str, list[str]] = {}
-        for figure in result.candidate(name).figures.get(TEST, ()):
+        tested = (f for f in result.candidate(name).figures.get(TEST, ()) if f.p_value is not None)
+        for figure in sorted(tested, key=lambda figure: -abs(figure.value or 0)):
             base = result.metrics[figure.metric].base
             if (
                 figure.p_value is not None
@@ -32,7 +33,7 @@ def _gap_findings(result: Result) -> Iterator[Finding]:
                     f"{size} {'higher' if (figure.value or 0) > 0 else 'lower'}"
                 )
         if gaps:
-            groups = [f"For {group}, {join(sizes)}." for group, sizes in gaps.items()]
+            groups = [f"For {group}, {join(sizes[:3])}." for group, sizes in gaps.items()]
             more = (
                 f" The subgroup tables star {count(len(groups) - 3, 'more group')}."
                 if len(groups) > 3

@@ -67,5 +67,23 @@ def paired_margin(first: Array, second: Array) -> Array:
     return np.asarray(Z * np.std((first - second)[..., 1:], axis=-1))
 
 
+def moved_cells(changed: Evidence, plain: Evidence) -> list[Cell]:
+    """Where the paired interval of the gap between two candidates does not include 0."""
+    before, after = (
+        {
+            cell: each.draws(f)
+            for f in each.figures
+            if f.rows == "all" and (cell := (f.metric, f.attribute, f.group)) in each.replicates
+        }
+        for each in (plain, changed)
+    )
+    return [
+        cell
+        for cell, draws in after.items()
+        if cell in before
+        and abs(draws[0] - before[cell][0]) > paired_margin(draws, before[cell]) + 1e-12
+    ]
+
+
 def are_tied(gap: Array, margin: Array, tie_margin: float) -> Array:
     return np.asarray(abs(gap) <= np.minimum(margin, tie_margin) + 1e-12)

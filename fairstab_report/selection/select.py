@@ -27,7 +27,7 @@ from fairstab_report.selection.alternatives import (
 )
 from fairstab_report.selection.assessment import Judged, judge
 from fairstab_report.selection.criteria import attributes_for, objective_of, resolve_criteria
-from fairstab_report.selection.evidence import Evidence
+from fairstab_report.selection.evidence import Evidence, moved_cells
 from fairstab_report.selection.ranking import MISSES, Field, pareto_front
 
 THRESHOLD_STEP = 10_000
@@ -125,6 +125,7 @@ def _rank(
     )
     merits[field.constant] = np.nan
     front = pareto_front(merits) & ~field.constant
+    plain = {each.name: each for each in tested}
     standings: list[Standing] = []
     for place, at in enumerate(order.tolist()):
         tier = int(field.tiers[at, 0])
@@ -138,6 +139,7 @@ def _rank(
                 tied=bool(tied[at]),
                 pareto=bool(front[at]),
                 first_share=float(shares[at]),
+                moved=moved_cells(tested[at], plain.get(tested[at].model, tested[at])),
                 objective=None
                 if math.isnan(merit)
                 else round(merit if objective.direction == "higher" else -merit, 10),

@@ -115,7 +115,10 @@ def _order(result: Result) -> Table:
         Cell("Why", style="left"),
     ]
     return Table(
-        "The ranking", [*columns, Cell("Comes first", "in resamples"), Cell("Pareto front")], rows
+        "The ranking",
+        [*columns, Cell("Comes first", "in resamples"), Cell("Pareto front")],
+        rows,
+        "ranking",
     )
 
 
@@ -141,17 +144,18 @@ def _criteria(
 
 def _heatmap(result: Result, caption: str, names: Sequence[str]) -> list[Table]:
     candidates = [standing.candidate for standing in result.selection.ranking]
+    # One decision for everyone has perfect parity, and earns no rank by it.
+    constant = [result.candidate(name).constant for name in candidates]
     columns = {}
     for name in names:
         view = metric_view(result, name)
-        values = [
-            figure.value if (figure := view.figure(candidate)) else None for candidate in candidates
-        ]
-        merits = [view.merit(value) for value in values if value is not None]
+        values = [figure.value if (figure := view.figure(each)) else None for each in candidates]
+        ranked = [value for value, skip in zip(values, constant, strict=True) if not skip]
+        merits = [view.merit(value) for value in ranked if value is not None]
         cells = []
-        for value in values:
-            if value is None:
-                cells.append(Cell("undefined", style="quiet"))
+        for value, skip in zip(values, constant, strict=True):
+            if value is None or skip:
+                cells.append(Cell("undefined" if value is None else "not ranked", style="quiet"))
                 continue
             ahead = sum(merit > view.merit(value) for merit in merits)
             cells.append(

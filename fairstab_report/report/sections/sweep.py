@@ -15,13 +15,13 @@ from fairstab_report.report.charts import (
     model_styles,
 )
 from fairstab_report.report.formats import interval, lower_first, number
-from fairstab_report.report.noise import movement
 from fairstab_report.report.tables import Cell, Row, Table, headings, in_parts
 from fairstab_report.report.views import View, family_view, metric_view
 from fairstab_report.result.model import Result
 
 Sweeps = dict[str, list[CandidateResult]]
 MOST_GROUPS = 4
+SLIGHT = 0.01
 GROUP_COLOURS = (INK, "#7b8594", "#7a4a21", "#4f6b2a")
 
 
@@ -77,7 +77,7 @@ def _part(result: Result, example: CandidateResult, sweeps: Sweeps) -> dict[str,
         "patterns": [
             _pattern(sweep, accuracy, stability, error, ratio)
             for sweep in sweeps.values()
-            if len(sweep) > 1
+            if not sweep[0].level
         ],
         "charts": list(filter(None, charts)),
     }
@@ -154,8 +154,13 @@ def _trend(view: View, sweep: Sequence[CandidateResult]) -> tuple[int, str]:
     if old is None or new is None or old.value is None or new.value is None:
         return 0, "is undefined"
     change = f"{number(old.value)} to {number(new.value)}"
-    if not movement(old, new):
+    standing = view.result.standing(sweep[-1].name)
+    if not standing or not {(f.metric, f.attribute, f.group) for f in (old, new)} & set(
+        standing.moved
+    ):
         return 0, f"did not move beyond noise ({change})"
+    if abs(new.value - old.value) < SLIGHT:
+        return 0, f"hardly moved ({change})"
     better = view.merit(new.value) > view.merit(old.value)
     return (1, f"improved ({change})") if better else (-1, f"worsened ({change})")
 
