@@ -28,7 +28,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier
 
-from fairstab_report import audit
+from fairstab_report import audit, load
 from fairstab_report.training.fingerprint import estimator_fingerprint
 
 SLOW = changed(QUICK, models={"slow": {"type": "odd_models.Slow"}}, evaluation={"members": 60})
@@ -182,7 +182,7 @@ def test_workers_give_the_same_metrics_and_survive_a_crash():
     assert "crash could not be trained" in errors
     assert "Traceback" not in errors
     expected = run_audit(config, people()).metrics
-    assert pd.read_csv("out/metrics.csv", float_precision="round_trip").value.equals(expected.value)
+    assert load("out").metrics.value.equals(expected.value)
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
@@ -252,7 +252,7 @@ def test_a_cluster_gives_the_same_metrics_even_when_a_worker_dies():
         for server in servers:
             server.kill()
             server.wait()
-    on_cluster = pd.read_csv("out/metrics.csv", float_precision="round_trip")
+    on_cluster = load("out").metrics
     local = run_audit(changed(SLOW, models={"slow": {"type": "decision_tree"}}), people())
     assert on_cluster.value.equals(local.metrics.value)
 

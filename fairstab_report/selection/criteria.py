@@ -85,11 +85,11 @@ def _draft(
 ) -> Criterion:
     by_group = attributes != [OVERALL]
     stability = metric.family in ("stability", "uncertainty")
-    where = attributes[0] if len(attributes) == 1 else "every attribute"
+    where = f"by {attributes[0]}" if len(attributes) == 1 else "on every attribute"
     return Criterion(
         id="",
         family=(("C1", "C2"), ("C3", "C4"))[stability][by_group],
-        label=spec.get("label") or (f"{metric.label} by {where}" if by_group else metric.label),
+        label=spec.get("label") or (f"{metric.label} {where}" if by_group else metric.label),
         metric=metric.name,
         attributes=attributes,
         min=spec.get("min"),

@@ -19,7 +19,8 @@ PAIRS = (
     ("Accuracy against stability", "C3", "C1"),
     ("Error parity against stability parity", "C4", "C2"),
 )
-MOST_WITH_WHISKERS = 30
+# With more candidates than this, only the first has its intervals and label drawn.
+MOST_IN_DETAIL = 30
 
 
 def build(result: Result) -> dict[str, Any] | None:
@@ -27,7 +28,11 @@ def build(result: Result) -> dict[str, Any] | None:
         _chart(result, title, family_view(result, x), family_view(result, y))
         for title, x, y in PAIRS
     ]
-    return {"charts": list(filter(None, charts))} if any(charts) else None
+    return (
+        {"charts": list(filter(None, charts)), "crowded": len(result.candidates) > MOST_IN_DETAIL}
+        if any(charts)
+        else None
+    )
 
 
 def _chart(result: Result, title: str, across: View, up: View) -> Chart | None:
@@ -43,7 +48,8 @@ def _chart(result: Result, title: str, across: View, up: View) -> Chart | None:
             if candidate.has_levels
             else candidate.intervention_label * bool(candidate.level)
         )
-        whiskers = len(result.candidates) <= MOST_WITH_WHISKERS or candidate.name == lead
+        whiskers = len(result.candidates) <= MOST_IN_DETAIL or candidate.name == lead
+        tag *= whiskers
         spans = (span_of(x.low, x.high), span_of(y.low, y.high)) if whiskers else (None, None)
         point = Point(
             x.value,
