@@ -217,7 +217,7 @@ class Column:
             )
             spelled = f"{self._numbers[at] + 0:.15g}" if as_number else self._spelled[at]
             keys[at] = value_key(spelled)
-            spellings.setdefault(keys[at], Counter())[spelled] += self._counts[at]
+            spellings.setdefault(keys[at], Counter())[spelled] += int(self._counts[at])
         order = sorted(spellings, key=_natural)
         position = {key: at for at, key in enumerate(order)}
         codes = np.full(len(absent), -1, np.int32)
