@@ -238,3 +238,29 @@ def test_the_index_keeps_someone_elses_page_and_names_what_it_cannot_read():
     Path("site/index.html").write_text("mine")
     assert cli("index", "site").exit_code == 2
     assert Path("site/index.html").read_text() == "mine"
+
+
+def test_the_baseline_knows_a_group_in_another_letter_case():
+    for folder, groups in {"a": {"b": (10_000, 20_000)}, "b": {"B": (9_000, 20_000)}}.items():
+        recorded(decisions(a=(15_000, 30_000), **groups)).save(folder, static=True)
+    assert "worsened beyond noise" in cli("check", "b", "--baseline", "a").output
+
+
+def test_recomputing_catches_an_edited_threshold():
+    hiring("out")
+    Path("out/results.json").write_text(
+        Path("out/results.json").read_text().replace('"min":0.8', '"min":0.9')
+    )
+    cli("render", "out", "--static")
+    assert cli("verify", "out/report.html", "--config", "audit.yaml").exit_code == 1
+
+
+def test_no_command_writes_over_what_it_reads():
+    hiring("out")
+    for arguments in (
+        ["render", "out", "-o"],
+        ["check", "out", "--junit"],
+        ["diff", "out", "out", "-o"],
+    ):
+        assert cli(*arguments, "out/results.json").exit_code == 2
+    assert cli("check", "out").exit_code == 0

@@ -17,7 +17,7 @@ from sklearn.svm import LinearSVC
 
 from fairstab_report import AuditError
 from fairstab_report.auditing.setup import prepare
-from fairstab_report.training import logistic, matrices, plan, tasks
+from fairstab_report.training import learners, logistic, matrices, plan, tasks
 from fairstab_report.training.repair import Repair
 
 INTERVENTIONS = [
@@ -308,3 +308,24 @@ def test_lightgbm_aliases_are_known():
 def test_all_failing_is_an_error_that_names_the_model():
     with pytest.raises(AuditError, match=r"models\.bad: RuntimeError"):
         run_audit(with_models({}), people(), {"bad": odd_models.Raises()})
+
+
+@pytest.mark.parametrize("intervention", INTERVENTIONS[3:], ids=lambda spec: spec["type"])
+def test_random_decisions_are_the_same_alone_as_in_a_batch(intervention):
+    frame = people(600).assign(skill=lambda f: f.skill + 1.0 * (f.sex == "m"))
+    done = run_audit(
+        QUICK, frame, evaluation={"members": 2, "splits": 1}, interventions=[intervention]
+    )
+    pipeline = done.pipeline(done.result.candidates[1].name)
+    batch = pipeline.predict(frame)
+    assert [pipeline.predict(frame[at : at + 1])[0] for at in range(20)] == batch[:20].tolist()
+    np.testing.assert_array_equal(pipeline.predict(frame[::-1])[::-1], batch)
+
+
+@pytest.mark.parametrize("matrix", [np.arange(4000.0)[:, None], np.zeros((4000, 2))])
+def test_random_decisions_follow_their_chances_and_their_seed(matrix):
+    first, second = (
+        learners._draw(np.tile([0.7, 0.3], (4000, 1)), matrix, seed) for seed in (1, 2)
+    )
+    assert first.mean() == pytest.approx(0.3, abs=0.025)
+    assert (first * second).mean() == pytest.approx(0.09, abs=0.02)

@@ -27,9 +27,15 @@ DatabaseUrl = Annotated[
 
 
 def _keep_inputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:
+    taken = [
+        (path / "results.json" if path.is_dir() else path).resolve() for path in inputs if path
+    ]
     for output in filter(None, outputs):
-        if output.resolve() in [path.resolve() for path in inputs if path]:
-            raise AuditError(f"Writing {output} would replace an input. Choose another name.")
+        if output.resolve() in taken and (output.is_file() or not output.exists()):
+            raise AuditError(
+                f"Writing {output} would replace an input or another output. Choose another name."
+            )
+        taken.append(output.resolve())
 
 
 def render(

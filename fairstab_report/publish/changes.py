@@ -46,8 +46,12 @@ def pair_figures(old: Result, old_name: str, new_name: str, views: Iterable[View
             changed_references(old, view.result) if view.metric.direction == "equal" else {}
         )
         for attribute in (name for name in view.attributes if name not in moved_reference):
+            # A group is spelled as most of its rows are, and that can change between files.
+            earlier = {
+                f.group.casefold(): f for f in old.figures(old_name, view.metric.name, attribute)
+            }
             for figure in view.result.figures(new_name, view.metric.name, attribute):
-                before = old.figure(old_name, figure.metric, attribute, figure.group)
+                before = earlier.get(figure.group.casefold())
                 if before and before.value is not None and figure.value is not None:
                     pairs.append(Pair(view, before, figure))
     return pairs
@@ -58,7 +62,7 @@ def changed_references(old: Result, new: Result) -> dict[str, tuple[str | None, 
     return {
         a.name: (before[a.name], a.reference)
         for a in new.data.attributes
-        if before.get(a.name, a.reference) != a.reference
+        if str(before.get(a.name, a.reference)).casefold() != str(a.reference).casefold()
     }
 
 

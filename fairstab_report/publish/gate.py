@@ -124,6 +124,15 @@ def _against_baseline(
             "that audits compare."
         )
         yield Check(f"Baseline: {attribute}", False, "not comparable", detail)
+    compared = {(pair.new.attribute, pair.new.group) for pair in pairs}
+    unmatched = {
+        where(figure): None
+        for view in criterion_views(result)
+        for attribute in view.attributes
+        for figure in result.figures(name, view.metric.name, attribute)
+        if figure.value is not None and (attribute, figure.group) not in compared
+    }
+    skipped = f" The baseline has no figure for {join(filter(None, unmatched))}." * any(unmatched)
     if not pairs and not moved:
         raise AuditError(
             "The baseline has none of the figures that the criteria use. Give an audit of the "
@@ -144,5 +153,5 @@ def _against_baseline(
             "Baseline",
             True,
             "no worsening",
-            f"{count(len(pairs), 'figure')} compared with {before} in the baseline.",
+            f"{count(len(pairs), 'figure')} compared with {before} in the baseline.{skipped}",
         )

@@ -1,6 +1,7 @@
 """Checks a report against its digest, and its result against a fresh one."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from fairstab_report.errors import AuditError
 from fairstab_report.records import Figure
@@ -10,6 +11,8 @@ from fairstab_report.result.storage import DIGEST, EMBEDDED, digest_of
 
 # Another processor may add up the same numbers in another order.
 TOLERANCE = 2e-6
+DECIDED = {"recommended", "selection", "method", "data"}
+WORDING = {"label", "reason", "treatment", "source"}
 
 
 def digest_problems(report: bytes, name: str, expected: str | None = None) -> Iterator[str]:
@@ -27,11 +30,16 @@ def digest_problems(report: bytes, name: str, expected: str | None = None) -> It
 def input_problems(
     stored: Result, data_sha256: str, test_set_hashes: dict[str, str], config_sha256: str
 ) -> Iterator[str]:
-    if (stored.data.sha256, stored.data.test_set_hashes) != (data_sha256, test_set_hashes):
-        yield (
-            f"The data is not what was audited: the report has the hash {stored.data.sha256}, "
-            f"and this data {data_sha256}."
-        )
+    audited = {"The data": stored.data.sha256} | {
+        f"Test set {k}": v for k, v in stored.data.test_set_hashes.items()
+    }
+    given = {"The data": data_sha256} | {f"Test set {k}": v for k, v in test_set_hashes.items()}
+    for name, digest in audited.items():
+        if given.get(name) != digest:
+            yield (
+                f"{name} is not what was audited: the report has the hash {digest}, and this has "
+                f"{given.get(name)}."
+            )
     if stored.provenance.config_sha256 != config_sha256:
         yield (
             "The config is not the one that was audited. The report's last section prints that one."
@@ -42,15 +50,15 @@ def result_problems(stored: Result, fresh: Result) -> list[str]:
     """Where the stored figures, statuses and ranking differ from those computed now."""
     theirs, ours = _figures(stored), _figures(fresh)
     problems = []
-    if different := [
-        key for key, figure in theirs.items() if key not in ours or not _agree(figure, ours[key])
-    ]:
+    # A later release may compute metrics that the report's did not know.
+    keys = theirs | {key: figure for key, figure in ours.items() if key[-1] in stored.metrics}
+    if different := [key for key in keys if not _agree(theirs.get(key), ours.get(key))]:
         problems.append(
             f"{count(len(different), 'figure')} came out differently, such as "
             f"{' / '.join(different[0])}."
         )
-    if _decisions(stored) != _decisions(fresh):
-        problems.append("The statuses, the ranking or the recommendation came out differently.")
+    if not _agree(*(result.model_dump(include=DECIDED) for result in (stored, fresh))):
+        problems.append("The criteria, statuses, ranking or counts came out differently.")
     now = fresh.provenance.versions
     changed = [
         f"{name} {then} (now {now.get(name)})"
@@ -73,21 +81,16 @@ def _figures(result: Result) -> dict[tuple[str, ...], Figure]:
     }
 
 
-def _agree(first: Figure, second: Figure) -> bool:
-    numbers = [(f.value, f.low, f.high, f.p_value, f.n, *f.split_values) for f in (first, second)]
-    return len(numbers[0]) == len(numbers[1]) and all(
-        a is b if a is None or b is None else abs(a - b) <= TOLERANCE
-        for a, b in zip(*numbers, strict=True)
-    )
-
-
-def _decisions(result: Result) -> object:
-    ranking = [
-        (s.candidate, s.tier, [(a.status, a.inside) for a in s.assessments])
-        for s in result.selection.ranking
-    ]
-    return (
-        result.recommended,
-        ranking,
-        [(c.metric, c.min is None, c.max) for c in result.selection.criteria],
-    )
+def _agree(first: Any, second: Any) -> bool:
+    """Whether two pieces of a result are equal, but for rounding and wording."""
+    if isinstance(first, Figure) and isinstance(second, Figure):
+        return _agree(first._asdict(), second._asdict())
+    if isinstance(first, dict) and isinstance(second, dict):
+        return all(
+            _agree(first.get(key), second.get(key)) for key in (first | second).keys() - WORDING
+        )
+    if isinstance(first, list | tuple) and isinstance(second, list | tuple):
+        return len(first) == len(second) and all(map(_agree, first, second))
+    if isinstance(first, float) and isinstance(second, float):
+        return abs(first - second) <= TOLERANCE
+    return bool(first == second)

@@ -53,6 +53,10 @@ class Preparation(_Fitted):
     attribute: Attribute | None
 
     def transform(self, X: pd.DataFrame) -> Prepared:
+        if not isinstance(X, pd.DataFrame) or X.empty:
+            raise AuditError(
+                "The pipeline needs named columns. Give it a DataFrame with one row or more."
+            )
         table = replace(frame_table(X), missing=self.missing, readings=self.readings)
         groups = self.attribute.assign(table) if self.attribute else np.full(len(X), UNKNOWN)
         if self.encoder is None:

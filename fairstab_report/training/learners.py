@@ -134,9 +134,9 @@ class GroupThresholds(Plain):
     def _score(self, matrix: Any, groups: Array) -> Array:
         decisions = (self.base_.score(matrix, groups) > self.threshold).astype(float)
         if len(rows := np.flatnonzero(np.isin(groups, self.groups_))):
-            decisions[rows] = self.optimizer_.predict(
-                dense(take(matrix, rows)), sensitive_features=groups[rows], random_state=self.seed
-            )
+            chosen = dense(take(matrix, rows))
+            chances = self.optimizer_._pmf_predict(chosen, sensitive_features=groups[rows])
+            decisions[rows] = _draw(chances, chosen, self.seed)
         return decisions
 
 
@@ -154,4 +154,16 @@ class Reduction(Plain):
         self.reduction_.fit(dense(rows.matrix), rows.label, sensitive_features=rows.groups)
 
     def _score(self, matrix: Any, groups: Array) -> Array:
-        return np.asarray(self.reduction_.predict(dense(matrix), random_state=self.seed), float)
+        return _draw(self.reduction_._pmf_predict(dense(matrix)), dense(matrix), self.seed)
+
+
+def _draw(chances: Array, matrix: Any, seed: int) -> Array:
+    """Random decisions, with each row's draw set by the seed and the row's own values.
+
+    Fairlearn's seeded `predict` draws by position, so rows decided one at a time would all get the
+    first draw. Equal rows in one call are numbered, so that they are drawn apart.
+    """
+    hashes = pd.util.hash_pandas_object(pd.DataFrame(matrix).round(9), index=False)
+    keys = pd.DataFrame({"row": hashes, "repeat": hashes.groupby(hashes).cumcount(), "seed": seed})
+    mixed = pd.util.hash_array(pd.util.hash_pandas_object(keys, index=False).to_numpy())
+    return (mixed / 2.0**64 < chances[:, 1]).astype(float)

@@ -4,6 +4,7 @@ Its optimum is unique, so where the search starts and which solver runs do not c
 A few Newton steps from the fit on all rows, with repeats as weights, reach it several times sooner.
 """
 
+import copy
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,9 @@ from fairstab_report.catalog.rows import Array
 from fairstab_report.training.learners import Sample
 
 MOST_COLUMNS = 64
-FREE_PARAMETERS = {"C", "solver", "max_iter", "random_state", "n_jobs", "fit_intercept"}
+# scikit-learn 1.10 gives the penalty's strength as alpha, and earlier versions as C.
+FREE_PARAMETERS = {"C", "alpha", "solver", "max_iter", "random_state", "n_jobs", "fit_intercept"}
+WEAKEST_PENALTY = 1e-4
 # How close the user's solver must come to the optimum, in probability: on average, and at worst.
 MEAN_GAP, WORST_GAP = 1e-3, 0.025
 # The gradient is a mean over rows, so a looser tolerance would accept the start itself on a large
@@ -29,26 +32,28 @@ def applies(estimator: Any, matrix: Any) -> bool:
     return bool(
         matrix.shape[1] <= MOST_COLUMNS
         and all(given[key] == defaults[key] for key in given.keys() - FREE_PARAMETERS)
-        and given["solver"] in ("lbfgs", "newton-cg", "newton-cholesky")
-        and given["C"] <= 1e4
+        and given["solver"] in ("auto", "lbfgs", "newton-cg", "newton-cholesky")
+        and (isinstance(given.get("C", ""), str) or 1 / given["C"] >= WEAKEST_PENALTY)
+        and given.get("alpha", 1) >= WEAKEST_PENALTY
     )
 
 
 def _newton(estimator: Any, rows: int) -> Any:
     tolerance = min(estimator.tol, TOLERANCE / rows)
-    return LogisticRegression(
-        C=estimator.C,
-        fit_intercept=estimator.fit_intercept,
-        solver="newton-cholesky",
-        tol=tolerance,
-        warm_start=True,
+    newton = copy.copy(estimator)
+    newton.solver, newton.tol, newton.warm_start, newton.max_iter = (
+        "newton-cholesky",
+        tolerance,
+        True,
+        100,
     )
+    return newton
 
 
 def find_start(estimator: Any, train: Sample) -> Array | None:
     """The optimum on all rows, provided that the user's own solver reaches it too."""
-    estimator.fit(train.matrix, train.label)
     optimum = _newton(estimator, len(train.label)).fit(train.matrix, train.label)
+    estimator.fit(train.matrix, train.label)
     gaps = abs(optimum.predict_proba(train.matrix) - estimator.predict_proba(train.matrix))
     if (
         estimator.n_iter_[0] > 0.7 * estimator.max_iter
