@@ -109,14 +109,10 @@ def _against_baseline(
 ) -> Iterator[Check]:
     """A named model is compared with itself; otherwise, with what the baseline had under review."""
     before = name if named and baseline.standing(name) else baseline.subject
-    pairs = pair_figures(baseline, before, name, criterion_views(result))
+    views = criterion_views(result)
+    pairs = pair_figures(baseline, before, name, views)
     moved = changed_references(baseline, result)
-    relative = [
-        a
-        for view in criterion_views(result)
-        if view.metric.direction == "equal"
-        for a in view.attributes
-    ]
+    relative = [a for view in views if view.metric.direction == "equal" for a in view.attributes]
     for attribute in (attribute for attribute in moved if attribute in relative):
         old, new = moved[attribute]
         detail = (
@@ -127,7 +123,7 @@ def _against_baseline(
     compared = {(pair.new.attribute, pair.new.group) for pair in pairs}
     unmatched = {
         where(figure): None
-        for view in criterion_views(result)
+        for view in views
         for attribute in view.attributes
         for figure in result.figures(name, view.metric.name, attribute)
         if figure.value is not None and (attribute, figure.group) not in compared

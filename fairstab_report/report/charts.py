@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from fairstab_report.report.formats import short
 from fairstab_report.result.model import Result
@@ -10,6 +10,7 @@ from fairstab_report.result.model import Result
 COLOURS = ("#1f63a8", "#c8571b", "#16806a", "#9b4a97", "#8a6d00", "#3d93c4", "#b83250", "#5a6472")
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down")
 INK = "#1c2430"
+LONGEST_LABEL = 80
 
 Span = tuple[float, float]
 
@@ -59,7 +60,10 @@ class Chart:
     caption: str = ""
     region: tuple[Span, Span] | None = None
     wide: bool = False
-    legend: list[Series] = field(default_factory=list)
+
+    @property
+    def legend(self) -> list[Series]:
+        return [each for each in self.series if each.name]
 
 
 def style(position: int) -> tuple[str, str]:
@@ -93,14 +97,15 @@ def numeric_axis(title: str, values: Iterable[float], marks: Iterable[float | No
     return Axis(title, (low, high), [(tick, short(tick)) for tick in ticks])
 
 
-def named_axis(names: Sequence[str], length: int = 80) -> Axis:
+def named_axis(names: Sequence[str]) -> Axis:
     """Rows from the top down.
 
     A long name loses its middle, since candidates differ at both ends.
     """
-    half = length // 2
+    half = LONGEST_LABEL // 2
     labels = [
-        name if len(name) <= length else f"{name[: half - 1]}…{name[-half:]}" for name in names
+        name if len(name) <= LONGEST_LABEL else f"{name[: half - 1]}…{name[-half:]}"
+        for name in names
     ]
     return Axis("", (len(names) - 0.4, -0.6), list(enumerate(labels)), named=True)
 
@@ -141,9 +146,7 @@ def make_chart(
             if region
             else " The accepted region lies outside the chart."
         )
-    return Chart(
-        title, x, y, series, caption.strip(), region, wide, [each for each in series if each.name]
-    )
+    return Chart(title, x, y, series, caption.strip(), region, wide)
 
 
 def _within(allowed: Range, axis: Axis) -> Span:

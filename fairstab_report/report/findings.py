@@ -17,14 +17,10 @@ def all_findings(result: Result) -> list[Finding]:
 def _gap_findings(result: Result) -> Iterator[Finding]:
     for name in dict.fromkeys([result.selection.ranking[0].candidate, result.subject]):
         gaps: dict[str, list[str]] = {}
-        tested = (f for f in result.candidate(name).figures.get(TEST, ()) if f.p_value is not None)
-        for figure in sorted(tested, key=lambda figure: -abs(figure.value or 0)):
+        significant = filter(formats.is_significant, result.candidate(name).figures.get(TEST, ()))
+        for figure in sorted(significant, key=lambda figure: -abs(figure.value or 0)):
             base = result.metrics[figure.metric].base
-            if (
-                figure.p_value is not None
-                and figure.p_value < formats.SIGNIFICANCE
-                and base not in ("tpr", "tnr")
-            ):
+            if base not in ("tpr", "tnr"):
                 size = (
                     f"the {lower_first(result.metrics[base].label)} is "
                     f"{number(abs(figure.value or 0))}"

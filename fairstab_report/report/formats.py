@@ -37,6 +37,10 @@ def interval(figure: Figure | Assessment, apart_from: Sequence[float | None] = (
     return f"{low} to {high}"
 
 
+def is_significant(figure: Figure) -> bool:
+    return figure.p_value is not None and figure.p_value < SIGNIFICANCE
+
+
 def accepted(criterion: Criterion) -> str:
     if criterion.min is not None and criterion.max is not None:
         return f"{short(criterion.min)} to {short(criterion.max)}"

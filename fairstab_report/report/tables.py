@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from fairstab_report.records import TOO_FEW, Assessment, Criterion, Figure
-from fairstab_report.report.formats import SIGNIFICANCE, interval, number, people, where
+from fairstab_report.report.formats import interval, is_significant, number, people, where
 
 # More columns of figures than this do not fit on a printed page.
 MOST_COLUMNS = 6
@@ -53,7 +53,7 @@ def figure_cell(figure: Figure | None, absent: str = "") -> Cell:
         return Cell("not assessed", people(figure.n), "quiet")
     if figure.value is None:
         return Cell("undefined", figure.reason or "", "quiet")
-    significant = figure.p_value is not None and figure.p_value < SIGNIFICANCE
+    significant = is_significant(figure)
     return Cell(number(figure.value) + "*" * significant, interval(figure), "strong" * significant)
 
 

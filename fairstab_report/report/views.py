@@ -9,6 +9,15 @@ from fairstab_report.report.charts import Range
 from fairstab_report.report.formats import interval, number, where
 from fairstab_report.result.model import Result
 
+# The parity metrics that the heatmap and the subgroup tables always show.
+MAIN_PARITY = (
+    "impact_ratio",
+    "accuracy_difference",
+    "fpr_difference",
+    "fnr_difference",
+    "label_stability_ratio",
+    "std_difference",
+)
 USUAL = {
     "C1": "accuracy",
     "C2": "fpr_difference",

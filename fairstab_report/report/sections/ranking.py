@@ -23,18 +23,10 @@ from fairstab_report.report.tables import (
     in_parts,
 )
 from fairstab_report.report.verdict import TIER_STATUS, briefly, needs_note, shortfall
-from fairstab_report.report.views import metric_view
+from fairstab_report.report.views import MAIN_PARITY, metric_view
 from fairstab_report.result.model import Result
 
 OVERALL_METRICS = ("accuracy", "f1", "roc_auc", "label_stability", "jitter", "std")
-PARITY_METRICS = (
-    "impact_ratio",
-    "accuracy_difference",
-    "fpr_difference",
-    "fnr_difference",
-    "label_stability_ratio",
-    "std_difference",
-)
 TIER_LABELS = {1: "qualifies", 2: "qualifies by estimates", 3: "does not qualify"}
 SHADES = 5
 
@@ -59,7 +51,7 @@ def build(result: Result) -> dict[str, Any]:
         "heatmaps": [
             *_heatmap(result, "Ranks on overall metrics", OVERALL_METRICS),
             *_heatmap(
-                result, "Ranks on parity metrics, by each candidate's worst group", PARITY_METRICS
+                result, "Ranks on parity metrics, by each candidate's worst group", MAIN_PARITY
             ),
         ]
         if several

@@ -15,18 +15,10 @@ from fairstab_report.report.charts import (
 )
 from fairstab_report.report.formats import join, lower_first, where
 from fairstab_report.report.tables import Cell, Row, Table, figure_cell, headings, in_parts
-from fairstab_report.report.views import View, criterion_views
+from fairstab_report.report.views import MAIN_PARITY, View, criterion_views
 from fairstab_report.result.model import Result
 
 RATES = ("selection_rate", "accuracy", "fpr", "fnr", "label_stability")
-PARITY = (
-    "impact_ratio",
-    "accuracy_difference",
-    "fpr_difference",
-    "fnr_difference",
-    "label_stability_ratio",
-    "std_difference",
-)
 WITHOUT_LABELS = ("selection_rate_difference", "scoring_rate_ratio")
 
 
@@ -59,7 +51,9 @@ def _tables(result: Result, name: str, *, in_full: bool) -> Iterator[Table]:
         if m in computed and not result.metrics[m].parity
     ]
     parity = [
-        m for m in dict.fromkeys([*PARITY, *wanted]) if m in computed and result.metrics[m].parity
+        m
+        for m in dict.fromkeys([*MAIN_PARITY, *wanted])
+        if m in computed and result.metrics[m].parity
     ]
     yield from _table(
         result, name, "Rates by group", [(metric, "all") for metric in rates], counts=True
