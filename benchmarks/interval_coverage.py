@@ -11,12 +11,13 @@ from scipy import stats
 
 from fairstab_report.catalog.metrics import METRICS, PARITIES
 from fairstab_report.catalog.rows import Rows
-from fairstab_report.metrics.estimates import Averager
-from fairstab_report.metrics.measure import measure
-from fairstab_report.metrics.members import row_values
-from fairstab_report.metrics.observed import Observed
-from fairstab_report.metrics.panel import Panel
-from fairstab_report.metrics.parity import compared, large_enough, over_highest, own_series
+from fairstab_report.data.population import Grouping, Population
+from fairstab_report.measurement.estimates import Averager
+from fairstab_report.measurement.estimation import Estimation
+from fairstab_report.measurement.measure import measure
+from fairstab_report.measurement.members import row_values
+from fairstab_report.measurement.parity import compared, impact_ratios, own_values
+from fairstab_report.measurement.population import ScoredPopulation
 
 SIZES = (20, 50, 200, 1000, 5000)
 MEMBERS = 24
@@ -28,13 +29,13 @@ SHAPES = {"stable": (0.05, 0.01), "unstable": (0.5, 0.15)}
 SHARED = 0.8
 
 
-def make_panel(random, sizes, splits):
+def make_population(random, sizes, splits):
     """One split tests `sizes` people. Six each test a fifth of five times as many."""
     codes = np.repeat(np.arange(len(sizes)), np.array(sizes) * (1 if splits == 1 else 5))
     rows = [random.permutation(len(codes))[: sum(sizes)] for _ in range(splits)]
-    panel = Panel(rows, np.ones(len(codes)), np.ones(len(codes), bool), 0)
-    panel.add_attribute("g", tuple(map(str, range(len(sizes)))), 1, codes)
-    return panel, rows, codes
+    grouping = Grouping("g", tuple(map(str, range(len(sizes)))), 1, codes)
+    population = Population(np.arange(len(codes)), np.ones(len(codes)), {"g": grouping})
+    return ScoredPopulation(population, rows, np.ones(len(codes), bool), 0), rows, codes
 
 
 def outcomes(random, rates, rows):
@@ -67,7 +68,7 @@ def coverage(people, splits, runs):
     }
 
     def note(kind, scenario, estimate, truth):
-        own = own_series(estimate)
+        own = own_values(estimate)
         found = {kind: (own, truth[0])}
         for name, parity in PARITIES.items():
             found[f"{kind} {name}"] = compared(own, 1, parity), parity.compare(*truth)
@@ -79,20 +80,22 @@ def coverage(people, splits, runs):
 
     with np.errstate(all="ignore"):
         for _ in range(runs):
-            panel, rows, codes = make_panel(random, (people, people), splits)
-            averager = Averager(panel, panel.partitions[1], np.ones(len(panel.person)))
+            population, rows, codes = make_population(random, (people, people), splits)
+            averager = Averager(
+                population, population.partitions[1], np.ones(len(population.person))
+            )
             for scenario, rates in RATES.items():
                 values = np.concatenate(outcomes(random, np.array(rates)[codes], rows))
                 note("rate", scenario, averager.estimate(values, (0, 1), (0, 1)), rates)
             for scenario, shapes in SHAPES.items():
                 chance = random.beta(*[np.array(shapes)[codes]] * 2)
                 votes = [random.random((MEMBERS, len(at)), np.float32) < chance[at] for at in rows]
-                parts = [Rows(v[0], v[0], v[0], v, np.ones(v.shape[1])) for v in votes]
-                for kind, correct, members in (
+                parts = [Rows(v[0], v[0], v[0], v, v, np.ones(v.shape[1])) for v in votes]
+                for kind, few, members in (
                     ("label stability", False, MEMBERS),
                     ("auto label stability", True, 200),
                 ):
-                    per_row = row_values(METRICS["label_stability"], parts, correct=correct)
+                    per_row = row_values(METRICS["label_stability"], parts, few_members=few)
                     estimate = averager.estimate(
                         per_row.values, per_row.edges, (0, 1), member_errors=per_row.member_errors
                     )
@@ -110,13 +113,13 @@ def impact_ratio_coverage(runs):
     holds, failed = [], []
     with np.errstate(all="ignore"):
         for _ in range(runs):
-            panel, rows, codes = make_panel(random, sizes, 1)
-            partition = panel.partitions[1]
+            population, rows, codes = make_population(random, sizes, 1)
+            partition = population.partitions[1]
             values = outcomes(random, np.full(len(codes), 0.3), rows)[0]
-            estimate = Averager(panel, partition, np.ones(len(values))).estimate(
+            estimate = Averager(population, partition, np.ones(len(values))).estimate(
                 values, (0, 1), (0, 1)
             )
-            series, _ = over_highest(estimate, large_enough(partition, 5), PARITIES["ratio"])
+            series, _ = impact_ratios(estimate, partition, 5)
             holds.append((series.low <= 1) & (series.high >= 1))
             failed.append((series.high < 0.8).any())
     return {
@@ -130,14 +133,16 @@ def false_alarm_rate(runs, splits):
     random = np.random.default_rng(splits)
     alarms = 0
     for _ in range(runs):
-        panel, rows, codes = make_panel(random, (300, 600, 100, 40, 15), splits)
+        population, rows, codes = make_population(random, (300, 600, 100, 40, 15), splits)
         label = random.random(len(codes)) < 0.4
         decided = outcomes(random, np.where(label, 0.8, 0.2), rows)
         parts = [
-            Rows(label[at], d, d, np.empty((0, len(at))), np.ones(len(at)))
+            Rows(label[at], d, d, *np.empty((2, 0, len(at))), np.ones(len(at)))
             for at, d in zip(rows, decided, strict=True)
         ]
-        figures = measure(Observed(panel, parts, {"labels"}, correct=False), 5).figures
+        figures, _ = measure(
+            Estimation(population, parts, {"labels"}, few_members=False), "test", 5
+        )
         alarms += any(figure.p_value is not None and figure.p_value < 0.05 for figure in figures)
     return alarms / runs
 

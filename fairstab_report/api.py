@@ -2,26 +2,27 @@
 
 import html
 import os
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from fairstab_report.errors import AuditError
-from fairstab_report.files import write_files
+from fairstab_report.files import keep_inputs, write_files
 from fairstab_report.report.render import render_report
 from fairstab_report.report.verdict import make_verdict
 from fairstab_report.result.model import Recommended, Result
-from fairstab_report.result.storage import load_result, to_json
-from fairstab_report.result.table import Row, table_rows, to_csv
+from fairstab_report.result.storage import load_result, result_file, to_json
+from fairstab_report.result.table import MetricRow, table_rows, to_csv
 
 if TYPE_CHECKING:
     import pandas as pd
+    from sklearn.base import BaseEstimator
     from sklearn.pipeline import Pipeline
 
-    from fairstab_report.auditing.setup import Setup
-    from fairstab_report.training.trainer import Tally
+    from fairstab_report.pipeline.run import Progress, Resources
+    from fairstab_report.pipeline.setup import Setup
 
 Location = str | os.PathLike[str]
 OUTPUT_FILES = ("report.html", "results.json", "metrics.csv")
@@ -32,7 +33,8 @@ class Audit:
     """A finished audit. `result` is the content of results.json."""
 
     result: Result
-    _setup: "Setup | None" = None
+    _plan: "Plan | None" = None
+    _loaded_from: Path | None = None
 
     @property
     def recommended(self) -> Recommended | None:
@@ -50,7 +52,7 @@ class Audit:
         """Every figure, with the columns of metrics.csv."""
         import pandas as pd
 
-        return pd.DataFrame(table_rows(self.result), columns=Row._fields).astype(
+        return pd.DataFrame(table_rows(self.result), columns=MetricRow._fields).astype(
             {"value": float, "low": float, "high": float}
         )
 
@@ -60,11 +62,11 @@ class Audit:
         import pandas as pd
 
         return pd.DataFrame(
-            standing.model_dump(exclude={"assessments", "confirmations", "moved"})
+            standing.model_dump(mode="json", exclude={"assessments", "confirmations", "moved"})
             | self.result.candidate(standing.candidate).model_dump(
                 include={"model", "intervention", "level", "members"}
             )
-            | {assessment.criterion: assessment.status for assessment in standing.assessments}
+            | {assessment.criterion: assessment.status.value for assessment in standing.assessments}
             for standing in self.result.selection.ranking
         )
 
@@ -75,19 +77,22 @@ class Audit:
 
         `static` leaves scripts out; `templates` is a folder of replacements.
         """
+        keep_inputs(self._plan.setup.inputs if self._plan else [self._loaded_from], [Path(path)])
         write_files({Path(path): self._render(static, templates)})
         return Path(path)
 
     def save(self, folder: Location, *, static: bool = False) -> Path:
         """Write report.html, results.json and metrics.csv. Returns the report's path."""
-        contents = (self._render(static), to_json(self.result), to_csv(self.result))
+        report, results, metrics = (Path(folder, name) for name in OUTPUT_FILES)
+        if self._plan:
+            self._plan.check_output(folder)
+        else:  # A loaded result loses nothing by being saved over itself.
+            keep_inputs([self._loaded_from], [report, metrics])
+        result = self.result
         write_files(
-            {
-                Path(folder, name): content
-                for name, content in zip(OUTPUT_FILES, contents, strict=True)
-            }
+            {report: self._render(static), results: to_json(result), metrics: to_csv(result)}
         )
-        return Path(folder, OUTPUT_FILES[0])
+        return report
 
     def pipeline(self, candidate: str | None = None, *, split: int | None = None) -> "Pipeline":
         """A candidate, by default the recommended one, as a fitted pipeline that takes raw rows.
@@ -98,12 +103,12 @@ class Audit:
         from fairstab_report.data.splits import Split, whole_split
         from fairstab_report.training.deployment import fit_pipeline
 
-        setup = self._setup
-        if setup is None:
+        if self._plan is None:
             raise AuditError(
                 "A stored audit holds no data to fit on. Call audit() again; the cache makes it "
                 "quick."
             )
+        setup = self._plan.setup
         if candidate is None and self.recommended is None:
             raise AuditError(
                 "No candidate qualifies, so there is no default. Name the one that you want."
@@ -128,7 +133,8 @@ class Audit:
         )
 
     def _render(self, static: bool, templates: Location | None = None) -> bytes:
-        folder = Path(templates) if templates else self._setup.templates if self._setup else None
+        configured = self._plan.setup.templates if self._plan else None
+        folder = Path(templates) if templates else configured
         return render_report(self.result, static=static, templates=folder)
 
     def _repr_html_(self) -> str:
@@ -140,16 +146,79 @@ class Audit:
         return f"<Audit {self.result.title!r}: {make_verdict(self.result).headline}>"
 
 
-def audit(
-    config: Location | Mapping[str, Any],
+@dataclass(frozen=True)
+class Plan:
+    """An audit whose config and data are read and checked, and that is ready to run."""
+
+    setup: "Setup"
+    resources: "Resources"
+
+    def check_output(self, folder: Location) -> None:
+        """Raise what `Audit.save` would, so that a caller can learn of it before training."""
+        from fairstab_report.training.running.cache import Cache
+
+        place, resources = Path(folder).resolve(), self.resources
+        existing = next(path for path in (place, *place.parents) if path.exists())
+        if not existing.is_dir() or not os.access(existing, os.W_OK):
+            raise AuditError(
+                f"Cannot write into {folder}: {existing} is not a folder that you can write to. "
+                "Choose another place."
+            )
+        keep_inputs(self.setup.inputs, [Path(folder, name) for name in OUTPUT_FILES])
+        cached = self.setup.trained and resources.cache
+        if cached and Cache(resources.cache_dir).folder.resolve().is_relative_to(place):
+            raise AuditError(
+                f"The cache holds each person's scores, and would be published with {folder}. "
+                "Give the output a folder of its own, or move the cache or turn it off."
+            )
+
+    def run(self, progress: "Progress | None" = None) -> Audit:
+        from fairstab_report.pipeline.run import run_audit
+
+        return Audit(run_audit(self.setup, self.resources, progress or (lambda tally: None)), self)
+
+
+def plan(
+    config: Location | Mapping[str, object],
     data: "pd.DataFrame | Location | None" = None,
-    models: Mapping[str, Any] | None = None,
+    models: "Mapping[str, BaseEstimator] | None" = None,
     *,
     jobs: int | None = None,
     cache: bool = True,
     cache_dir: Location | None = None,
     scheduler: str | None = None,
-    progress: "Callable[[Tally], None] | None" = None,
+) -> Plan:
+    """The first half of `audit`, which explains the arguments. It trains nothing."""
+    import pandas as pd
+
+    from fairstab_report.pipeline.run import Resources
+    from fairstab_report.pipeline.setup import prepare
+
+    if not isinstance(data, pd.DataFrame | str | os.PathLike | None):
+        raise AuditError(
+            f"data is a {type(data).__name__}. Give a pandas DataFrame or a file's path."
+        )
+    if not isinstance(models, Mapping | None):
+        raise AuditError("models must map names to estimators, like {'svm': SVC()}.")
+    setup = prepare(
+        Path(config) if isinstance(config, str | os.PathLike) else config,
+        Path(data) if isinstance(data, str | os.PathLike) else data,
+        models,
+    )
+    folder = Path(cache_dir).absolute() if cache_dir else None
+    return Plan(setup, Resources(jobs, cache, folder, scheduler))
+
+
+def audit(
+    config: Location | Mapping[str, object],
+    data: "pd.DataFrame | Location | None" = None,
+    models: "Mapping[str, BaseEstimator] | None" = None,
+    *,
+    jobs: int | None = None,
+    cache: bool = True,
+    cache_dir: Location | None = None,
+    scheduler: str | None = None,
+    progress: "Progress | None" = None,
 ) -> Audit:
     """Train, measure and rank the candidates.
 
@@ -167,28 +236,11 @@ def audit(
     Raises:
         AuditError: the config or the data has a problem. The message names the cause and the fix.
     """
-    import pandas as pd
-
-    from fairstab_report.auditing.run import Resources, run_audit
-    from fairstab_report.auditing.setup import prepare
-
-    if not isinstance(data, pd.DataFrame | str | os.PathLike | None):
-        raise AuditError(
-            f"data is a {type(data).__name__}. Give a pandas DataFrame or a file's path."
-        )
-    if not isinstance(models, Mapping | None):
-        raise AuditError("models must map names to estimators, like {'svm': SVC()}.")
-    setup = prepare(_path(config), _path(data), models)
-    resources = Resources(jobs, cache, _path(cache_dir), scheduler)
-    return Audit(
-        run_audit(setup, replace(resources, progress=progress) if progress else resources), setup
-    )
+    return plan(
+        config, data, models, jobs=jobs, cache=cache, cache_dir=cache_dir, scheduler=scheduler
+    ).run(progress)
 
 
 def load(path: Location) -> Audit:
     """Open a results.json or a report.html."""
-    return Audit(load_result(Path(path)))
-
-
-def _path(given: Any) -> Any:
-    return Path(given) if isinstance(given, str | os.PathLike) else given
+    return Audit(load_result(Path(path)), _loaded_from=result_file(Path(path)).absolute())

@@ -33,6 +33,5 @@ def without_paths(text: str) -> str:
 
 def describe(error: BaseException) -> str:
     """One line about a library's exception that is safe to publish."""
-    return without_paths(f"{type(error).__name__}: {' '.join(str(error).split())}")[:400].rstrip(
-        "."
-    )
+    line = f"{type(error).__name__}: {' '.join(str(error).split())}"
+    return without_paths(line)[:400].rstrip(".")

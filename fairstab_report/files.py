@@ -2,7 +2,7 @@
 
 import os
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from fairstab_report import limits
@@ -29,12 +29,34 @@ def decode(content: bytes, name: str) -> str:
         raise AuditError(f"{name} is not readable text. Save it again as UTF-8.") from error
 
 
+def keep_inputs(inputs: Iterable[Path | None], outputs: Iterable[Path | None]) -> None:
+    """Refuse outputs that would replace an input, or one another."""
+    taken = list(filter(None, inputs))
+    for output in filter(None, outputs):
+        if not _is_device(output) and any(_same_file(output, other) for other in taken):
+            raise AuditError(
+                f"Writing {output} would replace an input or another output. Choose another place."
+            )
+        taken.append(output)
+
+
+def _same_file(first: Path, second: Path) -> bool:
+    if first.exists() and second.exists():  # This also sees through a disk that ignores case.
+        return first.samefile(second)
+    return first.resolve() == second.resolve()
+
+
+def _is_device(path: Path) -> bool:
+    """Such as /dev/stdout, which is written to and never replaced."""
+    return path.exists() and not path.is_file()
+
+
 def write_files(contents: Mapping[Path, bytes], mode: int = 0o666) -> None:
     """Write each file whole or not at all, replacing none until all are on disk."""
     drafts: dict[Path, Path] = {}
     try:
         for path, content in contents.items():
-            if path.exists() and not path.is_file():  # A device, like /dev/stdout, is not replaced.
+            if _is_device(path):
                 path.write_bytes(content)
                 continue
             path.parent.mkdir(parents=True, exist_ok=True)

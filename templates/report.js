@@ -1,5 +1,5 @@
 "use strict";
-// Adds hover, zoom, sorting, choices and downloads. The page is complete without it.
+// Adds hover, zoom, sorting, choices and a download. The page is complete without it.
 (async () => {
   const byId = (id) => document.getElementById(id);
   const make = (tag, properties, ...children) => {
@@ -41,40 +41,15 @@
   const resultText = await unpack("fairstab-results");
   const result = JSON.parse(resultText);
   const candidates = new Map(result.candidates.map((candidate) => [candidate.name, candidate]));
-  const named = ([attribute, group, rows, metric, value, low, high, n, reason, , splitValues, splitN]) =>
-    ({ attribute, group, rows, metric, value, low, high, n, reason, splitValues, splitN });
+  const named = ([attribute, group, rows, metric, value, low, high, , reason]) =>
+    ({ attribute, group, rows, metric, value, low, high, reason });
 
-  // Downloads
+  // Download
 
-  function csvCell(value) {
-    if (typeof value !== "string") return value ?? "";
-    const formula = /^(\s*[=+\-@]|[\t\r])/.test(value) && !/^[-+]?\d+(\.\d+)?$/.test(value);
-    const text = formula ? `'${value}` : value;
-    return /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
-  }
-
-  function metricsCsv() {
-    const lines = ["model,intervention,level,test_set,split,attribute,group,rows,metric,value,low,high,n"];
-    for (const candidate of result.candidates) {
-      for (const [testSet, figures] of Object.entries(candidate.figures)) {
-        const who = [candidate.model, candidate.intervention, candidate.level, testSet].map(csvCell);
-        for (const f of figures.map(named)) {
-          const what = [f.attribute, f.group, f.rows, f.metric].map(csvCell);
-          const limits = f.value === null ? ["", ""] : [f.low ?? "-inf", f.high ?? "inf"];
-          lines.push([...who, "all", ...what, f.value, ...limits, f.n].join());
-          result.method.seeds.forEach((seed, at) =>
-            lines.push([...who, seed, ...what, f.splitValues[at], "", "", f.splitN[at]].join()));
-        }
-      }
-    }
-    return lines.join("\r\n") + "\r\n";
-  }
-
-  function download(name, type, text) {
-    make("a", { href: URL.createObjectURL(new Blob([text], { type })), download: name }).click();
-  }
-  byId("download-csv")?.addEventListener("click", () => download("metrics.csv", "text/csv", metricsCsv()));
-  byId("download-json")?.addEventListener("click", () => download("results.json", "application/json", resultText));
+  byId("download-json")?.addEventListener("click", () => {
+    const href = URL.createObjectURL(new Blob([resultText], { type: "application/json" }));
+    make("a", { href, download: "results.json" }).click();
+  });
 
   // What if
 
@@ -177,7 +152,7 @@
     candidate.append(...names.map((name) => new Option(name, name)));
     attribute.append(new Option("All attributes", ""), ...result.data.attributes.map(({ name }) => new Option(name, name)));
     metric.append(...[...computed].map((name) => new Option(result.metrics[name].label, name)));
-    metric.value = "selection_rate";
+    metric.value = result.roles.rate;
     const draw = () => {
       const figures = candidates.get(candidate.value).figures.test.map(named).filter((f) =>
         f.rows === "all" && f.metric === metric.value && (!attribute.value || [attribute.value, "overall"].includes(f.attribute)));

@@ -143,11 +143,9 @@ def test_every_control_works(browser, report, small_audit):
         assert page.locator("details[open] tr[data-attribute=sex]:visible").count() == 0
 
         small_audit.save("out", static=True)
-        for button in ("csv", "json"):
-            with page.expect_download() as download:
-                page.click(f"#download-{button}")
-            download.value.save_as(download.value.suggested_filename)
-        pd.testing.assert_frame_equal(pd.read_csv("metrics.csv"), pd.read_csv("out/metrics.csv"))
+        with page.expect_download() as download:
+            page.click("#download-json")
+        download.value.save_as(download.value.suggested_filename)
         assert Path("results.json").read_bytes() == Path("out/results.json").read_bytes()
 
 

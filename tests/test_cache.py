@@ -29,7 +29,7 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier
 
 from fairstab_report import audit, load
-from fairstab_report.training.fingerprint import estimator_fingerprint
+from fairstab_report.training.running.keys import estimator_fingerprint
 
 SLOW = changed(QUICK, models={"slow": {"type": "odd_models.Slow"}}, evaluation={"members": 60})
 REPAIR = {"type": "disparate_impact_remover", "group": "sex"}

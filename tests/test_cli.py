@@ -1,9 +1,11 @@
 """A first audit from the command line, and the Python interface."""
 
+import ntpath
 import os
 import pty
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +31,7 @@ from sklearn.metrics import recall_score
 import fairstab_report
 from fairstab_report import AuditError, Metric, Parity, register_metric, register_parity
 from fairstab_report.catalog.metrics import METRICS, PARITIES
+from fairstab_report.config.loading import read_config
 
 LIGHT = "\nmodels: {lr: {type: logistic_regression}}\nevaluation: {splits: 2, members: 4}\n"
 
@@ -132,8 +135,46 @@ def test_the_output_never_replaces_the_data():
     assert pd.read_csv("metrics.csv").shape == (400, 6)
 
 
+@pytest.mark.parametrize("role", ["path", "argument", "test set"])
+def test_saving_from_python_never_replaces_an_input(role, monkeypatch):
+    people().to_csv("metrics.csv", index=False)
+    config, data = {
+        "path": (changed(QUICK, data={"path": "metrics.csv"}), None),
+        "argument": (QUICK, "metrics.csv"),
+        "test set": (changed(QUICK, data={"test_sets": {"later": "metrics.csv"}}), people()),
+    }[role]
+    done, here = run_audit(config, data), Path.cwd()
+    monkeypatch.chdir(here.parent)
+    for write in (lambda: done.save(here), lambda: done.to_html(here / "metrics.csv")):
+        with pytest.raises(AuditError, match="would replace an input"):
+            write()
+    assert [path.name for path in here.iterdir()] == ["metrics.csv"]
+    assert pd.read_csv(here / "metrics.csv").shape == (400, 6)
+
+
+def test_saving_from_python_never_publishes_the_cache():
+    done = fairstab_report.audit(QUICK, people(), cache_dir="out/cache")
+    with pytest.raises(AuditError, match="would be published"):
+        done.save("out")
+
+
+def test_a_loaded_report_is_not_written_over(small_audit):
+    report = small_audit.save("out", static=True)
+    fairstab_report.load("out").save("out", static=True)
+    with pytest.raises(AuditError, match="would replace an input"):
+        fairstab_report.load(report).to_html(report)
+
+
+def test_init_names_data_on_another_windows_drive_in_full(monkeypatch):
+    people().to_csv("d.csv", index=False)
+    monkeypatch.setattr("os.path.relpath", lambda *_: ntpath.relpath("D:/d.csv", "C:/"))
+    arguments = ("--decision", "y", "--favorable", "1", "--group", "sex")
+    assert cli("init", "d.csv", "-o", "c/a.yaml", *arguments).exit_code == 0
+    assert read_config(Path("c/a.yaml"))["data"]["path"] == Path("d.csv").resolve().as_posix()
+
+
 def test_a_crash_exits_with_2_and_no_traceback(monkeypatch):
-    monkeypatch.setattr("fairstab_report.auditing.setup.prepare", lambda *_: 1 / 0)
+    monkeypatch.setattr("fairstab_report.pipeline.setup.prepare", lambda *_: 1 / 0)
     monkeypatch.delenv("FAIRSTAB_TRACEBACK", raising=False)
     outcome = cli("run", "any.yaml", "--static")
     assert (outcome.exit_code, outcome.output.count("\n")) == (2, 1)
@@ -261,9 +302,7 @@ CELLS = st.sampled_from(
     ),
     seed=st.integers(0, 99),
 )
-def test_any_small_table_ends_in_a_report_or_a_clear_error(
-    rows, cells, model, intervention, evaluation, seed
-):
+def audit_generated_table(reported, rows, cells, model, intervention, evaluation, seed):
     random = np.random.default_rng(seed)
     frame = pd.DataFrame(
         {
@@ -282,16 +321,36 @@ def test_any_small_table_ends_in_a_report_or_a_clear_error(
         "interventions": [{"type": intervention, "group": "g"}] if intervention else [],
         "profiles": ["nyc_ll144", "us_four_fifths", "eu_ai_act"],
     }
-    try:
-        done = run_audit(config, frame)
-    except AuditError as error:
-        problem = str(error)
-    else:
-        defined = done.metrics.query("split == 'all'").dropna(subset="value")
-        assert (
-            (defined.low <= defined.value + 1e-9) & (defined.value <= defined.high + 1e-9)
-        ).all()
-        assert fairstab_report.load(done.to_html("r.html", static=True)).result == done.result
+    labelled = frame.y.dropna()
+    trained = model["type"] != "recorded"
+    # With all of these nothing is wrong with the table, so it must not be refused.
+    sound = (
+        min(frame.g.nunique(), frame.h.nunique()) > 1
+        and frame[["g", "h"]].isin(["n/a"]).sum().sum() == 0
+        and len(frame[["g", "h"]].dropna()) > 0
+        and (min(Counter(labelled).values(), default=0) >= 8 and labelled.nunique() == 2)
+        and (trained or not intervention)
+    )
+    done = audit_or_problem(config, frame)
+    if isinstance(done, str):
+        assert not sound, done
+        assert done.endswith((".", "?"))
+        assert "No candidate could be trained" not in done
         return
-    assert problem.endswith((".", "?"))
-    assert "No candidate could be trained" not in problem
+    reported.append(seed)
+    defined = done.metrics.query("split == 'all'").dropna(subset="value")
+    assert ((defined.low <= defined.value + 1e-9) & (defined.value <= defined.high + 1e-9)).all()
+    assert fairstab_report.load(done.to_html("r.html", static=True)).result == done.result
+
+
+def audit_or_problem(config, frame):
+    try:
+        return run_audit(config, frame)
+    except AuditError as error:
+        return str(error)
+
+
+def test_any_small_table_ends_in_a_report_or_a_clear_error():
+    reported = []
+    audit_generated_table(reported)
+    assert len(reported) >= 20

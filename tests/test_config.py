@@ -90,6 +90,10 @@ def test_bad_yaml_is_named(text, message):
             {"interventions": [{"type": "reweighing", "group": "sex"}] * 2},
             "Give one intervention a name",
         ),
+        (
+            {"interventions": [{"type": "reweighing", "group": "sex", "refit_on_test": True}]},
+            "refit_on_test does not apply to reweighing",
+        ),
         ({"selection": {"incumbent": "old"}}, "selection.incumbent"),
         ({"evaluation": {"split_column": "job", "splits": 1}}, "Mark each row as"),
         ({"report": {"templates": "nowhere"}}, "does not exist"),
@@ -133,12 +137,20 @@ def test_each_example_is_valid_and_fits_the_published_schema(path):
 
 
 @pytest.mark.parametrize("name", ["config", "results"])
-def test_the_published_schemas_list_todays_keys(name):
-    def keys(schema):
+def test_the_published_schemas_are_todays(name):
+    def meaning(schema):
+        """Less what differs between releases of pydantic, and constrains nothing."""
+        if isinstance(schema, list):
+            return list(map(meaning, schema))
+        if not isinstance(schema, dict):
+            return schema
         return {
-            part: list(model.get("properties", ()))
-            for part, model in (schema["$defs"] | {"": schema}).items()
+            key: meaning(value)
+            for key, value in schema.items()
+            if (key, value) != ("additionalProperties", True)
         }
 
     published = json.loads((ROOT / "docs" / f"{name}.schema.json").read_text())
-    assert keys(json.loads(cli("schema", name).output)) == keys(published), "Run `make schemas`."
+    assert meaning(json.loads(cli("schema", name).output)) == meaning(published), (
+        "Run `make schemas`."
+    )

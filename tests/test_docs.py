@@ -62,7 +62,7 @@ def test_every_key_metric_and_limit_is_documented():
     sections = [
         each
         for each in vars(schema).values()
-        if isinstance(each, type) and issubclass(each, schema.Section)
+        if isinstance(each, type) and issubclass(each, schema.Block)
     ]
     keys = {key for section in sections for key in section.model_fields} | {
         *MODEL_TYPES,

@@ -15,9 +15,9 @@ import pytest
 from helpers import QUICK, changed, cli, figure, kinds, people, real_data, run_audit, write_config
 
 from fairstab_report import AuditError, limits
-from fairstab_report.auditing.setup import prepare
 from fairstab_report.data import sources
-from fairstab_report.data.formats import frame_table, read_table
+from fairstab_report.data.readers import frame_table, read_table
+from fairstab_report.pipeline.setup import prepare
 
 FRAME = people(120).assign(job=lambda f: f.job.replace("clerk", "Büroangestellte"))
 CSV = FRAME.to_csv(index=False, lineterminator="\n")
@@ -143,6 +143,14 @@ def test_none_and_na_are_categories_but_missing_among_numbers():
     table = read_table(b"a,b\nNone,1\nNA,NA\nEU,2.5\n", "t.csv", ["a"])
     assert table.column("a").categories().names == ["EU", "NA", "None"]
     np.testing.assert_array_equal(table.column("b").numbers(), [1, np.nan, 2.5])
+
+
+@pytest.mark.parametrize("dtype", [object, "category", "string"])
+@pytest.mark.parametrize("blank", [None, np.nan, pd.NA])
+def test_a_blank_cell_is_never_a_group_called_nan(blank, dtype):
+    cells = pd.Series(["a", blank, "b"], dtype=object).astype(dtype)
+    found = frame_table(cells.to_frame("g")).column("g").categories()
+    assert (found.names, found.codes.tolist()) == (["a", "b"], [0, -1, 1])
 
 
 def test_listed_tokens_are_missing_and_unlabelled_rows_are_counted():

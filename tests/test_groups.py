@@ -6,7 +6,7 @@ import pytest
 from helpers import QUICK, decisions, figure, kinds, people, recorded, run_audit
 
 from fairstab_report import AuditError
-from fairstab_report.metrics.gaps import gap_p_value
+from fairstab_report.measurement.significance import gap_p_value
 from fairstab_report.result.storage import to_json
 
 

@@ -13,11 +13,12 @@ from statsmodels.stats import multitest, proportion
 
 from fairstab_report.catalog.metrics import METRICS
 from fairstab_report.catalog.rows import Rows
-from fairstab_report.metrics.estimates import Averager
-from fairstab_report.metrics.gaps import holm
-from fairstab_report.metrics.intervals import compare_intervals, score_interval
-from fairstab_report.metrics.members import row_values
-from fairstab_report.metrics.panel import Panel
+from fairstab_report.data.population import Population
+from fairstab_report.measurement.estimates import Averager
+from fairstab_report.measurement.intervals import compare_intervals, score_interval
+from fairstab_report.measurement.members import row_values
+from fairstab_report.measurement.population import ScoredPopulation
+from fairstab_report.measurement.significance import holm
 
 seeded = settings(derandomize=True, deadline=None, max_examples=60, database=None)
 
@@ -75,9 +76,10 @@ def test_testing_the_same_people_in_six_splits_narrows_nothing():
     values = np.random.default_rng(0).random(50) < 0.3
     limits = []
     for splits in (1, 6):
-        panel = Panel([np.arange(50)] * splits, np.ones(50), np.ones(50, bool), 0)
+        everyone = Population(np.arange(50), np.ones(50), {})
+        population = ScoredPopulation(everyone, [np.arange(50)] * splits, np.ones(50, bool), 0)
         with np.errstate(all="ignore"):
-            averager = Averager(panel, panel.partitions[0], np.ones(50 * splits))
+            averager = Averager(population, population.partitions[0], np.ones(50 * splits))
             limits.append(averager.estimate(np.tile(values, splits), (0, 1), (0, 1)).limits())
     np.testing.assert_allclose(*limits)
 
@@ -100,7 +102,7 @@ def test_an_interval_holds_its_mean_stays_in_bounds_and_mirrors(values):
 @given(st.integers(2, 12), st.integers(0, 10_000))
 def test_stability_metrics_follow_their_definitions(members, seed):
     scores = np.random.default_rng(seed).random((members, 7))
-    rows = Rows(np.ones(7, bool), np.ones(7, bool), scores[0], scores, np.ones(7))
+    rows = Rows(np.ones(7, bool), np.ones(7, bool), scores[0], scores, scores > 0.5, np.ones(7))
     labels = scores > 0.5
     disagreeing = [labels[a] != labels[b] for a in range(members) for b in range(a)]
     np.testing.assert_allclose(METRICS["jitter"].per_row(rows), np.mean(disagreeing, axis=0))
@@ -124,8 +126,9 @@ def test_24_corrected_members_estimate_200(name):
     scores = np.clip(random.random(20_000) + random.normal(0, 0.15, (200, 20_000)), 0, 1)
 
     def mean(members, correct):
-        rows = Rows(scores[0] > 2, scores[0] > 2, scores[0], scores[:members], np.ones(20_000))
-        return row_values(METRICS[name], [rows], correct=correct).values.mean()
+        some = scores[:members]
+        rows = Rows(scores[0] > 2, scores[0] > 2, scores[0], some, some > 0.5, np.ones(20_000))
+        return row_values(METRICS[name], [rows], few_members=correct).values.mean()
 
     assert abs(mean(24, True) - mean(200, False)) < abs(mean(24, False) - mean(200, False)) / 2
 

@@ -7,7 +7,7 @@ from fairlearn import metrics as fairlearn
 from helpers import example, figure, real_data, recorded, run_audit
 from sklearn import metrics as sklearn
 
-from fairstab_report.training.repair import Repair
+from fairstab_report.training.interventions.repair import Repair
 
 VIRNY_NAMES = {
     "Std": "std",

@@ -191,11 +191,29 @@ def test_annexes_print_small_categories_and_name_what_is_missing():
     )
 
 
+def only_keys_of(old, new):
+    """The new JSON less the keys that later formats added."""
+    if isinstance(old, dict):
+        return {key: only_keys_of(old[key], new[key]) for key in old}
+    if isinstance(old, list):
+        return [only_keys_of(*pair) for pair in zip(old, new, strict=True)]
+    return new
+
+
+def test_a_version_1_result_keeps_its_id_when_saved_again():
+    fairstab_report.load(STORED).save("out", static=True)
+    assert (
+        fairstab_report.load("out").result.audit_id
+        == "b14be0d18840cfebe16b1305634cf0c2e544d44370ece7bac430ba5438d402b0"
+    )
+
+
 def test_a_version_1_result_and_report_still_open_whole():
     assert cli("verify", STORED / "report.html").exit_code == 0
     stored = json.loads((STORED / "results.json").read_text())
     for name in ("results.json", "report.html"):
-        assert json.loads(to_json(fairstab_report.load(STORED / name).result)) == stored
+        loaded = json.loads(to_json(fairstab_report.load(STORED / name).result))
+        assert only_keys_of(stored, loaded) == stored | {"format_version": 2}
         assert cli("render", STORED / name, "-o", "again.html").exit_code == 0
     assert cli("check", STORED, "--model", stored["recommended"]["name"]).exit_code == 0
     assert cli("diff", STORED, STORED).output.count("no change") == 6
@@ -215,11 +233,12 @@ def test_a_result_fits_its_schema_and_survives_storage(small_audit):
     ("damage", "message"),
     [
         (
-            lambda text: text.replace('"format_version":1', '"format_version":2'),
+            lambda text: text.replace('"format_version":1', '"format_version":3'),
             "Upgrade fairstab-report",
         ),
         (lambda text: text[:500], "is damaged"),
         (lambda text: text.replace('"ranking"', '"rank"'), "selection.ranking is missing"),
+        (lambda text: text.replace('"provenance":{', '"provenance":1,"x":{'), "is damaged"),
         (lambda text: "[" * 100_000, "is damaged"),
     ],
 )

@@ -4,6 +4,7 @@ import base64
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 from helpers import (
     QUICK,
@@ -11,6 +12,7 @@ from helpers import (
     cli,
     decisions,
     example,
+    figure,
     people,
     recorded,
     run_audit,
@@ -18,7 +20,7 @@ from helpers import (
 )
 
 import fairstab_report
-from fairstab_report.report.formats import number
+from fairstab_report.report.wording import number
 
 
 def sections(page):
@@ -150,7 +152,7 @@ def test_a_bad_template_gets_a_message(name, text, message, small_audit):
 
 
 def test_the_sweep_compares_levels_on_the_same_people():
-    frame = people(2000).assign(skill=lambda f: f.skill - 0.15 * (f.sex == "m"))
+    frame = people(2000)
     repair = [{"type": "disparate_impact_remover", "group": "sex"}]
     criteria = [{"metric": "selection_rate_difference", "min": -1}]
     done = run_audit(QUICK, frame, interventions=repair, criteria=criteria)
@@ -160,10 +162,20 @@ def test_the_sweep_compares_levels_on_the_same_people():
     )
     assert before.value < after.value
     assert after.low < before.high
-    assert re.search(
-        "selection rate difference (improved|worsened)",
-        done.to_html("r.html", static=True).read_text(),
-    )
+    # The repair takes away the planted edge of men, so the gap comes nearer to 0.
+    assert abs(after.value) < abs(before.value)
+    change = f"{number(before.value)} to {number(after.value)}"
+    page = done.to_html("r.html", static=True).read_text()
+    assert f"selection rate difference improved ({change})" in page
+
+
+def test_the_sweep_calls_a_loss_worse():
+    frame = people(2000).assign(y=lambda f: (f.skill + 2 * (f.sex == "m") > 1.2).astype(int))
+    frame["skill"] += 2 * (frame.sex == "m") + np.random.default_rng(1).normal(0, 1.2, 2000)
+    done = run_audit(QUICK, frame, interventions=[{"type": "correlation_remover", "group": "sex"}])
+    before, after = (figure(done, "accuracy", candidate=c.name) for c in done.result.candidates)
+    assert after.value < before.value - 0.05
+    assert "accuracy worsened (" in done.to_html("r.html", static=True).read_text()
 
 
 def test_a_constant_predictor_gets_no_rank_in_the_heatmaps():

@@ -4,18 +4,21 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import QUICK, SMALL, decisions, example, figure, kinds, people, recorded, run_audit
+from scipy import stats
 
 from fairstab_report.selection.ranking import pareto_front
 
 
-def contest(criteria, rows=2000, **wrong):
+def contest(criteria, rows=2000, tie_margin=0.01, **wrong):
     """Recorded models that each get the listed rows wrong. Even rows are in group a."""
     frame = pd.DataFrame({"g": ["a", "b"] * (rows // 2), "y": [0, 0, 1, 1] * (rows // 4)})
     for name, at in wrong.items():
         frame[name] = np.where(np.isin(np.arange(rows), at), 1 - frame.y, frame.y)
     models = {name: {"type": "recorded", "decision": name} for name in wrong}
     return run_audit(
-        {"data": {"target": "y"}, "groups": ["g"], "models": models, "criteria": criteria}, frame
+        {"data": {"target": "y"}, "groups": ["g"], "models": models, "criteria": criteria},
+        frame,
+        selection={"tie_margin": tie_margin},
     )
 
 
@@ -72,7 +75,24 @@ def test_tiers_come_before_the_objective_and_the_rest_go_by_their_miss():
         criteria, sure=range(200), close=range(0, 90, 2), near=range(420), far=range(700)
     )
     assert order(done) == [("sure", 1, 1), ("close", 2, 2), ("near", 3, 3), ("far", 4, 3)]
-    assert sum(s.first_share for s in done.result.selection.ranking) == pytest.approx(1)
+
+
+def test_coming_first_is_as_likely_as_the_paired_gap_says():
+    # Each is wrong on people of its own. The lead is 7 people, with a standard error of root 49.
+    done = contest(
+        [{"metric": "accuracy", "min": 0.5}],
+        ahead=range(21),
+        behind=range(100, 128),
+        far=range(900),
+    )
+    shares = {s.candidate: s.first_share for s in done.result.selection.ranking}
+    # Within noise the two tie, and a tie with no other criterion goes to the first by name.
+    assert shares["far"] == 0
+    assert shares["ahead"] == pytest.approx(stats.norm.cdf(1 + 1.96), abs=0.02)
+    untied = contest(
+        [{"metric": "accuracy", "min": 0.5}], tie_margin=0, ahead=range(21), behind=range(100, 128)
+    )
+    assert untied.ranking.first_share.tolist() == pytest.approx(stats.norm.cdf([1, -1]), abs=0.06)
 
 
 def test_a_tie_goes_to_the_most_slack_then_the_name():

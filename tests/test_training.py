@@ -16,9 +16,12 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import LinearSVC
 
 from fairstab_report import AuditError
-from fairstab_report.auditing.setup import prepare
-from fairstab_report.training import learners, logistic, matrices, plan, tasks
-from fairstab_report.training.repair import Repair
+from fairstab_report.pipeline.setup import prepare
+from fairstab_report.training import logistic, matrices
+from fairstab_report.training.interventions.equalized_odds import draw_decisions
+from fairstab_report.training.interventions.repair import Repair
+from fairstab_report.training.trainer import BATCHES
+from fairstab_report.training.tuning import settings_to_try
 
 INTERVENTIONS = [
     {"type": kind, "group": "sex"}
@@ -135,7 +138,7 @@ def test_sparse_matrices_give_the_same_models(monkeypatch):
         interventions=INTERVENTIONS[:1],
     )
     setup = prepare(config, frame)
-    assert sparse.issparse(matrices.Views(setup.dataset, 5).encoded(setup.splits[0])[1])
+    assert sparse.issparse(matrices.Inputs(setup.dataset, 5).encoded(setup.splits[0]).train)
     thin = run_audit(config, frame)
     monkeypatch.setattr(matrices, "SPARSE_BELOW", 0)
     full = run_audit(config, frame)
@@ -176,7 +179,7 @@ def test_auto_stops_at_a_fixed_batch_whatever_the_criteria():
         for criteria in ([], [{"metric": "std", "max": 0.1}])
     }
     assert len(counts) == 1
-    assert counts < set(plan.BATCHES[:-1])
+    assert counts < set(BATCHES[:-1])
 
 
 def test_auto_goes_on_while_members_disagree_about_everyone_at_once():
@@ -198,7 +201,7 @@ def test_search_keeps_to_its_budget():
         ),
         people(),
     )
-    assert len(tasks.settings_to_try(model.config.models["t"], 0)) == 3
+    assert len(settings_to_try(model.config.models["t"], 0)) == 3
 
 
 def test_one_candidates_failure_loses_no_other():
@@ -324,8 +327,40 @@ def test_random_decisions_are_the_same_alone_as_in_a_batch(intervention):
 
 @pytest.mark.parametrize("matrix", [np.arange(4000.0)[:, None], np.zeros((4000, 2))])
 def test_random_decisions_follow_their_chances_and_their_seed(matrix):
-    first, second = (
-        learners._draw(np.tile([0.7, 0.3], (4000, 1)), matrix, seed) for seed in (1, 2)
-    )
+    first, second = (draw_decisions(np.full(4000, 0.3), matrix, seed) for seed in (1, 2))
     assert first.mean() == pytest.approx(0.3, abs=0.025)
     assert (first * second).mean() == pytest.approx(0.09, abs=0.02)
+
+
+def test_the_reductions_chances_are_fairlearns():
+    frame = people(600).assign(skill=lambda f: f.skill + 1.0 * (f.sex == "m"))
+    done = run_audit(
+        QUICK, frame, evaluation={"members": 2, "splits": 1}, interventions=[INTERVENTIONS[4]]
+    )
+    pipeline, many = done.pipeline("lr + reduction"), people(20_000, 1)
+    reduction = pipeline[-1].learners[0].reduction_
+    theirs = reduction.predict(pipeline[0].transform(many).matrix, random_state=0)
+    assert (reduction.weights_ > 0).sum() > 1
+    assert pipeline.predict(many).mean() == pytest.approx(theirs.mean(), abs=0.01)
+
+
+def test_a_missing_private_name_gets_a_message(monkeypatch):
+    monkeypatch.delattr("lightgbm.basic._ConfigAliases")
+    prepare(with_models({"m": LIGHT["gbm"]}), people())
+    with pytest.raises(AuditError, match=r"LightGBM has no basic\._Config.*'min_data_in_leaf'"):
+        prepare(
+            with_models({"m": {"type": "lightgbm", "params": {"min_data_in_leaf": 7}}}), people()
+        )
+    monkeypatch.delattr("fairlearn.postprocessing.ThresholdOptimizer._pmf_predict")
+    done = run_audit(QUICK, people(), interventions=[INTERVENTIONS[3]])
+    assert "Fairlearn has no _pmf_predict" in done.result.candidates[1].error
+
+
+def test_a_search_fails_only_when_every_setting_does():
+    def audited(*solvers):
+        model = {"type": "logistic_regression", "params": {"dual": True}}
+        model["search"] = {"solver": list(solvers)}
+        return run_audit(with_models(TREE | {"lr": model}), people()).result.candidate("lr")
+
+    assert audited("lbfgs", "liblinear").tuned == [{"solver": "liblinear"}] * 2
+    assert "dual" in audited("lbfgs", "newton-cg").error

@@ -11,7 +11,7 @@ import numpy as np
 from fairstab_report.catalog import formulas
 from fairstab_report.catalog.rows import Array, Rows
 from fairstab_report.errors import AuditError
-from fairstab_report.records import Direction, Family, MetricInfo
+from fairstab_report.result.metrics import Direction, MetricFamily, MetricInfo
 
 Need = Literal["labels", "scores", "probabilities", "members"]
 LACKING: dict[Need, str] = {
@@ -44,7 +44,7 @@ class Metric:
     name: str
     label: str
     meaning: str
-    family: Family = "error"
+    family: MetricFamily = "error"
     direction: Direction = "higher"
     needs: tuple[Need, ...] = ("labels",)
     per_row: Callable[[Rows], Array] | None = None
@@ -61,6 +61,8 @@ class Metric:
     over_highest: str | None = None
     # Gaps in it are tested under this name. A rate and its complement share one test.
     gap_test: str | None = None
+    # The Local Law 144 annex gives it for groups of every size.
+    in_annex: bool = False
     # With m members it is biased by about c/m.
     biased: bool = False
 
@@ -123,7 +125,8 @@ _BUILT_IN = (
     # 2TP / (2TP + FP + FN) is the accuracy when a true positive counts twice and a true
     # negative not at all.
     Metric("f1", "F1 score", "The harmonic mean of precision and the true positive rate.",
-           per_row=lambda r: r.decision == r.label, over=lambda r: 1.0 * r.decision + r.label,
+           per_row=lambda r: r.decision == r.label,
+           over=lambda r: r.decision.astype(int) + r.label,
            undefined="nobody in the group is, or was called, positive"),
     Metric("roc_auc", "ROC AUC", "The chance that a positive person outscores a negative one.",
            needs=("labels", "scores"), from_totals=formulas.roc_auc, compares_labels=True,
@@ -134,10 +137,12 @@ _BUILT_IN = (
            "How far scores lie from the observed share of positives, over ten score bands.",
            direction="lower", needs=FORECAST, from_totals=formulas.calibration_error),
     Metric("selection_rate", "Selection rate", "The share given the favorable outcome.",
-           "outcome", "none", (), lambda r: r.decision == r.favorable, gap_test="selection_rate"),
+           "outcome", "none", (), lambda r: r.decision == r.favorable, gap_test="selection_rate",
+           in_annex=True),
     Metric("scoring_rate", "Scoring rate",
            "The share scored more favorably than the whole sample's median.",
-           "outcome", "none", ("scores",), formulas.beyond_median, gap_test="scoring_rate"),
+           "outcome", "none", ("scores",), formulas.beyond_median, gap_test="scoring_rate",
+           in_annex=True),
     Metric("impact_ratio", "Impact ratio",
            "A group's selection rate over the highest among groups with at least 2% of the people.",
            "outcome", "higher", (), over_highest="selection_rate",

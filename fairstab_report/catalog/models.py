@@ -1,6 +1,7 @@
 """The built-in model types and the interventions. Each names its class by import path."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 
 RECORDED = "recorded"
 NO_INTERVENTION = "none"
@@ -15,42 +16,78 @@ MODEL_TYPES = {
 }
 
 
+class Stage(StrEnum):
+    """What an intervention changes."""
+
+    NOTHING = "nothing"
+    FEATURES = "features"
+    FIT = "fit"
+    RULE = "rule"
+
+
 @dataclass(frozen=True)
 class InterventionType:
-    """An intervention either transforms the encoded matrix, at a level, or changes the fit."""
+    """An intervention's declaration.
+
+    Attributes:
+        implementation: at the FEATURES stage a transformer of the encoded matrix, else a learner.
+        parameters: the config keys that it takes, beside those that every intervention does.
+        swept: the one among them that lists values, each of which makes a candidate.
+    """
 
     label: str
-    transformer: str | None = None
-    learner: str = "fairstab_report.training.learners.Plain"
+    stage: Stage
+    implementation: str
+    parameters: tuple[str, ...] = ()
+    swept: str | None = None
     needs_attribute: bool = False
     needs_sample_weight: bool = False
     gives_scores: bool = True
 
+    @property
+    def transformer(self) -> str | None:
+        return self.implementation if self.stage is Stage.FEATURES else None
+
+    @property
+    def learner(self) -> str:
+        return PLAIN_LEARNER if self.stage is Stage.FEATURES else self.implementation
+
+
+PLAIN_LEARNER = "fairstab_report.training.learners.Plain"
+_PACKAGE = "fairstab_report.training.interventions"
 
 INTERVENTIONS = {
-    NO_INTERVENTION: InterventionType("none"),
+    NO_INTERVENTION: InterventionType("none", Stage.NOTHING, PLAIN_LEARNER),
     REPAIR: InterventionType(
-        "repair", transformer="fairstab_report.training.repair.Repair", needs_attribute=True
+        "repair",
+        Stage.FEATURES,
+        f"{_PACKAGE}.repair.Repair",
+        parameters=("levels", "refit_on_test"),
+        swept="levels",
+        needs_attribute=True,
     ),
     "correlation_remover": InterventionType(
         "decorrelation",
-        transformer="fairstab_report.training.decorrelation.Decorrelation",
+        Stage.FEATURES,
+        f"{_PACKAGE}.decorrelation.Decorrelation",
+        parameters=("levels",),
+        swept="levels",
         needs_attribute=True,
     ),
     "reweighing": InterventionType(
-        "reweighing",
-        learner="fairstab_report.training.learners.Reweighed",
-        needs_sample_weight=True,
+        "reweighing", Stage.FIT, f"{_PACKAGE}.reweighing.Reweighed", needs_sample_weight=True
     ),
     "equalized_odds": InterventionType(
         "equalized odds",
-        learner="fairstab_report.training.learners.GroupThresholds",
+        Stage.RULE,
+        f"{_PACKAGE}.equalized_odds.GroupThresholds",
         needs_attribute=True,
         gives_scores=False,
     ),
     "exponentiated_gradient": InterventionType(
         "reduction",
-        learner="fairstab_report.training.learners.Reduction",
+        Stage.FIT,
+        f"{_PACKAGE}.equalized_odds.Reduction",
         needs_sample_weight=True,
         gives_scores=False,
     ),

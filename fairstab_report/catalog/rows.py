@@ -19,8 +19,8 @@ class Rows:
         decision: True where the candidate calls the row positive.
         score: the score behind the decision, or the decision as 0 or 1.
         members: a members-by-rows matrix of scores, with no members if the model has none.
+        member_decisions: the same for each member's decisions.
         weight: how much each row counts.
-        threshold: a score above it is positive.
         favorable: whether the positive class is the outcome that people want.
     """
 
@@ -28,14 +28,14 @@ class Rows:
     decision: Array
     score: Array
     members: Array
+    member_decisions: Array
     weight: Array
-    threshold: float = 0.5
     favorable: bool = True
 
     @cached_property
     def votes(self) -> Array:
         """How many members call each row positive."""
-        return np.asarray((self.members > self.threshold).sum(axis=0))
+        return np.asarray(self.member_decisions.sum(axis=0))
 
     @cached_property
     def mean_score(self) -> Array:
@@ -47,16 +47,6 @@ class Rows:
         """False where a recorded model has a decision and no score."""
         return ~np.isnan(self.score + self.members.sum(axis=0))
 
-    def without_blanks(self) -> Self:
-        """Rows with no score get a stand-in for it, and next to no weight."""
-        filler = self.score[self.scored][0] if self.scored.any() else 0.0
-        return replace(
-            self,
-            score=np.where(self.scored, self.score, filler),
-            members=np.where(self.scored, self.members, filler),
-            weight=np.where(self.scored, self.weight, 1e-300),
-        )
-
     def take(self, positions: Array) -> Self:
         """The same for some of the rows."""
         return replace(
@@ -65,5 +55,12 @@ class Rows:
             decision=self.decision[positions],
             score=self.score[positions],
             members=self.members[:, positions],
+            member_decisions=self.member_decisions[:, positions],
             weight=self.weight[positions],
+        )
+
+    def of_members(self, numbers: Array | slice) -> Self:
+        """The same with only some of the members."""
+        return replace(
+            self, members=self.members[numbers], member_decisions=self.member_decisions[numbers]
         )

@@ -7,7 +7,7 @@ import sys
 import threading
 from collections.abc import Callable
 from functools import wraps
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -31,7 +31,7 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
     """Whatever goes wrong exits with 2 and one message, so that 1 always means a failed check."""
 
     @wraps(command)
-    def guarded(**options: Any) -> None:
+    def guarded(**options: object) -> None:
         try:
             return command(**options)
         except typer.Exit:

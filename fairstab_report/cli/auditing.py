@@ -1,8 +1,7 @@
 """The commands that train: run and verify, and the cache that they use."""
 
-import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -10,10 +9,9 @@ from fairstab_report.cli.publishing import DatabaseUrl, Static, store_result
 from fairstab_report.cli.terminal import say, show_progress
 from fairstab_report.errors import AuditError
 
-if TYPE_CHECKING:
-    from fairstab_report.auditing.setup import Setup
-
-Data = Annotated[Path | None, typer.Option(help="A file that replaces the config's data source.")]
+DataFile = Annotated[
+    Path | None, typer.Option(help="A file that replaces the config's data source.")
+]
 Jobs = Annotated[
     int | None, typer.Option(min=1, help="Cores to use. [default: all]", show_default=False)
 ]
@@ -28,7 +26,7 @@ def run(
     output: Annotated[
         Path, typer.Option("--output", "-o", help="The folder to write into.")
     ] = Path("fairstab-output"),
-    data: Data = None,
+    data: DataFile = None,
     jobs: Jobs = None,
     cache_dir: CacheDir = None,
     no_cache: Annotated[
@@ -45,31 +43,23 @@ def run(
     ] = False,
 ) -> None:
     """Write report.html, results.json and metrics.csv."""
-    from fairstab_report.api import Audit
+    from fairstab_report.api import plan
     from fairstab_report.report.render import plotly_bundle
+    from fairstab_report.result.findings import Severity
 
     if not (static or dry_run):
         plotly_bundle()
-    from fairstab_report.auditing.run import Resources, run_audit
-    from fairstab_report.auditing.setup import prepare
-
-    setup = prepare(config, data)
-    _check_output(
-        output,
-        setup,
-        [config, data or config.parent / (setup.config.data.path or "")],
-        cache_dir,
-        no_cache,
+    planned = plan(
+        config, data, jobs=jobs, cache=not no_cache, cache_dir=cache_dir, scheduler=scheduler
     )
+    planned.check_output(output)
     if dry_run:
-        from fairstab_report.auditing.preview import preview
+        from fairstab_report.cli.preview import preview
 
-        say("\n".join(preview(setup, jobs)))
+        say("\n".join(preview(planned.setup, jobs)))
         return
     with show_progress(quiet) as progress:
-        audit = Audit(
-            run_audit(setup, Resources(jobs, not no_cache, cache_dir, scheduler, progress)), setup
-        )
+        audit = planned.run(progress)
     report = audit.save(output, static=static)
     try:
         if database:
@@ -77,35 +67,9 @@ def run(
     except AuditError as error:  # The report is written, so the run has succeeded.
         say(f"Warning: {error}", error=True)
     for finding in audit.result.findings:
-        if finding.level == "warning":
+        if finding.level is Severity.WARNING:
             say(f"Warning: {finding.text}", error=True)
     say(f"{audit.verdict}\nReport: {report}")
-
-
-def _check_output(
-    output: Path, setup: "Setup", inputs: list[Path], cache_dir: Path | None, no_cache: bool
-) -> None:
-    from fairstab_report.api import OUTPUT_FILES
-    from fairstab_report.training.cache import Cache
-
-    folder = output.resolve()
-    existing = next(path for path in (folder, *folder.parents) if path.exists())
-    if not existing.is_dir() or not os.access(existing, os.W_OK):
-        raise AuditError(
-            f"Cannot write into {output}: {existing} is not a folder that you can write to. "
-            "Change -o."
-        )
-    for path in [
-        *inputs,
-        *(inputs[0].parent / name for name in setup.config.data.test_sets.values()),
-    ]:
-        if path.resolve() in [folder / name for name in OUTPUT_FILES]:
-            raise AuditError(f"The output would replace the input {path}. Give -o another folder.")
-    if setup.trained and not no_cache and Cache(cache_dir).folder.resolve().is_relative_to(folder):
-        raise AuditError(
-            f"The cache holds each person's scores, and would be published with {output}. "
-            "Give -o a folder of its own, or pass --cache-dir or --no-cache."
-        )
 
 
 def verify(
@@ -116,7 +80,7 @@ def verify(
     digest: Annotated[
         str | None, typer.Option(help="The digest that you recorded earlier.")
     ] = None,
-    data: Data = None,
+    data: DataFile = None,
     jobs: Jobs = None,
     quiet: Quiet = False,
 ) -> None:
@@ -130,18 +94,19 @@ def verify(
     problems = list(digest_problems(content, report.name, digest))
     say(f"Digest: {digest_of(content)}")
     if config and not problems:
-        from fairstab_report.auditing.run import Resources, run_audit
-        from fairstab_report.auditing.setup import prepare
+        from fairstab_report.api import plan
 
-        stored, setup = parse_result(content, report.name), prepare(config, data)
+        stored, planned = (
+            parse_result(content, report.name),
+            plan(config, data, jobs=jobs, cache=False),
+        )
+        setup = planned.setup
         problems += input_problems(
             stored, setup.dataset.source.sha256, setup.dataset.test_set_hashes, setup.config_sha256
         )
         if not problems:
             with show_progress(quiet) as progress:
-                problems += result_problems(
-                    stored, run_audit(setup, Resources(jobs, cache=False, progress=progress))
-                )
+                problems += result_problems(stored, planned.run(progress).result)
     if problems:
         say("\n".join(f"FAIL: {problem}" for problem in problems))
         raise typer.Exit(1)
@@ -157,13 +122,11 @@ def cache(
     cache_dir: CacheDir = None,
 ) -> None:
     """Show where the score cache is, or clear it."""
-    from fairstab_report.training.cache import Cache
+    from fairstab_report.training.running.cache import Cache
 
     scores = Cache(cache_dir)
     if clear:
         say(f"Removed {scores.trim(0) / 1024**2:,.1f} MB from {scores.folder}")
     else:
-        say(
-            f"{sum(path.stat().st_size for path in scores.folder.glob('*.npz')) / 1024**2:,.1f} "
-            f"MB in {scores.folder}"
-        )
+        size = sum(path.stat().st_size for path in scores.folder.glob("*.npz"))
+        say(f"{size / 1024**2:,.1f} MB in {scores.folder}")

@@ -7,7 +7,7 @@ import typer
 
 from fairstab_report.cli.terminal import say
 from fairstab_report.errors import AuditError
-from fairstab_report.files import write_files
+from fairstab_report.files import keep_inputs, write_files
 
 if TYPE_CHECKING:
     from fairstab_report.result.model import Result
@@ -24,18 +24,6 @@ DatabaseUrl = Annotated[
         help="A SQLAlchemy URL to store the audit at.",
     ),
 ]
-
-
-def _keep_inputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:
-    taken = [
-        (path / "results.json" if path.is_dir() else path).resolve() for path in inputs if path
-    ]
-    for output in filter(None, outputs):
-        if output.resolve() in taken and (output.is_file() or not output.exists()):
-            raise AuditError(
-                f"Writing {output} would replace an input or another output. Choose another name."
-            )
-        taken.append(output.resolve())
 
 
 def render(
@@ -56,7 +44,6 @@ def render(
             if result.suffix == ".html"
             else folder / "report.html"
         )
-    _keep_inputs([output], [result])
     say(f"Report: {load(result).to_html(output, static=static, templates=templates)}")
 
 
@@ -80,9 +67,9 @@ def check(
     """Gate a CI job: exit 1 unless the model meets the criteria."""
     from fairstab_report.publish.gate import run_gate
     from fairstab_report.publish.gate_files import to_junit, to_markdown
-    from fairstab_report.result.storage import load_result
+    from fairstab_report.result.storage import load_result, result_file
 
-    _keep_inputs([junit, summary], [result, baseline])
+    keep_inputs([result_file(path) for path in (result, baseline) if path], [junit, summary])
     gate = run_gate(
         load_result(result),
         model,
@@ -101,9 +88,9 @@ def check(
 def diff(old: Stored, new: Stored, output: Output = None) -> None:
     """Show what changed between two audits."""
     from fairstab_report.publish.diff import compare, diff_lines, diff_page
-    from fairstab_report.result.storage import load_result
+    from fairstab_report.result.storage import load_result, result_file
 
-    _keep_inputs([output], [old, new])
+    keep_inputs([result_file(old), result_file(new)], [output])
     before, after = load_result(old), load_result(new)
     tables = compare(before, after)
     say("\n".join(diff_lines(tables)))

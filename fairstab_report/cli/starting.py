@@ -9,7 +9,7 @@ import typer
 
 from fairstab_report.cli.terminal import say
 from fairstab_report.errors import AuditError, listing, suggest
-from fairstab_report.files import write_files
+from fairstab_report.files import keep_inputs, write_files
 
 
 def init(
@@ -38,7 +38,8 @@ def init(
     ] = False,
 ) -> None:
     """Write a config for a data file, or copy an example."""
-    if output.exists() and (not force or (data and output.resolve() == data.resolve())):
+    keep_inputs([data], [output])
+    if output.exists() and not force:
         raise AuditError(f"{output} exists already. Give -o another name, or pass --force.")
     if example and not data:
         content = _example(example)
@@ -89,7 +90,7 @@ def _for_file(
     decision: str | None,
     sheet: str | None,
 ) -> str:
-    from fairstab_report.auditing.scaffold import scaffold
+    from fairstab_report.cli.scaffold import scaffold
     from fairstab_report.config.loading import load_config
     from fairstab_report.config.schema import Data
     from fairstab_report.config.yaml_text import parse_yaml
@@ -131,9 +132,7 @@ def _for_file(
     config = load_config(parse_yaml(text, output.name))
     try:
         load_dataset(config, output.parent, data)
-    except (
-        AuditError
-    ) as error:  # Most fixes are keys of this config, so it is written all the same.
+    except AuditError as error:  # Most fixes are keys of this config, so it is still written.
         say(f"Warning: before it runs, the config needs a change. {error}", error=True)
     return text
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from fairstab_report.training.trainer import Tally
+    from fairstab_report.training.running.runner import Tally
 
 SECONDS_BETWEEN_LINES = 10
 
@@ -31,7 +31,8 @@ class Clock:
         self._started = self._started or time.monotonic()
         left = tally.planned - tally.fitted - tally.cached
         text = f"{tally.fitted + tally.cached:,} of {tally.planned:,} fits"
-        text += f" ({tally.cached:,} from the cache)" * bool(tally.cached)
+        if tally.cached:
+            text += f" ({tally.cached:,} from the cache)"
         if not (left and tally.fitted):
             return text
         seconds = round((time.monotonic() - self._started) * left / tally.fitted)

@@ -3,32 +3,31 @@
 from collections import Counter
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any
 
 from pydantic import ValidationError
 
 from fairstab_report import limits
 from fairstab_report.catalog.metrics import METRICS, describe_metrics
 from fairstab_report.catalog.models import RECORDED
-from fairstab_report.config.schema import Config, Model
+from fairstab_report.config.schema import Config
 from fairstab_report.config.yaml_text import parse_yaml
 from fairstab_report.errors import AuditError, suggest
 from fairstab_report.files import decode, read_bytes
-from fairstab_report.records import HOLDOUT, OVERALL, TEST
+from fairstab_report.result.figures import HOLDOUT, OVERALL, TEST
 
-DEFAULT_MODELS: dict[str, Any] = {
+DEFAULT_MODELS: dict[str, dict[str, object]] = {
     "logistic regression": {"type": "logistic_regression", "params": {"max_iter": 1000}},
     "random forest": {"type": "random_forest", "params": {"min_samples_leaf": 5}},
     "LightGBM": {"type": "lightgbm"},
 }
 
 
-def read_config(path: Path) -> Any:
+def read_config(path: Path) -> object:
     content = read_bytes(path, limits.CONFIG_BYTES, "Is this the data, and not the config?")
     return parse_yaml(decode(content, path.name), path.name)
 
 
-def load_config(given: Any, estimators: Mapping[str, Any] | None = None) -> Config:
+def load_config(given: object, estimators: Mapping[str, object] | None = None) -> Config:
     """A checked config, in which each estimator object has a model entry of its name."""
     if not isinstance(given, Mapping):
         raise AuditError(
@@ -128,13 +127,3 @@ def _check_metrics(config: Config) -> None:
         _require_known(
             criterion.group, config.attribute_names, f"criteria[{number}].group", "an attribute"
         )
-
-
-def incumbent_of(config: Config) -> str | None:
-    """The deployed model: the one named, or else the first recorded one."""
-    recorded = (name for name, model in config.models.items() if model.type == RECORDED)
-    return config.selection.incumbent or next(recorded, None)
-
-
-def threshold_of(model: Model) -> float:
-    return 0.5 if model.threshold is None else model.threshold

@@ -4,17 +4,24 @@ import math
 import re
 from collections.abc import Mapping
 from pathlib import PureWindowsPath
-from typing import Any
+from typing import TYPE_CHECKING
+
+from pydantic import JsonValue
 
 from fairstab_report.config.schema import Config
 from fairstab_report.errors import without_paths
+
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
 
 SECRET = re.compile(
     r"passw|secret|token(?!_pattern|izer)|credential|api_?key|access_?key|auth", re.IGNORECASE
 )
 
 
-def published_config(config: Config, objects: Mapping[str, Any]) -> dict[str, Any]:
+def published_config(
+    config: Config, objects: Mapping[str, "BaseEstimator"]
+) -> dict[str, JsonValue]:
     """`objects` holds the estimators given from Python, which bring their own parameters."""
     shown = config.model_dump(exclude_unset=True)
     data = shown["data"]
@@ -28,8 +35,8 @@ def published_config(config: Config, objects: Mapping[str, Any]) -> dict[str, An
         data["url"] = without_paths(data["url"])
     for name, path in data.get("test_sets", {}).items():
         data["test_sets"][name] = file_name(path)
-    for key, text in shown.get("about", {}).items():
-        shown["about"][key] = re.sub(r"\w+://\S*[@?]\S*", lambda url: without_paths(url[0]), text)
+    if "about" in shown:
+        shown["about"] = published_about(config)
     for name, model in shown["models"].items():
         if name in objects:
             model["params"] = {**objects[name].get_params(), **model.get("params", {})}
@@ -38,25 +45,36 @@ def published_config(config: Config, objects: Mapping[str, Any]) -> dict[str, An
     return shown
 
 
+def published_about(config: Config) -> dict[str, str]:
+    return {
+        key: re.sub(r"\w+://\S*[@?]\S*", lambda url: without_paths(url[0]), text)
+        for key, text in config.about.model_dump(exclude_unset=True).items()
+    }
+
+
 def file_name(path: str) -> str:
     return PureWindowsPath(path).name
 
 
-def published_parameters(value: Any) -> Any:
+def published_parameters(parameters: Mapping[str, object]) -> dict[str, JsonValue]:
     """An estimator's parameters as plain JSON values."""
+    return {
+        str(key): "(hidden)" if SECRET.search(str(key)) else _published(value)
+        for key, value in parameters.items()
+    }
+
+
+def _published(value: object) -> JsonValue:
     if isinstance(value, Mapping):
-        return {
-            str(key): "(hidden)" if SECRET.search(str(key)) else published_parameters(item)
-            for key, item in value.items()
-        }
+        return published_parameters(value)
     if isinstance(value, list | tuple):
-        return [published_parameters(item) for item in value]
+        return [_published(item) for item in value]
     if isinstance(value, str):
         return without_paths(value)
     if isinstance(value, type):
         return value.__name__
     if hasattr(value, "tolist"):
-        return published_parameters(value.tolist())
+        return _published(value.tolist())
     if isinstance(value, float) and not math.isfinite(value):
         return str(value)
     return value if value is None or isinstance(value, int | float) else type(value).__name__

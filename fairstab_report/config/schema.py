@@ -1,47 +1,48 @@
 """The config's keys, their types and their defaults. Descriptions reach the JSON Schema."""
 
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from fairstab_report import limits
-from fairstab_report.catalog.models import INTERVENTIONS, NO_INTERVENTION, RECORDED, REPAIR
+from fairstab_report.catalog.models import INTERVENTIONS, NO_INTERVENTION, RECORDED
+from fairstab_report.catalog.rules import Above, Rule
 from fairstab_report.errors import suggest
 
 T = TypeVar("T")
 WORDS = {"yes": True, "on": True, "no": False, "off": False, "None": None}
 
 
-def _as_list(value: Any) -> Any:
+def _as_list(value: object) -> list[object]:
     return list(value) if isinstance(value, list | tuple | range) else [value]
 
 
-def _as_text(value: Any) -> Any:
+def _as_text(value: object) -> object:
     value = value.item() if hasattr(value, "item") else value
     return str(value) if isinstance(value, int | float) or hasattr(value, "__fspath__") else value
 
 
-def _as_parameter(value: Any) -> Any:
+def _as_parameter(value: object) -> object:
     return WORDS.get(value, value) if isinstance(value, str) else value
 
 
-def _as_mapping(value: Any) -> Any:
+def _as_mapping(value: object) -> object:
     names = _as_list(value)
     return dict.fromkeys(names) if all(isinstance(name, str) for name in names) else value
 
 
 Text = Annotated[str, BeforeValidator(_as_text, json_schema_input_type=str | float | bool)]
 Some = Annotated[list[T], BeforeValidator(_as_list)]
-Parameter = Annotated[Any, BeforeValidator(_as_parameter)]
+Parameter = Annotated[object, BeforeValidator(_as_parameter)]
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
 
 
-class Section(BaseModel):
+class Block(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod
-    def _known_keys(cls, given: Any) -> Any:
+    def _known_keys(cls, given: object) -> object:
         """Name a misspelt key, and read a key with nothing after it as not given."""
         if not isinstance(given, dict):
             return {} if given is None else given
@@ -51,7 +52,7 @@ class Section(BaseModel):
         return {key: value for key, value in given.items() if value is not None}
 
 
-class About(Section):
+class About(Block):
     purpose: Text | None = None
     owner: Text | None = None
     auditor: Text | None = None
@@ -59,13 +60,13 @@ class About(Section):
     in_use_since: Text | None = None
 
 
-class Folktables(Section):
+class Folktables(Block):
     task: Literal["income", "public_coverage"]
     state: str = Field(pattern="^[A-Z]{2}$")
     year: int = Field(2018, ge=2014)
 
 
-class Data(Section):
+class Data(Block):
     path: Text | None = Field(None, description="A data file, relative to the config.")
     url: str | None = Field(None, description="Where to download the data. Needs sha256.")
     sha256: Text | None = Field(None, pattern="^[0-9a-fA-F]{64}$")
@@ -101,7 +102,7 @@ class Data(Section):
         return self
 
 
-class Group(Section):
+class Group(Block):
     column: Text | None = Field(None, description="By default, the attribute's name.")
     privileged: Some[Text] | None = Field(None, min_length=1)
     disadvantaged: Some[Text] | None = Field(None, min_length=1)
@@ -118,7 +119,7 @@ class Group(Section):
         return self
 
 
-class Model(Section):
+class Model(Block):
     type: str = Field(description="A built-in type, recorded, or a classifier's import path.")
     params: dict[str, Parameter] = {}
     search: dict[str, Annotated[Some[Parameter], Field(min_length=1)]] = {}
@@ -151,8 +152,12 @@ class Model(Section):
             raise ValueError(f"{both[0]} is in both params and search. Keep one.")
         return self
 
+    @property
+    def rule(self) -> Rule:
+        return Above(0.5 if self.threshold is None else self.threshold)
 
-class Intervention(Section):
+
+class Intervention(Block):
     type: str = Field(
         json_schema_extra={"enum": [t for t in INTERVENTIONS if t != NO_INTERVENTION]}
     )
@@ -167,14 +172,20 @@ class Intervention(Section):
         types = [name for name in INTERVENTIONS if name != NO_INTERVENTION]
         if self.type not in types:
             raise ValueError(f"unknown type {self.type!r}. {suggest(self.type, types)}")
-        if self.levels != [1.0] and not INTERVENTIONS[self.type].transformer:
-            raise ValueError(f"{self.type} has no levels. Remove them.")
-        if self.refit_on_test and self.type != REPAIR:
-            raise ValueError(f"refit_on_test applies to {REPAIR} only. Remove it.")
+        for key in {key for kind in INTERVENTIONS.values() for key in kind.parameters}:
+            changed = getattr(self, key) != type(self).model_fields[key].default
+            if changed and key not in INTERVENTIONS[self.type].parameters:
+                raise ValueError(f"{key} does not apply to {self.type}. Remove it.")
         return self
 
+    @property
+    def sweep(self) -> list[float]:
+        """The level of each candidate that it makes. Level 0 is the plain model itself."""
+        swept = INTERVENTIONS[self.type].swept
+        return sorted(set(getattr(self, swept)) - {0}) if swept else [1.0]
 
-class Evaluation(Section):
+
+class Evaluation(Block):
     splits: (
         Annotated[int, Field(ge=1, le=limits.SPLITS)]
         | Annotated[list[Seed], Field(min_length=1, max_length=limits.SPLITS)]
@@ -205,7 +216,7 @@ class Evaluation(Section):
         return self
 
 
-class Criterion(Section):
+class CriterionSpec(Block):
     metric: str
     group: Text | None = Field(None, description="An attribute. A parity metric defaults to all.")
     min: float | None = None
@@ -220,13 +231,13 @@ class Criterion(Section):
         return self
 
 
-class Selection(Section):
+class SelectionSpec(Block):
     objective: str | None = Field(None, description="By default accuracy, or else impact_ratio.")
     tie_margin: float = Field(0.01, ge=0)
     incumbent: Text | None = None
 
 
-class Report(Section):
+class Report(Block):
     organization: Text | None = None
     logo: Text | None = Field(None, description="A PNG, JPEG or SVG file, relative to the config.")
     templates: Text | None = Field(
@@ -234,7 +245,7 @@ class Report(Section):
     )
 
 
-class Config(Section):
+class Config(Block):
     title: Text = "Model audit"
     about: About = Field(default_factory=About)
     data: Data
@@ -247,8 +258,8 @@ class Config(Section):
     models: dict[Text, Model] = Field({}, max_length=limits.CANDIDATES)
     interventions: Some[Intervention] = []
     evaluation: Evaluation = Field(default_factory=Evaluation)
-    criteria: Some[Criterion] = Field([], max_length=100)
-    selection: Selection = Field(default_factory=Selection)
+    criteria: Some[CriterionSpec] = Field([], max_length=100)
+    selection: SelectionSpec = Field(default_factory=SelectionSpec)
     profiles: Some[Literal["nyc_ll144", "us_four_fifths", "eu_ai_act"]] = []
     report: Report = Field(default_factory=Report)
 
@@ -259,3 +270,9 @@ class Config(Section):
     @property
     def trains(self) -> bool:
         return any(model.type != RECORDED for model in self.models.values())
+
+    @property
+    def incumbent(self) -> str | None:
+        """The deployed model: the one named, or else the first recorded one."""
+        recorded = (name for name, model in self.models.items() if model.type == RECORDED)
+        return self.selection.incumbent or next(recorded, None)

@@ -42,7 +42,7 @@ class _Loader(yaml.SafeLoader):
         return node
 
 
-def parse_yaml(text: str, name: str) -> Any:
+def parse_yaml(text: str, name: str) -> object:
     try:
         _check_size(text)
         return yaml.load(text, _Loader)
@@ -67,10 +67,8 @@ def _check_size(text: str) -> None:
         if isinstance(event, yaml.CollectionStartEvent):
             open_nodes.append((event.anchor, values))
             heights.append(0)
-            anchors[event.anchor] = (
-                limits.CONFIG_VALUES,
-                0,
-            )  # An alias to it from inside is endless.
+            # An alias to it from inside is endless.
+            anchors[event.anchor] = (limits.CONFIG_VALUES, 0)
             values += 1
         elif isinstance(event, yaml.CollectionEndEvent):
             anchor, start = open_nodes.pop()

@@ -10,9 +10,9 @@ from fairstab_report import limits
 from fairstab_report.catalog.rows import Array
 from fairstab_report.config.schema import Group
 from fairstab_report.data.columns import Categories, Table, value_key
+from fairstab_report.data.population import UNKNOWN
 from fairstab_report.errors import AuditError, listing
 
-UNKNOWN = -1
 SIDES = ("disadvantaged", "privileged")
 DISADVANTAGED, PRIVILEGED = 0, 1
 FEWER_GROUPS = "Use bins, or privileged / disadvantaged, to make fewer."
@@ -87,7 +87,10 @@ def _two_sided(name: str, column: str, spec: Group, found: Categories) -> Attrib
             key = found.keys[found.position(value, f"groups.{name}.{SIDES[side]}", column)]
             if by_key.setdefault(key, side) != side:
                 raise AuditError(f"groups.{name}: {value!r} is on both sides. Keep it on one.")
-    otherwise = UNKNOWN if spec.disadvantaged and spec.privileged else int(spec.privileged is None)
+    if spec.disadvantaged and spec.privileged:
+        otherwise = UNKNOWN
+    else:
+        otherwise = DISADVANTAGED if spec.privileged else PRIVILEGED
     sides = tuple(
         tuple(
             text

@@ -66,6 +66,11 @@ def value_key(value: object) -> str:
     )
 
 
+def as_text(cells: "pd.Series") -> "pd.Series":
+    """Cells as text, empty where there is no value. Before pandas 3, `astype` spells that "nan"."""
+    return cells.astype("str").where(cells.notna(), "")
+
+
 def find_header(rows: Sequence[Sequence[str]], names: Collection[str]) -> int:
     """The row that holds most of the names.
 
@@ -121,7 +126,7 @@ class Column:
         if pd.api.types.is_timedelta64_dtype(cells):
             cells = cells.dt.total_seconds()
         self._typed = pd.api.types.is_numeric_dtype(cells) and not pd.api.types.is_bool_dtype(cells)
-        cells = cells.astype("float64") if self._typed else cells.astype("str").fillna("")
+        cells = cells.astype("float64") if self._typed else as_text(cells)
         self._codes, distinct = pd.factorize(cells, use_na_sentinel=False)
         self._counts = np.bincount(self._codes, minlength=len(distinct))
         if self._typed:
@@ -312,7 +317,7 @@ class Table:
     @cached_property
     def _mark_elsewhere(self) -> str | None:
         head = self.cells.head(2000).select_dtypes(exclude="number")
-        text = _bare(pd.Series(head.to_numpy().ravel()).astype("str").fillna("").drop_duplicates())
+        text = _bare(as_text(pd.Series(head.to_numpy().ravel())).drop_duplicates())
         point, comma = (np.asarray(text.str.fullmatch(NUMBER[mark])) for mark in ".,")
         return _only_mark(point, comma)
 

@@ -1,6 +1,6 @@
 """The audit's rows: the main table and any further test sets, typed and grouped."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -13,13 +13,10 @@ from fairstab_report.data.attributes import Attribute, build_attribute, build_in
 from fairstab_report.data.columns import Table
 from fairstab_report.data.features import Features, read_features
 from fairstab_report.data.joining import join_test_sets
-from fairstab_report.data.outcomes import (
-    Binary,
-    Recorded,
-    read_binary,
-    read_favorable,
-    read_recorded,
-)
+from fairstab_report.data.labels import Labels, read_favorable
+from fairstab_report.data.outcome import CLASS, Outcome
+from fairstab_report.data.population import Grouping, Population
+from fairstab_report.data.recorded import Recorded, read_recorded
 from fairstab_report.data.sources import Given, Source, load_file, load_source
 from fairstab_report.errors import AuditError
 
@@ -34,23 +31,23 @@ class Dataset:
     main: Array
     test_sets: dict[str, Array]
     left_out: dict[str, int]
-    labels: Binary | None
+    outcome: Outcome
+    labels: Labels | None
     favorable: bool
     positive_name: str
     favorable_name: str
-    weight: Array
+    population: Population
     attributes: dict[str, Attribute]
-    groups: dict[str, Array]
     recorded: dict[str, Recorded]
     features: Features | None
 
     @property
     def label(self) -> Array:
-        return self.labels.positive if self.labels else np.zeros(len(self.weight), bool)
+        return self.labels.positive if self.labels else np.zeros(len(self.table.cells), bool)
 
     @property
     def labelled(self) -> Array:
-        return self.labels.known if self.labels else np.zeros(len(self.weight), bool)
+        return self.labels.known if self.labels else np.zeros(len(self.table.cells), bool)
 
 
 def load_dataset(config: Config, folder: Path, given: Given = None) -> Dataset:
@@ -64,11 +61,7 @@ def load_dataset(config: Config, folder: Path, given: Given = None) -> Dataset:
         source.table, [other.table for other in others.values()], config, expected
     )
 
-    labels = (
-        read_binary(table, data.target, "data.target", data.positive, "data.positive")
-        if data.target
-        else None
-    )
+    labels = CLASS.read(table, data)
     recorded = {
         name: read_recorded(name, model, table, data, labels)
         for name, model in config.models.items()
@@ -91,7 +84,7 @@ def load_dataset(config: Config, folder: Path, given: Given = None) -> Dataset:
                 f"No row of {name} can be used: each has {' or '.join(usable)}. Fill them in."
             )
 
-    attributes, groups = _read_attributes(config, table, main)
+    attributes, groupings = _read_attributes(config, table, main)
     features = (
         read_features(table, source.table, data, _reserved(config, table, recorded))
         if config.trains
@@ -104,13 +97,13 @@ def load_dataset(config: Config, folder: Path, given: Given = None) -> Dataset:
         main=main,
         test_sets=test_sets,
         left_out=left_out,
+        outcome=CLASS,
         labels=labels,
         favorable=favorable,
         positive_name=positive_name,
         favorable_name=favorable_name,
-        weight=weight,
+        population=Population(np.arange(len(weight)), weight, groupings),
         attributes=attributes,
-        groups=groups,
         recorded=recorded,
         features=features,
     )
@@ -166,13 +159,13 @@ def _sample(rows: Array, config: Config, left_out: dict[str, int]) -> Array:
 
 def _read_attributes(
     config: Config, table: Table, main: Array
-) -> tuple[dict[str, Attribute], dict[str, Array]]:
+) -> tuple[dict[str, Attribute], dict[str, Grouping]]:
     built = {name: build_attribute(name, spec, table) for name, spec in config.groups.items()}
     for parts in config.intersections:
         built["&".join(parts)] = build_intersection(
             [built[p][0] for p in parts], [built[p][1] for p in parts]
         )
-    attributes = {}
+    groupings = {}
     for name, (attribute, codes) in built.items():
         sizes = np.bincount(codes[main] + 1, minlength=len(attribute.groups) + 1)[1:]
         reference = attribute.reference
@@ -188,10 +181,9 @@ def _read_attributes(
                     "larger group."
                 )
             reference = None
-        attributes[name] = replace(
-            attribute, reference=int(sizes.argmax()) if reference is None else reference
-        )
-    return attributes, {name: codes for name, (_, codes) in built.items()}
+        reference = int(sizes.argmax()) if reference is None else reference
+        groupings[name] = Grouping(name, attribute.groups, reference, codes)
+    return {name: attribute for name, (attribute, _) in built.items()}, groupings
 
 
 def _reserved(config: Config, table: Table, recorded: dict[str, Recorded]) -> set[str]:

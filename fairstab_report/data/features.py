@@ -11,7 +11,7 @@ from fairstab_report.catalog.rows import Array
 from fairstab_report.config.schema import Data
 from fairstab_report.data.columns import Column, Table, name_key
 from fairstab_report.errors import AuditError
-from fairstab_report.records import FeatureInfo
+from fairstab_report.result.data import FeatureInfo
 
 MOST_CATEGORIES = 100
 STRAY_FIX = "Correct it, list it under data.missing, or list the column under data.categorical."
@@ -24,6 +24,13 @@ class Feature:
     name: str
     keys: tuple[str, ...] | None = None
     capped: bool = False
+
+    @property
+    def width(self) -> int:
+        """How many columns it becomes when encoded."""
+        if self.keys is None:
+            return 1
+        return MOST_CATEGORIES if self.capped else len(self.keys)
 
     def read(self, column: Column) -> Array:
         """Numbers with NaN for none; or codes, with -1 for none and -2 for a new category."""
@@ -71,9 +78,7 @@ def read_features(table: Table, main: Table, data: Data, reserved: Collection[st
         matrix[:, len(columns)] = values = feature.read(column)
         columns.append(feature)
         described.append(_describe(feature, values))
-    width = sum(
-        MOST_CATEGORIES if feature.capped else len(feature.keys or "1") for feature in columns
-    )
+    width = sum(feature.width for feature in columns)
     limits.require(
         width,
         limits.ENCODED_COLUMNS,

@@ -17,7 +17,7 @@ from fairstab_report import limits
 from fairstab_report.config.schema import Data, Folktables
 from fairstab_report.data import generated
 from fairstab_report.data.columns import Table
-from fairstab_report.data.formats import SHRINK, frame_table, read_table
+from fairstab_report.data.readers import SHRINK, frame_table, read_table
 from fairstab_report.errors import AuditError, describe, without_paths
 from fairstab_report.files import read_bytes
 

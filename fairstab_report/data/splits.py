@@ -8,8 +8,9 @@ import numpy as np
 from fairstab_report.catalog.rows import Array
 from fairstab_report.config.schema import Config, Evaluation
 from fairstab_report.data.dataset import Dataset
+from fairstab_report.data.population import People
 from fairstab_report.errors import AuditError, listing
-from fairstab_report.records import HOLDOUT, TEST
+from fairstab_report.result.figures import HOLDOUT, TEST
 
 TRAIN = "train"
 MARKS = {"train": TRAIN, "training": TRAIN, "test": TEST, "testing": TEST, "holdout": HOLDOUT}
@@ -72,16 +73,20 @@ def _divide(
 ) -> tuple[Array, Array]:
     from sklearn.model_selection import train_test_split
 
-    strata = dataset.label[rows] if settings.stratify else None
+    person = dataset.population.number_people(rows)
+    strata = dataset.outcome.strata(dataset.label[rows], person) if settings.stratify else None
     try:
-        rest, part = train_test_split(rows, test_size=fraction, random_state=seed, stratify=strata)
+        rest, part = train_test_split(
+            np.arange(person.max() + 1), test_size=fraction, random_state=seed, stratify=strata
+        )
     except ValueError as error:
         raise AuditError(
             f"{len(rows):,} rows, {dataset.label[rows].sum():,} of them positive, are too few to "
             f"set aside a share of {fraction:g}. Add rows, or change evaluation.test_fraction, "
             "holdout or stratify."
         ) from error
-    return rest, part
+    people = People(person)
+    return rows[people.rows_of(rest)], rows[people.rows_of(part)]
 
 
 def _require_both_labels(dataset: Dataset, rows: Array, what: str) -> None:

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import NormalDist
 
-from fairstab_report.records import Figure
-from fairstab_report.report.formats import SIGNIFICANCE, number, where
-from fairstab_report.report.views import View
+from fairstab_report.report.wording import SIGNIFICANCE, number, where
+from fairstab_report.report.yardsticks import Yardstick
+from fairstab_report.result.figures import Figure
 from fairstab_report.result.model import Result
 
 
@@ -15,13 +15,13 @@ from fairstab_report.result.model import Result
 class Pair:
     """One figure in the old audit and in the new."""
 
-    view: View
+    yardstick: Yardstick
     old: Figure
     new: Figure
 
     @property
     def name(self) -> str:
-        return f"{self.view.metric.label} ({where(self.new) or 'everyone'})"
+        return f"{self.yardstick.metric.label} ({where(self.new) or 'everyone'})"
 
     @property
     def change(self) -> str:
@@ -29,31 +29,36 @@ class Pair:
 
     @property
     def verdict(self) -> str:
-        if self.view.metric.direction == "none" and self.view.criterion is None:
+        if self.yardstick.metric.direction == "none" and self.yardstick.criterion is None:
             return "moved"
         return (
             "worsened"
-            if self.view.merit(self.new.value or 0) < self.view.merit(self.old.value or 0)
+            if self.yardstick.merit(self.new.value or 0) < self.yardstick.merit(self.old.value or 0)
             else "improved"
         )
 
 
-def pair_figures(old: Result, old_name: str, new_name: str, views: Iterable[View]) -> list[Pair]:
-    """The views' figures that both audits define, against the same reference."""
+def pair_figures(
+    old: Result, old_name: str, new_name: str, yardsticks: Iterable[Yardstick]
+) -> list[Pair]:
+    """The yardsticks' figures that both audits define, against the same reference."""
     pairs = []
-    for view in views:
+    for yardstick in yardsticks:
         moved_reference = (
-            changed_references(old, view.result) if view.metric.direction == "equal" else {}
+            changed_references(old, yardstick.result)
+            if yardstick.metric.direction == "equal"
+            else {}
         )
-        for attribute in (name for name in view.attributes if name not in moved_reference):
+        for attribute in (name for name in yardstick.attributes if name not in moved_reference):
             # A group is spelled as most of its rows are, and that can change between files.
             earlier = {
-                f.group.casefold(): f for f in old.figures(old_name, view.metric.name, attribute)
+                f.group.casefold(): f
+                for f in old.figures(old_name, yardstick.metric.name, attribute)
             }
-            for figure in view.result.figures(new_name, view.metric.name, attribute):
+            for figure in yardstick.result.figures(new_name, yardstick.metric.name, attribute):
                 before = earlier.get(figure.group.casefold())
                 if before and before.value is not None and figure.value is not None:
-                    pairs.append(Pair(view, before, figure))
+                    pairs.append(Pair(yardstick, before, figure))
     return pairs
 
 

@@ -3,13 +3,16 @@
 import math
 import re
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from fairstab_report.errors import AuditError, describe
 from fairstab_report.result.model import Result
 from fairstab_report.result.storage import to_json
-from fairstab_report.result.table import Row, table_rows
+from fairstab_report.result.table import MetricRow, table_rows
+
+if TYPE_CHECKING:
+    from sqlalchemy import Table
 
 BATCH = 10_000
 
@@ -23,7 +26,7 @@ def store(result: Result, url: str) -> bool:
             "The audit was not stored: a database needs the extra named database. Install it."
         ) from error
 
-    runs, metrics = _tables(sql)
+    runs, metrics = _tables()
     try:
         engine = sql.create_engine(url, poolclass=sql.NullPool, hide_parameters=True)
         runs.metadata.create_all(engine)
@@ -33,9 +36,7 @@ def store(result: Result, url: str) -> bool:
                 rows = (_metric_row(result.audit_id, row) for row in table_rows(result))
                 while batch := list(islice(rows, BATCH)):
                     connection.execute(metrics.insert(), batch)
-        except (
-            sql.exc.IntegrityError
-        ):  # The key settles it, even between two runs that store at once.
+        except sql.exc.IntegrityError:  # The key settles it, even between two runs at once.
             with engine.connect() as connection:
                 if connection.scalar(sql.select(runs.c.id).where(runs.c.id == result.audit_id)):
                     return False
@@ -48,7 +49,9 @@ def store(result: Result, url: str) -> bool:
     return True
 
 
-def _tables(sql: Any) -> tuple[Any, Any]:
+def _tables() -> tuple["Table", "Table"]:
+    import sqlalchemy as sql
+
     schema = sql.MetaData()
     runs = sql.Table(
         "fairstab_runs",
@@ -78,12 +81,12 @@ def _tables(sql: Any) -> tuple[Any, Any]:
         "fairstab_metrics",
         schema,
         sql.Column("run_id", sql.ForeignKey(runs.c.id), nullable=False, index=True),
-        *(sql.Column(name, types.get(name, sql.Text)) for name in Row._fields),
+        *(sql.Column(name, types.get(name, sql.Text)) for name in MetricRow._fields),
     )
     return runs, metrics
 
 
-def _run_row(result: Result) -> dict[str, Any]:
+def _run_row(result: Result) -> dict[str, object]:
     return {
         "id": result.audit_id,
         "format_version": result.format_version,
@@ -96,7 +99,7 @@ def _run_row(result: Result) -> dict[str, Any]:
     }
 
 
-def _metric_row(run_id: str, row: Row) -> dict[str, Any]:
+def _metric_row(run_id: str, row: MetricRow) -> dict[str, object]:
     open_ends = {
         name: None
         for name, end in (("low", row.low), ("high", row.high))

@@ -1,26 +1,23 @@
 """What changed between two audits."""
 
 import json
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
 
-from fairstab_report.publish.changes import beyond_noise, changed_references, pair_figures
-from fairstab_report.records import OVERALL
-from fairstab_report.report.formats import interval, number, where
+from fairstab_report.publish.changes import Pair, beyond_noise, changed_references, pair_figures
 from fairstab_report.report.page import environment
-from fairstab_report.report.tables import Table, status_word, text_table
-from fairstab_report.report.views import View, criterion_views, metric_view
+from fairstab_report.report.tables import PageTable, status_word, text_table
+from fairstab_report.report.wording import interval, number, where
+from fairstab_report.report.yardsticks import criterion_yardsticks, metric_yardstick
+from fairstab_report.result.figures import OVERALL
 from fairstab_report.result.model import Result
 
-WATCHED = ("accuracy", "fpr", "fnr", "selection_rate", "label_stability", "std")
-WATCHED_PARITY = ("impact_ratio", "fpr_difference", "fnr_difference", "label_stability_ratio")
 ABSENT = "(none)"
 
 
-def compare(old: Result, new: Result) -> list[Table]:
+def compare(old: Result, new: Result) -> list[PageTable]:
     """One table for each kind of change, with no rows where there is none."""
 
-    def changes(caption: str, facts: Any) -> Table:
+    def changes(caption: str, facts: Callable[[Result], dict[str, str]]) -> PageTable:
         before, after = facts(old), facts(new)
         rows = [[key, before.get(key, ABSENT), after.get(key, ABSENT)] for key in before | after]
         return text_table(
@@ -46,7 +43,7 @@ def compare(old: Result, new: Result) -> list[Table]:
     ]
 
 
-def _statuses(old: Result, new: Result) -> Table:
+def _statuses(old: Result, new: Result) -> PageTable:
     rows = []
     for name in dict.fromkeys(candidate.name for candidate in (*new.candidates, *old.candidates)):
         before, after = (
@@ -80,17 +77,20 @@ def _statuses(old: Result, new: Result) -> Table:
 
 
 def _metrics(old: Result, new: Result) -> Iterator[list[str]]:
-    everywhere = [OVERALL, *(attribute.name for attribute in new.data.attributes)]
-    views: list[View] = [
-        *criterion_views(new),
-        *(metric_view(new, name, everywhere) for name in WATCHED),
+    roles, everywhere = new.roles, [OVERALL, *new.attribute_names]
+    parity = (roles.impact, *roles.error_gaps, roles.stability_parity)
+    yardsticks = [
+        *criterion_yardsticks(new),
+        *(metric_yardstick(new, name, everywhere) for name in (*roles.by_group, roles.spread)),
+        *(metric_yardstick(new, name) for name in parity),
     ]
-    views += [metric_view(new, name) for name in WATCHED_PARITY]
     for name in (
         standing.candidate for standing in new.selection.ranking if old.standing(standing.candidate)
     ):
-        distinct = {pair.name: pair for pair in reversed(pair_figures(old, name, name, views))}
-        for pair in beyond_noise(list(distinct.values())[::-1]):
+        distinct: dict[str, Pair] = {}
+        for pair in pair_figures(old, name, name, yardsticks):
+            distinct.setdefault(pair.name, pair)  # A criterion's yardstick comes first, and stays.
+        for pair in beyond_noise(list(distinct.values())):
             yield [
                 f"{name}: {pair.name}",
                 *(f"{number(f.value)} ({interval(f)})" for f in (pair.old, pair.new)),
@@ -123,7 +123,7 @@ def _data(result: Result) -> dict[str, str]:
     return facts | {f"Feature {feature.name}": feature.treatment for feature in data.features}
 
 
-def _flatten(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
+def _flatten(value: object, path: str = "") -> Iterator[tuple[str, str]]:
     if isinstance(value, Mapping) and value:
         for key, item in value.items():
             yield from _flatten(item, f"{path}.{key}" if path else key)
@@ -134,7 +134,7 @@ def _flatten(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
         yield path, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def diff_lines(tables: list[Table]) -> Iterator[str]:
+def diff_lines(tables: list[PageTable]) -> Iterator[str]:
     for table in tables:
         yield f"{table.caption}:" if table.rows else f"{table.caption}: no change"
         for row in table.rows:
@@ -142,7 +142,7 @@ def diff_lines(tables: list[Table]) -> Iterator[str]:
             yield f"  {row.head.text}: {old} -> {new}" + "".join(f", {text}" for text in remark)
 
 
-def diff_page(old: Result, new: Result, tables: list[Table]) -> bytes:
+def diff_page(old: Result, new: Result, tables: list[PageTable]) -> bytes:
     return (
         environment()
         .get_template("diff.html")

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from fairstab_report.errors import AuditError
 from fairstab_report.publish.changes import beyond_noise, changed_references, pair_figures
-from fairstab_report.records import Assessment, Criterion
-from fairstab_report.report.formats import accepted, count, interval, join, number, where
 from fairstab_report.report.verdict import advice, needs_note
-from fairstab_report.report.views import criterion_views
+from fairstab_report.report.wording import accepted, count, interval, join, notes, number, where
+from fairstab_report.report.yardsticks import criterion_yardsticks
 from fairstab_report.result.model import Result
+from fairstab_report.result.selection import Assessment, Criterion, Status
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def run_gate(
             if result.recommended
             else "the nearest miss: no candidate qualifies"
         )
-    role = "; ".join(filter(None, [role, needs_note(result, candidate.name)]))
+    role = notes(role, needs_note(result, candidate.name))
     standing = result.standing(candidate.name)
     if standing is None:
         return Gate(
@@ -85,23 +85,22 @@ def _check(criterion: Criterion, assessment: Assessment, strict: bool) -> Check:
     name = f"{criterion.id} {criterion.label}"
     group = f" for {where(assessment)}" if where(assessment) else ""
     if assessment.value is None:
-        hint = " It is a default; the config's criteria can replace it." * criterion.default
+        hint = (
+            " It is a default; the config's criteria can replace it." if criterion.default else ""
+        )
         return Check(name, False, "undefined", f"No value{group}: {assessment.reason}.{hint}")
-    ends = (criterion.min, criterion.max)
+    ends = criterion.accepted
     detail = (
         f"{number(assessment.value, ends)} ({interval(assessment, ends)}){group}; accepted: "
         f"{accepted(criterion)}"
     )
-    detail = "; ".join(filter(None, [detail, advice(assessment)])) + "."
-    if assessment.status != "inconclusive":
-        return Check(name, assessment.status == "met", assessment.status, detail)
+    detail = notes(detail, advice(assessment)) + "."
+    if assessment.status is not Status.INCONCLUSIVE:
+        return Check(name, assessment.status is Status.MET, assessment.status, detail)
     kind = f"inconclusive, estimate {'inside' if assessment.inside else 'outside'} the range"
-    return Check(
-        name,
-        assessment.inside and not strict,
-        kind + " (strict)" * (strict and assessment.inside),
-        detail,
-    )
+    if strict and assessment.inside:
+        return Check(name, False, f"{kind} (strict)", detail)
+    return Check(name, assessment.inside, kind, detail)
 
 
 def _against_baseline(
@@ -109,10 +108,15 @@ def _against_baseline(
 ) -> Iterator[Check]:
     """A named model is compared with itself; otherwise, with what the baseline had under review."""
     before = name if named and baseline.standing(name) else baseline.subject
-    views = criterion_views(result)
-    pairs = pair_figures(baseline, before, name, views)
+    yardsticks = criterion_yardsticks(result)
+    pairs = pair_figures(baseline, before, name, yardsticks)
     moved = changed_references(baseline, result)
-    relative = [a for view in views if view.metric.direction == "equal" for a in view.attributes]
+    relative = [
+        a
+        for yardstick in yardsticks
+        if yardstick.metric.direction == "equal"
+        for a in yardstick.attributes
+    ]
     for attribute in (attribute for attribute in moved if attribute in relative):
         old, new = moved[attribute]
         detail = (
@@ -123,12 +127,11 @@ def _against_baseline(
     compared = {(pair.new.attribute, pair.new.group) for pair in pairs}
     unmatched = {
         where(figure): None
-        for view in views
-        for attribute in view.attributes
-        for figure in result.figures(name, view.metric.name, attribute)
-        if figure.value is not None and (attribute, figure.group) not in compared
+        for yardstick in yardsticks
+        for figure in yardstick.figures(name)
+        if where(figure) and (figure.attribute, figure.group) not in compared
     }
-    skipped = f" The baseline has no figure for {join(filter(None, unmatched))}." * any(unmatched)
+    skipped = f" The baseline has no figure for {join(unmatched)}." if unmatched else ""
     if not pairs and not moved:
         raise AuditError(
             "The baseline has none of the figures that the criteria use. Give an audit of the "

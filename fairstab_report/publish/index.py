@@ -7,22 +7,24 @@ from urllib.parse import quote
 
 from fairstab_report.errors import AuditError
 from fairstab_report.files import write_files
-from fairstab_report.records import Figure
 from fairstab_report.report.charts import (
     COLOURS,
     Axis,
     Chart,
     Point,
-    Range,
     Series,
     make_chart,
     span_of,
+    thinned,
 )
 from fairstab_report.report.page import environment
-from fairstab_report.report.tables import Cell, Row, Table
+from fairstab_report.report.tables import Cell, PageTable, TableRow
 from fairstab_report.report.verdict import TIER_STATUS, TIER_WORDS, make_verdict
-from fairstab_report.report.views import criterion_views
+from fairstab_report.report.yardsticks import criterion_yardsticks
+from fairstab_report.result.figures import Figure
+from fairstab_report.result.metrics import Accepted
 from fairstab_report.result.model import Result
+from fairstab_report.result.selection import Tier
 from fairstab_report.result.storage import DIGEST, parse_result, read_audit_file
 
 MARKER = b'id="fairstab-index"'
@@ -35,8 +37,8 @@ class Listed:
 
     title: str
     created: str
-    row: Row
-    trends: dict[str, tuple[Figure | None, Range]]
+    row: TableRow
+    trends: dict[str, tuple[Figure | None, Accepted]]
 
 
 def write_index(folder: Path) -> tuple[Path, int, list[str]]:
@@ -64,7 +66,7 @@ def write_index(folder: Path) -> tuple[Path, int, list[str]]:
         .get_template("index.html")
         .render(
             title="Model audits",
-            audits=Table(
+            audits=PageTable(
                 "Audits, newest first", columns, [audit.row for audit in reversed(audits)], "text"
             ),
             trends={
@@ -97,29 +99,28 @@ def _find(folder: Path, unreadable: list[str]) -> Iterator[Listed]:
 
 def _listed(result: Result, place: str) -> Listed:
     standing = result.standing(result.subject)
-    tier = standing.tier if standing else 3
+    tier = standing.tier if standing else Tier.MISSES
     cells = [
         Cell(result.provenance.created[:16].replace("T", " ")),
         Cell(make_verdict(result).headline),
         Cell(result.subject, status=TIER_STATUS[tier], word=TIER_WORDS[tier]),
     ]
     trends = {
-        view.title: (view.figure(result.subject), view.accepted) for view in criterion_views(result)
+        yardstick.title: (yardstick.figure(result.subject), yardstick.accepted)
+        for yardstick in criterion_yardsticks(result)
     }
     return Listed(
         result.title,
         result.provenance.created,
-        Row(Cell(result.title, place, link=quote(place)), cells),
+        TableRow(Cell(result.title, place, link=quote(place)), cells),
         trends,
     )
 
 
 def _trends(history: list[Listed]) -> Iterator[Chart]:
-    ticks = [(at, audit.created[:10]) for at, audit in enumerate(history)][
-        :: -(-len(history) // MOST_DATES)
-    ]
+    ticks = thinned([(at, audit.created[:10]) for at, audit in enumerate(history)], MOST_DATES)
     margin = 0.15 * len(history)
-    axis = Axis("Audits in order of date", (-margin, len(history) - 1 + margin), list(ticks))
+    axis = Axis("Audits in order of date", (-margin, len(history) - 1 + margin), ticks)
     for label, (_, accepted) in history[-1].trends.items():
         figures = [(at, audit.trends.get(label, (None,))[0]) for at, audit in enumerate(history)]
         points = [

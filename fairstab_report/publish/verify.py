@@ -1,11 +1,10 @@
 """Checks a report against its digest, and its result against a fresh one."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from fairstab_report.errors import AuditError
-from fairstab_report.records import Figure
-from fairstab_report.report.formats import count
+from fairstab_report.report.wording import count
+from fairstab_report.result.figures import Figure, FigureKey
 from fairstab_report.result.model import Result
 from fairstab_report.result.storage import DIGEST, EMBEDDED, digest_of
 
@@ -51,11 +50,11 @@ def result_problems(stored: Result, fresh: Result) -> list[str]:
     theirs, ours = _figures(stored), _figures(fresh)
     problems = []
     # A later release may compute metrics that the report's did not know.
-    keys = theirs | {key: figure for key, figure in ours.items() if key[-1] in stored.metrics}
+    keys = theirs | {key: figure for key, figure in ours.items() if figure.metric in stored.metrics}
     if different := [key for key in keys if not _agree(theirs.get(key), ours.get(key))]:
+        candidate, key = different[0]
         problems.append(
-            f"{count(len(different), 'figure')} came out differently, such as "
-            f"{' / '.join(different[0])}."
+            f"{count(len(different), 'figure')} came out differently, such as {candidate} / {key}."
         )
     if not _agree(*(result.model_dump(include=DECIDED) for result in (stored, fresh))):
         problems.append("The criteria, statuses, ranking or counts came out differently.")
@@ -72,16 +71,16 @@ def result_problems(stored: Result, fresh: Result) -> list[str]:
     return problems
 
 
-def _figures(result: Result) -> dict[tuple[str, ...], Figure]:
+def _figures(result: Result) -> dict[tuple[str, FigureKey], Figure]:
     return {
-        (candidate.name, test_set, *figure[:4]): figure
+        (candidate.name, figure.key(test_set)): figure
         for candidate in result.candidates
         for test_set, figures in candidate.figures.items()
         for figure in figures
     }
 
 
-def _agree(first: Any, second: Any) -> bool:
+def _agree(first: object, second: object) -> bool:
     """Whether two pieces of a result are equal, but for rounding and wording."""
     if isinstance(first, Figure) and isinstance(second, Figure):
         return _agree(first._asdict(), second._asdict())

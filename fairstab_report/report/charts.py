@@ -4,7 +4,9 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from fairstab_report.report.formats import short
+from fairstab_report.report.wording import short
+from fairstab_report.result.figures import open_ended
+from fairstab_report.result.metrics import Accepted
 from fairstab_report.result.model import Result
 
 COLOURS = ("#1f63a8", "#c8571b", "#16806a", "#9b4a97", "#8a6d00", "#3d93c4", "#b83250", "#5a6472")
@@ -78,6 +80,11 @@ def model_styles(result: Result) -> dict[str, tuple[str, str]]:
     }
 
 
+def thinned(ticks: list[tuple[float, str]], most: int) -> list[tuple[float, str]]:
+    """Every so many of the ticks, so that no more than `most` are left."""
+    return ticks[:: math.ceil(len(ticks) / most)]
+
+
 def numeric_axis(title: str, values: Iterable[float], marks: Iterable[float | None] = ()) -> Axis:
     """An axis over the values, and over the marks that lie near enough not to crush them."""
     values = list(values)
@@ -110,9 +117,6 @@ def named_axis(names: Sequence[str]) -> Axis:
     return Axis("", (len(names) - 0.4, -0.6), list(enumerate(labels)), named=True)
 
 
-Range = tuple[float | None, float | None]
-
-
 def make_chart(
     title: str,
     series: Sequence[Series],
@@ -120,8 +124,8 @@ def make_chart(
     y: str | Axis,
     *,
     caption: str = "",
-    x_range: Range = (None, None),
-    y_range: Range = (None, None),
+    x_range: Accepted = (None, None),
+    y_range: Accepted = (None, None),
     wide: bool = False,
 ) -> Chart | None:
     """A chart with fitted axes and a shaded accepted region, or None if it has no points."""
@@ -149,11 +153,10 @@ def make_chart(
     return Chart(title, x, y, series, caption.strip(), region, wide)
 
 
-def _within(allowed: Range, axis: Axis) -> Span:
+def _within(allowed: Accepted, axis: Axis) -> Span:
     low, high = sorted(axis.span)
-    return max(low, low if allowed[0] is None else allowed[0]), min(
-        high, high if allowed[1] is None else allowed[1]
-    )
+    least, most = open_ended(*allowed)
+    return max(low, least), min(high, most)
 
 
 def span_of(low: float | None, high: float | None) -> Span | None:

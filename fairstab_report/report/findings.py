@@ -2,30 +2,38 @@
 
 from collections.abc import Iterator
 
-from fairstab_report.records import TEST, TOO_FEW, Finding
-from fairstab_report.report import formats
-from fairstab_report.report.formats import count, join, lower_first, number, people
+from fairstab_report.report.wording import (
+    count,
+    is_significant,
+    join,
+    lower_first,
+    number,
+    people,
+    where,
+)
+from fairstab_report.result.figures import TEST, TOO_FEW
+from fairstab_report.result.findings import Finding, FindingKind, Severity
 from fairstab_report.result.model import Result
 
 
 def all_findings(result: Result) -> list[Finding]:
     """Warnings first: the stored findings, and those that follow from the figures."""
     findings = [*_gap_findings(result), *result.findings, *_group_findings(result)]
-    return sorted(findings, key=lambda finding: finding.level != "warning")
+    return sorted(findings, key=lambda finding: finding.level is not Severity.WARNING)
 
 
 def _gap_findings(result: Result) -> Iterator[Finding]:
     for name in dict.fromkeys([result.selection.ranking[0].candidate, result.subject]):
         gaps: dict[str, list[str]] = {}
-        significant = filter(formats.is_significant, result.candidate(name).figures.get(TEST, ()))
+        significant = filter(is_significant, result.candidate(name).figures.get(TEST, ()))
         for figure in sorted(significant, key=lambda figure: -abs(figure.value or 0)):
             base = result.metrics[figure.metric].base
-            if base not in ("tpr", "tnr"):
+            if base not in result.roles.complements:
                 size = (
                     f"the {lower_first(result.metrics[base].label)} is "
                     f"{number(abs(figure.value or 0))}"
                 )
-                gaps.setdefault(formats.where(figure), []).append(
+                gaps.setdefault(where(figure), []).append(
                     f"{size} {'higher' if (figure.value or 0) > 0 else 'lower'}"
                 )
         if gaps:
@@ -39,15 +47,15 @@ def _gap_findings(result: Result) -> Iterator[Finding]:
                 f"With {name}, some groups differ from their reference by more than chance "
                 f"explains. {' '.join(groups[:3])}{more}"
             )
-            yield Finding(kind="gap", level="warning", text=text, candidates=[name])
+            yield Finding.warning(FindingKind.GAP, text, [name])
 
 
 def _group_findings(result: Result) -> Iterator[Finding]:
     lead = result.selection.ranking[0]
     small = [
-        formats.where(figure)
+        where(figure)
         for attribute in result.data.attributes
-        for figure in result.figures(lead.candidate, "selection_rate", attribute.name)
+        for figure in result.figures(lead.candidate, result.roles.rate, attribute.name)
         if figure.reason == TOO_FEW
     ]
     if small:
@@ -55,7 +63,7 @@ def _group_findings(result: Result) -> Iterator[Finding]:
             f"Not assessed, with fewer than {people(result.method.min_group_size)} tested: "
             f"{join(small, 12)}."
         )
-        yield Finding(kind="small_groups", level="warning", text=text)
+        yield Finding.warning(FindingKind.SMALL_GROUPS, text)
     if unknown := [
         f"{a.name} for {people(a.unknown)}" for a in result.data.attributes if a.unknown
     ]:
@@ -63,4 +71,4 @@ def _group_findings(result: Result) -> Iterator[Finding]:
             f"Values are unknown: {join(unknown)}. They count overall, and in none of that "
             "attribute's groups."
         )
-        yield Finding(kind="unknown", level="note", text=text)
+        yield Finding.note(FindingKind.UNKNOWN, text)

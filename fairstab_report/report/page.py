@@ -11,7 +11,7 @@ from jinja2.sandbox import SandboxedEnvironment
 from markupsafe import Markup
 
 from fairstab_report.errors import AuditError, describe, suggest
-from fairstab_report.report import formats, svg
+from fairstab_report.report import svg, wording
 
 # The outer page holds the security policy, the digest and the results, so it cannot be replaced.
 SHELL = "page.html"
@@ -48,7 +48,7 @@ def environment(overrides: Path | None = None) -> jinja2.Environment:
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    made.filters |= {"count": formats.count, "percent": formats.percent, "short": formats.short}
+    made.filters |= {"count": wording.count, "percent": wording.percent, "short": wording.short}
     made.globals |= {
         "draw": lambda chart: (svg.Drawing(chart), None),
         "symbol_path": svg.symbol_path,

@@ -7,7 +7,6 @@ from dataclasses import asdict, dataclass
 from functools import cache
 from importlib import resources
 from pathlib import Path
-from typing import Any
 
 import jinja2
 from markupsafe import Markup
@@ -19,11 +18,12 @@ from fairstab_report.report.sections import (
     annexes,
     data,
     families,
+    first_screen,
     funnel,
     method,
+    provenance,
     ranking,
     subgroups,
-    summary,
     sweep,
     tradeoffs,
 )
@@ -34,15 +34,15 @@ from fairstab_report.result.storage import pack, seal, to_json
 
 @dataclass(frozen=True)
 class Section:
-    """`build` gives templates/sections/<id>.html its content, or None to leave the section out."""
+    """`build` gives templates/sections/<id>.html a dataclass, or None to leave the section out."""
 
     id: str
     title: str
-    build: Callable[[Result], dict[str, Any] | None]
+    build: Callable[[Result], object | None]
 
 
 SECTIONS = (
-    Section("verdict", "Verdict", summary.build),
+    Section("verdict", "Verdict", first_screen.build),
     Section("ranking", "Ranked recommendations", ranking.build),
     Section("funnel", "Selection funnel", funnel.build),
     Section("tradeoffs", "Trade-offs", tradeoffs.build),
@@ -52,7 +52,7 @@ SECTIONS = (
     Section("data", "Data", data.build),
     Section("method", "Method and glossary", method.build),
     Section("annexes", "Review annexes", annexes.build),
-    Section("provenance", "Provenance and sign-off", method.build_provenance),
+    Section("provenance", "Provenance and sign-off", provenance.build),
 )
 
 
@@ -76,7 +76,7 @@ def render_report(result: Result, *, static: bool = False, templates: Path | Non
         drawings.append(Drawing(chart))
         return drawings[-1], len(drawings) - 1
 
-    context: dict[str, Any] = {
+    context: dict[str, object] = {
         "draw": draw,
         "result": result,
         "title": result.title,
@@ -102,7 +102,7 @@ def render_report(result: Result, *, static: bool = False, templates: Path | Non
         ) from error
 
 
-def _for_plotly(drawing: Drawing) -> dict[str, Any]:
+def _for_plotly(drawing: Drawing) -> dict[str, object]:
     described = {
         key: value
         for key, value in asdict(drawing.chart).items()

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
 
-from fairstab_report.records import Assessment, Criterion
 from fairstab_report.report.charts import Chart, Series
+from fairstab_report.result.selection import Assessment, Criterion
 
 SYMBOL_PATHS = {
     "circle": "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0",
@@ -18,7 +18,8 @@ SYMBOL_PATHS = {
     "triangle-down": "m0 5 5-8.5h-10z",
 }
 RING = "m-8 0a8 8 0 1 0 16 0a8 8 0 1 0-16 0"
-WIDTH, WIDE, HEIGHT, ROW_HEIGHT, CHARACTER = 420, 860, 240, 22, 6.3
+WIDTH, HEIGHT, WIDE, WIDE_HEIGHT = 420, 240, 860, 330
+ROW_HEIGHT, CHARACTER = 22, 6.3
 TOP, RIGHT, BOTTOM = 8, 14, 24
 GAUGE_WIDTH = 130
 
@@ -37,11 +38,10 @@ class Drawing:
     def __init__(self, chart: Chart) -> None:
         self.chart = chart
         self.width = WIDE if chart.wide else WIDTH
-        self.height = (
-            TOP + BOTTOM + ROW_HEIGHT * len(chart.y.ticks) + 6
-            if chart.y.named
-            else HEIGHT + 90 * chart.wide
-        )
+        if chart.y.named:
+            self.height = TOP + BOTTOM + ROW_HEIGHT * len(chart.y.ticks) + 6
+        else:
+            self.height = WIDE_HEIGHT if chart.wide else HEIGHT
         self.left = 12 + round(CHARACTER * max(5, *(len(label) for _, label in chart.y.ticks)))
         self.right, self.top, self.bottom = self.width - RIGHT, TOP, self.height - BOTTOM
         self.x_ticks = [(self._x(at), label) for at, label in chart.x.ticks]

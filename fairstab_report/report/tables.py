@@ -1,9 +1,11 @@
 """The one shape of table that templates lay out."""
 
-from dataclasses import dataclass, field
+import math
+from dataclasses import dataclass, field, replace
 
-from fairstab_report.records import TOO_FEW, Assessment, Criterion, Figure
-from fairstab_report.report.formats import interval, is_significant, number, people, where
+from fairstab_report.report.wording import interval, is_significant, number, people, where
+from fairstab_report.result.figures import TOO_FEW, Figure
+from fairstab_report.result.selection import Assessment, Criterion, Status
 
 # More columns of figures than this do not fit on a printed page.
 MOST_COLUMNS = 6
@@ -14,13 +16,13 @@ class Cell:
     text: str
     note: str = ""
     style: str = ""
-    status: str = ""
+    status: Status | None = None
     word: str = ""
     link: str = ""
 
 
 @dataclass(frozen=True)
-class Row:
+class TableRow:
     head: Cell
     cells: list[Cell]
     attribute: str = ""
@@ -28,21 +30,30 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Table:
+class PageTable:
     caption: str
     columns: list[Cell]
-    rows: list[Row]
+    rows: list[TableRow]
     style: str = ""
     notes: list[str] = field(default_factory=list)
+
+    def without(self, heading: str) -> "PageTable":
+        """The table less one of the columns after its first."""
+        at = [column.text for column in self.columns].index(heading, 1)
+        rows = [replace(row, cells=row.cells[: at - 1] + row.cells[at:]) for row in self.rows]
+        return replace(self, columns=self.columns[:at] + self.columns[at + 1 :], rows=rows)
 
 
 def headings(*texts: str) -> list[Cell]:
     return [Cell(text) for text in texts]
 
 
-def text_table(caption: str, columns: list[str], rows: list[list[str]]) -> Table:
-    return Table(
-        caption, headings(*columns), [Row(Cell(row[0]), headings(*row[1:])) for row in rows], "text"
+def text_table(caption: str, columns: list[str], rows: list[list[str]]) -> PageTable:
+    return PageTable(
+        caption,
+        headings(*columns),
+        [TableRow(Cell(row[0]), headings(*row[1:])) for row in rows],
+        "text",
     )
 
 
@@ -53,12 +64,13 @@ def figure_cell(figure: Figure | None, absent: str = "") -> Cell:
         return Cell("not assessed", people(figure.n), "quiet")
     if figure.value is None:
         return Cell("undefined", figure.reason or "", "quiet")
-    significant = is_significant(figure)
-    return Cell(number(figure.value) + "*" * significant, interval(figure), "strong" * significant)
+    if is_significant(figure):
+        return Cell(f"{number(figure.value)}*", interval(figure), "strong")
+    return Cell(number(figure.value), interval(figure))
 
 
 def status_word(assessment: Assessment) -> str:
-    if assessment.status != "inconclusive":
+    if assessment.status is not Status.INCONCLUSIVE:
         return assessment.status
     return "inconclusive, inside" if assessment.inside else "inconclusive, outside"
 
@@ -66,7 +78,7 @@ def status_word(assessment: Assessment) -> str:
 def assessment_cell(
     criterion: Criterion, assessment: Assessment, *, name_group: bool = False
 ) -> Cell:
-    ends = (criterion.min, criterion.max)
+    ends = criterion.accepted
     note = assessment.reason or interval(assessment, ends)
     if name_group and where(assessment):
         note += f" ({where(assessment)})"
@@ -74,17 +86,17 @@ def assessment_cell(
     return Cell(text, note, status=assessment.status, word=status_word(assessment))
 
 
-def in_parts(table: Table) -> list[Table]:
+def in_parts(table: PageTable) -> list[PageTable]:
     """A wide table as several that each fit a page, all with the first column."""
     columns = len(table.columns) - 1
-    parts = max(1, -(-columns // MOST_COLUMNS))
-    step = max(1, -(-columns // parts))
+    parts = max(1, math.ceil(columns / MOST_COLUMNS))
+    step = max(1, math.ceil(columns / parts))
     return [
-        Table(
+        PageTable(
             table.caption + (", continued" if start else ""),
             [table.columns[0], *table.columns[1 + start : 1 + start + step]],
             [
-                Row(row.head, row.cells[start : start + step], row.attribute, row.style)
+                TableRow(row.head, row.cells[start : start + step], row.attribute, row.style)
                 for row in table.rows
             ],
             "even",

@@ -3,22 +3,26 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from fairstab_report.records import TOO_FEW, Assessment, Standing
-from fairstab_report.report.formats import count, join, lower_first, people, percent, short
+from fairstab_report.report.wording import count, join, lower_first, people, percent, short
+from fairstab_report.result.figures import TOO_FEW
 from fairstab_report.result.model import Result
+from fairstab_report.result.selection import Assessment, Standing, Status, Tier
 
-FAMILIES = {"C1": "accuracy", "C2": "error parity", "C3": "stability", "C4": "stability parity"}
-TIER_STATUS = {1: "met", 2: "inconclusive", 3: "failed"}
+TIER_STATUS = {
+    Tier.MEETS: Status.MET,
+    Tier.MEETS_BY_ESTIMATE: Status.INCONCLUSIVE,
+    Tier.MISSES: Status.FAILED,
+}
 TIER_WORDS = {
-    1: "meets every criterion",
-    2: "meets every criterion by its estimates",
-    3: "does not qualify",
+    Tier.MEETS: "meets every criterion",
+    Tier.MEETS_BY_ESTIMATE: "meets every criterion by its estimates",
+    Tier.MISSES: "does not qualify",
 }
 
 
 @dataclass(frozen=True)
 class Verdict:
-    status: str
+    status: Status
     headline: str
     why: str
     certainty: str
@@ -44,7 +48,7 @@ def make_verdict(result: Result) -> Verdict:
         )
     if not result.selection.criteria:
         why = f"No criterion could be computed: the groups have {TOO_FEW}. {outcome}"
-        return Verdict("undefined", "No candidate qualifies", why, "", cautions)
+        return Verdict(Status.UNDEFINED, "No candidate qualifies", why, "", cautions)
     who = (
         f"The nearest miss is {lead.candidate}, which"
         if len(result.selection.ranking) > 1
@@ -52,7 +56,7 @@ def make_verdict(result: Result) -> Verdict:
     )
     why = f"{who} {shortfall(result, lead)}. {outcome}"
     return Verdict(
-        "failed", "No candidate qualifies", why, _what_would_admit(result, lead), cautions
+        Status.FAILED, "No candidate qualifies", why, _what_would_admit(result, lead), cautions
     )
 
 
@@ -62,8 +66,10 @@ def _named(result: Result, assessments: Sequence[Assessment]) -> str:
     )
 
 
-def briefly(assessments: Sequence[Assessment]) -> str:
-    return join(f"{a.criterion} ({FAMILIES[a.criterion[:2]]})" for a in assessments)
+def briefly(result: Result, assessments: Sequence[Assessment]) -> str:
+    return join(
+        f"{a.criterion} ({result.criterion(a.criterion).family.words})" for a in assessments
+    )
 
 
 def shortfall(result: Result, standing: Standing, *, brief: bool = False) -> str:
@@ -71,14 +77,14 @@ def shortfall(result: Result, standing: Standing, *, brief: bool = False) -> str
     if result.candidate(standing.candidate).constant:
         return "gives everyone the same decision"
     kinds = {
-        "fails {}": [a for a in standing.assessments if a.status == "failed"],
+        "fails {}": [a for a in standing.assessments if a.status is Status.FAILED],
         "misses {} by its estimate": [
-            a for a in standing.assessments if a.status == "inconclusive" and not a.inside
+            a for a in standing.assessments if a.status is Status.INCONCLUSIVE and not a.inside
         ],
-        "has no value for {}": [a for a in standing.assessments if a.status == "undefined"],
+        "has no value for {}": [a for a in standing.assessments if a.status is Status.UNDEFINED],
     }
     phrases = (
-        phrase.format(briefly(found) if brief else _named(result, found))
+        phrase.format(briefly(result, found) if brief else _named(result, found))
         for phrase, found in kinds.items()
         if found
     )
@@ -108,7 +114,7 @@ def _why_recommended(result: Result, lead: Standing) -> str:
 
 
 def _certainty(result: Result, lead: Standing) -> str:
-    unsettled = [a for a in lead.assessments if a.status == "inconclusive"]
+    unsettled = [a for a in lead.assessments if a.status is Status.INCONCLUSIVE]
     text = "Every 95% interval lies inside its accepted range."
     if unsettled:
         text = (
@@ -128,7 +134,7 @@ def _what_would_admit(result: Result, lead: Standing) -> str:
         f"the {c.side}imum of {c.criterion} were {short(c.new)} instead of {short(c.old)}"
         for c in changes
     )
-    sure = any(assessment.status == "failed" for assessment in lead.assessments)
+    sure = any(assessment.status is Status.FAILED for assessment in lead.assessments)
     noise = (
         "The miss is larger than sampling noise explains."
         if sure
@@ -167,12 +173,15 @@ def _cautions(result: Result, lead: Standing) -> Iterator[str]:
         )
     incumbent = result.selection.incumbent
     if incumbent and incumbent != lead.candidate:
-        standing = result.standing(incumbent)
-        state = "could not be trained" if standing is None else TIER_WORDS[standing.tier]
-        yield (
-            f"The deployed model, {incumbent}, "
-            f"{shortfall(result, standing) if standing and standing.tier == 3 else state}."
-        )
+        yield f"The deployed model, {incumbent}, {_state(result, result.standing(incumbent))}."
+
+
+def _state(result: Result, standing: Standing | None) -> str:
+    if standing is None:
+        return "could not be trained"
+    return (
+        shortfall(result, standing) if standing.tier is Tier.MISSES else TIER_WORDS[standing.tier]
+    )
 
 
 def _unchecked_defaults(result: Result, lead: Standing) -> list[str]:
@@ -181,10 +190,11 @@ def _unchecked_defaults(result: Result, lead: Standing) -> list[str]:
     if not any(criterion.default for criterion in criteria):
         return []
     checked = {(c.metric, attribute) for c in criteria for attribute in c.attributes}
-    metrics = ("fpr_difference", "fnr_difference") if result.data.target else ("impact_ratio",)
+    roles = result.roles
+    metrics = roles.error_gaps if result.data.target else [roles.impact]
     return [
         f"{lower_first(result.metrics[metric].label)} by {attribute.name}"
-        for metric in (*metrics, "label_stability_ratio")
+        for metric in (*metrics, roles.stability_parity)
         for attribute in result.data.attributes
         if (metric, attribute.name) not in checked
         and result.figures(lead.candidate, metric, attribute.name)

@@ -1,1 +1,1 @@
-"""The finished audit as data. Everything after this package reads the result alone."""
+"""The stored format: the records that the stages fill in, and how they are written and read."""

@@ -2,24 +2,20 @@
 
 import hashlib
 from functools import cached_property
-from typing import Any, Literal
+from typing import Final, Literal
+
+from pydantic import JsonValue
 
 from fairstab_report.errors import AuditError, suggest
-from fairstab_report.records import (
-    TEST,
-    CandidateResult,
-    Criterion,
-    DataInfo,
-    Figure,
-    Finding,
-    MetricInfo,
-    Record,
-    RepairEffect,
-    Selection,
-    Standing,
-)
+from fairstab_report.result.candidates import CandidateRecord, RepairEffect
+from fairstab_report.result.data import DataInfo
+from fairstab_report.result.figures import ALL_ROWS, TEST, Figure, FigureKey
+from fairstab_report.result.findings import Finding
+from fairstab_report.result.metrics import MetricInfo, Roles
+from fairstab_report.result.record import Record
+from fairstab_report.result.selection import Criterion, Selection, Standing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION: Final = 2
 
 
 class Recommended(Record):
@@ -47,12 +43,14 @@ class Method(Record):
 class Provenance(Record):
     created: str
     versions: dict[str, str]
-    config: dict[str, Any]
+    config: dict[str, JsonValue]
     config_sha256: str
+    # The id that a result of an earlier format had, so that a database still knows it.
+    original_id: str | None = None
 
 
 class Result(Record):
-    format_version: Literal[1]
+    format_version: Literal[2]
     title: str
     about: dict[str, str]
     organization: str | None
@@ -66,9 +64,10 @@ class Result(Record):
     method: Method
     provenance: Provenance
     metrics: dict[str, MetricInfo]
-    candidates: list[CandidateResult]
+    roles: Roles
+    candidates: list[CandidateRecord]
 
-    def candidate(self, name: str) -> CandidateResult:
+    def candidate(self, name: str) -> CandidateRecord:
         if name not in self._candidates:
             raise AuditError(
                 f"The audit has no candidate {name!r}. {suggest(name, self._candidates)}"
@@ -87,30 +86,22 @@ class Result(Record):
         )
 
     def figure(
-        self, candidate: str, metric: str, attribute: str, group: str, rows: str = "all"
+        self, candidate: str, metric: str, attribute: str, group: str, rows: str = ALL_ROWS
     ) -> Figure | None:
-        return self._figures[candidate].get((metric, attribute, group, rows))
+        return self.candidate(candidate).figure(FigureKey(metric, attribute, group, rows))
 
-    def figures(
-        self, candidate: str, metric: str, attribute: str, rows: str = "all"
-    ) -> list[Figure]:
-        """A metric's figures for the groups of an attribute that have one."""
-        groups = [
-            group.name
-            for info in self.data.attributes
-            if info.name == attribute
-            for group in info.groups
-        ]
-        found = (
-            self.figure(candidate, metric, attribute, group, rows)
-            for group in groups or [attribute]
-        )
-        return [figure for figure in found if figure]
+    def figures(self, candidate: str, metric: str, *attributes: str) -> list[Figure]:
+        """A metric's figures for every group of the attributes."""
+        return self.candidate(candidate).select(metric, attributes)
 
     def unknown(self, attribute: str) -> int:
         """How many of the people tested have no value for the attribute."""
-        known = self.figures(self.selection.ranking[0].candidate, "selection_rate", attribute)
+        known = self.figures(self.selection.ranking[0].candidate, self.roles.rate, attribute)
         return self.method.people[TEST] - sum(figure.n for figure in known)
+
+    @property
+    def attribute_names(self) -> list[str]:
+        return [attribute.name for attribute in self.data.attributes]
 
     @property
     def subject(self) -> str:
@@ -120,19 +111,9 @@ class Result(Record):
     @cached_property
     def audit_id(self) -> str:
         """The same for two runs that differ only in their date."""
-        return hashlib.sha256(
-            self.model_dump_json(exclude={"provenance": {"created"}}).encode()
-        ).hexdigest()
+        undated = self.model_dump_json(exclude={"provenance": {"created"}})
+        return self.provenance.original_id or hashlib.sha256(undated.encode()).hexdigest()
 
     @cached_property
-    def _candidates(self) -> dict[str, CandidateResult]:
+    def _candidates(self) -> dict[str, CandidateRecord]:
         return {candidate.name: candidate for candidate in self.candidates}
-
-    @cached_property
-    def _figures(self) -> dict[str, dict[tuple[str, str, str, str], Figure]]:
-        return {
-            candidate.name: {
-                (f.metric, f.attribute, f.group, f.rows): f for f in candidate.figures.get(TEST, ())
-            }
-            for candidate in self.candidates
-        }

@@ -14,11 +14,23 @@ from pydantic import ValidationError
 from fairstab_report import limits
 from fairstab_report.errors import AuditError
 from fairstab_report.files import read_bytes
+from fairstab_report.result.migration import migrate
 from fairstab_report.result.model import FORMAT_VERSION, Result
 
 # Reports of every release are read with these two patterns.
 EMBEDDED = re.compile(rb'<template id="fairstab-results">([A-Za-z0-9+/=]*)</template>')
 DIGEST = re.compile(rb'(?<=<meta name="fairstab-digest" content=")[0-9a-f]*(?=">)')
+# What unpacking, parsing and migrating raise on a file that is not whole.
+DAMAGE = (
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    OSError,
+    EOFError,
+    RecursionError,
+    zlib.error,
+)
 
 
 def to_json(result: Result) -> bytes:
@@ -42,9 +54,14 @@ def read_audit_file(path: Path) -> bytes:
     return read_bytes(path, limits.RESULT_BYTES, "Is it a results.json or a report.html?")
 
 
+def result_file(path: Path) -> Path:
+    """A folder stands for the results.json in it."""
+    return path / "results.json" if path.is_dir() else path
+
+
 def load_result(path: Path) -> Result:
     """The result in a results.json, a report.html, or a folder that holds a results.json."""
-    path = path / "results.json" if path.is_dir() else path
+    path = result_file(path)
     return parse_result(read_audit_file(path), path.name)
 
 
@@ -62,13 +79,13 @@ def parse_result(content: bytes, name: str) -> Result:
                 f"{name} has format version {version}, and this release reads up to "
                 f"{FORMAT_VERSION}. Upgrade fairstab-report."
             )
-        result = Result.model_validate(stored)
+        result = Result.model_validate(migrate(stored))
     except ValidationError as error:
         place = ".".join(map(str, error.errors()[0]["loc"]))
         raise AuditError(
             f"{damaged}: {place} is missing or wrong. Restore it, or run the audit again."
         ) from None
-    except (ValueError, KeyError, TypeError, OSError, EOFError, RecursionError, zlib.error):
+    except DAMAGE:
         raise AuditError(f"{damaged}. Restore it, or run the audit again.") from None
     if not _is_whole(result):
         raise AuditError(

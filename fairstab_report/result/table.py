@@ -2,7 +2,6 @@
 
 import csv
 import io
-import math
 import re
 from collections.abc import Iterator
 from functools import cache
@@ -11,7 +10,7 @@ from typing import NamedTuple
 from fairstab_report.result.model import Result
 
 
-class Row(NamedTuple):
+class MetricRow(NamedTuple):
     model: str
     intervention: str
     level: float
@@ -27,18 +26,17 @@ class Row(NamedTuple):
     n: int
 
 
-def table_rows(result: Result) -> Iterator[Row]:
+def table_rows(result: Result) -> Iterator[MetricRow]:
     seeds = [str(seed) for seed in result.method.seeds]
     for candidate in result.candidates:
         for test_set, figures in candidate.figures.items():
             who = (candidate.model, candidate.intervention, candidate.level, test_set)
             for f in figures:
                 what = (f.attribute, f.group, f.rows, f.metric)
-                low = -math.inf if f.low is None and f.value is not None else f.low
-                high = math.inf if f.high is None and f.value is not None else f.high
-                yield Row(*who, "all", *what, f.value, low, high, f.n)
+                low, high = (None, None) if f.value is None else f.limits
+                yield MetricRow(*who, "all", *what, f.value, low, high, f.n)
                 for seed, value, n in zip(seeds, f.split_values, f.split_n, strict=True):
-                    yield Row(*who, seed, *what, value, None, None, n)
+                    yield MetricRow(*who, seed, *what, value, None, None, n)
 
 
 def as_cell(text: str) -> str:
@@ -53,10 +51,19 @@ def as_cell(text: str) -> str:
 def to_csv(result: Result) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\r\n")
-    writer.writerow(Row._fields)
+    writer.writerow(MetricRow._fields)
     cell = cache(as_cell)
     writer.writerows(
-        (cell(r[0]), cell(r[1]), f"{r[2]:g}", cell(r[3]), r[4], cell(r[5]), cell(r[6]), *r[7:])
-        for r in table_rows(result)
+        (
+            cell(model),
+            cell(change),
+            f"{level:g}",
+            cell(test_set),
+            split,
+            cell(attribute),
+            cell(group),
+            *rest,
+        )
+        for model, change, level, test_set, split, attribute, group, *rest in table_rows(result)
     )
     return text.getvalue().encode()

@@ -1,81 +1,69 @@
 """Among equally accurate candidates: which have less disparity, and for whom they disagree."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from fairstab_report.catalog.rows import Array
-from fairstab_report.metrics.estimates import Averager
-from fairstab_report.metrics.figures import Column, make_figures
-from fairstab_report.metrics.panel import Panel
-from fairstab_report.metrics.parity import own_series
-from fairstab_report.records import (
-    Alternative,
-    Alternatives,
-    Criterion,
-    Figure,
-    MetricInfo,
-    Multiplicity,
-)
-from fairstab_report.selection.evidence import Evidence, are_tied, paired_margin
+from fairstab_report.measurement.estimates import Averager
+from fairstab_report.measurement.figures import Derivation, make_figures
+from fairstab_report.measurement.measurements import Measurements
+from fairstab_report.measurement.parity import own_values
+from fairstab_report.measurement.population import ScoredPopulation
+from fairstab_report.result.figures import Figure
+from fairstab_report.result.metrics import MetricInfo
+from fairstab_report.result.selection import Alternative, Alternatives, Multiplicity
+from fairstab_report.selection.comparison import Comparison, are_tied, paired_margin
 
 
-def most_accurate(evidence: Sequence[Evidence]) -> Evidence | None:
-    scored = [each for each in evidence if not np.isnan(each.accuracy[0])]
-    return max(scored, key=lambda each: (not each.constant, each.accuracy[0]), default=None)
+def most_accurate(
+    candidates: Sequence[Measurements], comparison: Comparison
+) -> Measurements | None:
+    accuracy = {each: comparison.accuracy(each)[0] for each in candidates}
+    scored = [each for each in candidates if not np.isnan(accuracy[each])]
+    return max(scored, key=lambda each: (not each.record.constant, accuracy[each]), default=None)
 
 
 def as_accurate(
-    baseline: Evidence, evidence: Sequence[Evidence], tie_margin: float
-) -> list[Evidence]:
+    baseline: Measurements, candidates: Sequence[Measurements], comparison: Comparison
+) -> list[Measurements]:
     """The others whose accuracy ties with the baseline's, or beats it."""
-    found = []
-    for other in evidence:
-        gain = other.accuracy[0] - baseline.accuracy[0]
-        tied = are_tied(gain, paired_margin(other.accuracy, baseline.accuracy), tie_margin)
-        if other is not baseline and not other.constant and (tied or gain > 0):
+    own, found = comparison.accuracy(baseline), []
+    for other in candidates:
+        theirs = comparison.accuracy(other)
+        gain = theirs[0] - own[0]
+        tied = are_tied(gain, paired_margin(theirs, own), comparison.tie_margin)
+        if other is not baseline and not other.record.constant and (tied or gain > 0):
             found.append(other)
     return found
 
 
 def find_alternatives(
-    baseline: Evidence,
-    evidence: Sequence[Evidence],
-    criteria: Sequence[Criterion],
-    metrics: Mapping[str, MetricInfo],
-    attributes: Sequence[str],
-    tie_margin: float,
+    baseline: Measurements,
+    candidates: Sequence[Measurements],
+    measures: Sequence[tuple[MetricInfo, list[str]]],
+    comparison: Comparison,
 ) -> Alternatives | None:
-    """Disparity is the furthest that any group is from parity, on the metrics of the C2
-    criteria.
-    """
-    measures = [
-        (metrics[c.metric], c.attributes)
-        for c in criteria
-        if c.family == "C2" and metrics[c.metric].parity
-    ]
-    measures = measures or [
-        (metrics[name], list(attributes)) for name in ("fpr_difference", "fnr_difference")
-    ]
+    """Disparity is the furthest that any group is from parity, on these metrics and attributes."""
 
-    def disparity(candidate: Evidence) -> Array:
+    def disparity(candidate: Measurements) -> Array:
         distances = [
-            (m.ideal or 0) * (m.direction == "higher") - candidate.merit(m, where)
-            for m, where in measures
+            metric.merit(metric.ideal or 0) - comparison.merit(candidate, metric, attributes)
+            for metric, attributes in measures
         ]
         return np.asarray(np.max(distances, axis=0))
 
-    own = disparity(baseline)
-    if np.isnan(own[0]) or np.isnan(baseline.accuracy[0]):
+    own, accuracy = disparity(baseline), comparison.accuracy(baseline)[0]
+    if np.isnan(own[0]) or np.isnan(accuracy):
         return None
     better = [
         Alternative(
             candidate=other.name,
-            accuracy_gain=round(other.accuracy[0] - baseline.accuracy[0], 10),
+            accuracy_gain=round(comparison.accuracy(other)[0] - accuracy, 10),
             disparity=round(theirs[0], 10),
             beyond_noise=bool(own[0] - theirs[0] > paired_margin(own, theirs)),
         )
-        for other in as_accurate(baseline, evidence, tie_margin)
+        for other in as_accurate(baseline, candidates, comparison)
         if (theirs := disparity(other))[0] < own[0] - 1e-10
     ]
     return Alternatives(
@@ -86,23 +74,18 @@ def find_alternatives(
     )
 
 
+@np.errstate(divide="ignore", invalid="ignore")
 def find_multiplicity(
-    decisions: Mapping[str, Array], panel: Panel, min_group_size: int
+    candidates: Sequence[Measurements], population: ScoredPopulation, min_group_size: int
 ) -> Multiplicity:
-    """The share of each group on whom the candidates do not all agree.
-
-    Decisions are packed bits.
-    """
-    packed = list(decisions.values())
-    differs = np.unpackbits(
-        np.bitwise_or.reduce(packed) ^ np.bitwise_and.reduce(packed), count=len(panel.person)
-    )
+    """The share of each group on whom the candidates do not all agree."""
+    packed = [each.decisions for each in candidates]
+    some_not_all = np.bitwise_or.reduce(packed) ^ np.bitwise_and.reduce(packed)
+    differs = np.unpackbits(some_not_all, count=len(population.person))
     figures: list[Figure] = []
-    with np.errstate(divide="ignore", invalid="ignore"):
-        for partition in panel.partitions:
-            estimate = Averager(panel, partition, np.ones(len(differs))).estimate(
-                differs, (0, 1), (0, 1)
-            )
-            column = Column("multiplicity", own_series(estimate), "nobody in the group was tested")
-            figures += make_figures(column, estimate, partition, min_group_size)
-    return Multiplicity(candidates=list(decisions), figures=figures)
+    for partition in population.partitions:
+        averager = Averager(population, partition, np.ones(len(differs)))
+        estimate = averager.estimate(differs, (0, 1), (0, 1))
+        share = Derivation("multiplicity", own_values(estimate), "nobody in the group was tested")
+        figures += make_figures(share, estimate, partition, min_group_size)
+    return Multiplicity(candidates=[each.name for each in candidates], figures=figures)

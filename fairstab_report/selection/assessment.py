@@ -7,22 +7,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairstab_report.catalog.rows import Array
-from fairstab_report.metrics.panel import RESAMPLES
-from fairstab_report.records import (
-    OVERALL,
-    TOO_FEW,
-    Assessment,
-    Criterion,
-    Figure,
-    MetricInfo,
-    Status,
-)
-from fairstab_report.selection.evidence import Evidence, paired_margin
+from fairstab_report.measurement.measurements import DRAWS, Measurements
+from fairstab_report.result.figures import OVERALL, TOO_FEW, Figure, open_ended
+from fairstab_report.result.metrics import MetricInfo
+from fairstab_report.result.selection import Assessment, Criterion, Status
+from fairstab_report.selection.comparison import Comparison, paired_margin
+
+WORST_FIRST = {Status.FAILED: 0, Status.INCONCLUSIVE: 1, Status.MET: 2}
 
 
 @dataclass(frozen=True)
-class Judged:
-    """An assessment, and for ranking its slack in the audit and then in each resample."""
+class AssessedDraws:
+    """An assessment, and for the ranking its `Contest.slack` and `Contest.certain` in each draw."""
 
     assessment: Assessment
     slack: Array
@@ -37,11 +33,11 @@ class Range:
 
     @classmethod
     def of(cls, criterion: Criterion, metric: MetricInfo) -> "Range":
-        """Slack is measured in half-widths of the range, or in the distance from its one end to the
-        ideal.
+        """Slack is in half-widths of the range, or in the distance from its one end to the ideal.
+
+        That puts criteria on different scales on one footing.
         """
-        low = -math.inf if criterion.min is None else criterion.min
-        high = math.inf if criterion.max is None else criterion.max
+        low, high = open_ended(*criterion.accepted)
         if not (metric.parity or criterion.behind_best or metric.ideal is None):
             # An end that no value can pass, like an accuracy of 1, is no edge to keep away from.
             if metric.direction == "higher" and high >= metric.ideal and criterion.min is not None:
@@ -58,87 +54,108 @@ class Range:
         return np.asarray(np.minimum(values - self.low, self.high - values) / self.scale)
 
     def status(self, figure: Figure) -> Status:
-        low, high = _limits(figure)
+        low, high = figure.limits
         if self.low <= low and high <= self.high:
-            return "met"
-        return "failed" if high < self.low or low > self.high else "inconclusive"
+            return Status.MET
+        return Status.FAILED if high < self.low or low > self.high else Status.INCONCLUSIVE
+
+    def holds(self, figures: Sequence[Figure], draws: Array) -> Array:
+        """In each draw, whether every figure's interval is inside, when moved with its value."""
+        shifts = draws - draws[:, :1]
+        lows, highs = np.transpose([figure.limits for figure in figures])
+        inside = (lows[:, None] + shifts >= self.low) & (highs[:, None] + shifts <= self.high)
+        return np.asarray(inside.all(axis=0))
 
 
-def _limits(figure: Figure) -> tuple[float, float]:
-    return (
-        -math.inf if figure.low is None else figure.low,
-        math.inf if figure.high is None else figure.high,
-    )
+@dataclass(frozen=True)
+class Assessor:
+    """Assesses a candidate on a test set that has this many `splits` and `people`."""
+
+    candidate: Measurements
+    test_set: str
+    splits: int
+    people: int
+    rivals: Sequence[Measurements]
+    comparison: Comparison
+
+    def assess(self, criterion: Criterion, metric: MetricInfo) -> AssessedDraws:
+        """The worst group decides. A group with no value leaves it undefined, unless one fails."""
+        record = self.candidate.record
+        figures = record.select(criterion.metric, criterion.attributes, self.test_set)
+        defined = [figure for figure in figures if figure.value is not None]
+        gaps = _gaps(criterion, figures, record.not_computed.get(metric.base))
+        base = Assessment(
+            criterion=criterion.id,
+            status=Status.UNDEFINED,
+            splits_met=[False] * self.splits,
+            not_assessed=[(f.attribute, f.group) for f in figures if not f.assessed],
+        )
+        undefined = AssessedDraws(
+            base.model_copy(update=gaps), np.full(DRAWS, np.nan), np.zeros(DRAWS, bool)
+        )
+        if not defined:
+            return undefined
+        draws = np.array([self.candidate.draws(figure, self.test_set) for figure in defined])
+        if criterion.behind_best:
+            figure, shortfall = self._behind_best(defined[0])
+            defined, draws = [figure], shortfall[None]
+        allowed = Range.of(criterion, metric)
+        slack = allowed.slack(draws)
+        statuses = [allowed.status(figure) for figure in defined]
+        worst = min(range(len(defined)), key=lambda at: (WORST_FIRST[statuses[at]], slack[at, 0]))
+        figure, status = defined[worst], statuses[worst]
+        if gaps and status is not Status.FAILED:
+            return undefined
+        found: dict[str, object] = {
+            "status": status,
+            "inside": bool(slack[:, 0].min() >= 0),
+            "attribute": figure.attribute,
+            "group": figure.group,
+            "value": figure.value,
+            "low": figure.low,
+            "high": figure.high,
+        }
+        if status is Status.INCONCLUSIVE:
+            found["more_people"] = _more_people(figure, allowed, self.people)
+        if not gaps:
+            found["splits_met"] = [_met_in_split(defined, at, allowed) for at in range(self.splits)]
+            found["value_span"] = (float(draws[:, 0].min()), float(draws[:, 0].max()))
+        return AssessedDraws(
+            base.model_copy(update=found),
+            undefined.slack if gaps else slack.min(axis=0),
+            allowed.holds(defined, draws),
+        )
+
+    def _behind_best(self, figure: Figure) -> tuple[Figure, Array]:
+        """The accuracy lost against the best other candidate, with its paired interval."""
+        accuracy = {each: self.comparison.accuracy(each) for each in self.rivals}
+        own = accuracy.pop(self.candidate)
+        others = [each for each, draws in accuracy.items() if not np.isnan(draws[0])]
+        best = max(others, key=lambda each: accuracy[each][0], default=self.candidate)
+        theirs = accuracy.get(best, own)
+        gap, margin = np.round(theirs - own, 10), float(paired_margin(theirs, own))
+        value, low, high = (_lost(float(gap[0]) + step) for step in (0, -margin, margin))
+        key = figure.key(self.comparison.test_set)
+        by_split = [
+            (each.record.figure(key) or figure).split_values for each in (best, self.candidate)
+        ]
+        per_split = tuple(
+            None if ahead is None or behind is None else _lost(ahead - behind)
+            for ahead, behind in zip(*by_split, strict=True)
+        )
+        lost = figure._replace(value=value, low=low, high=high, split_values=per_split)
+        return lost, np.maximum(gap, 0)
 
 
-def judge(
-    criterion: Criterion,
-    metric: MetricInfo,
-    candidate: Evidence,
-    rivals: Sequence[Evidence],
-    splits: int,
-    people: int,
-) -> Judged:
-    figures = candidate.select(criterion.metric, criterion.attributes)
-    assessed = [figure for figure in figures if figure.assessed]
-    defined = [figure for figure in assessed if figure.value is not None]
-    gaps = _gaps(criterion, figures, assessed, candidate.not_computed.get(metric.base))
-    skipped = [(figure.attribute, figure.group) for figure in figures if not figure.assessed]
-    base = Assessment(
-        criterion=criterion.id,
-        status="undefined",
-        splits_met=[False] * splits,
-        not_assessed=skipped,
-    )
-    unknown = Judged(
-        base.model_copy(update=gaps), np.full(1 + RESAMPLES, np.nan), np.zeros(1 + RESAMPLES, bool)
-    )
-    if not defined:
-        return unknown
-    draws = np.array([candidate.draws(figure) for figure in defined])
-    if criterion.behind_best:
-        figure, shortfall = _behind_best(defined[0], candidate, rivals)
-        defined, draws = [figure], shortfall[None]
-    allowed = Range.of(criterion, metric)
-    slack = allowed.slack(draws)
-    statuses = [allowed.status(figure) for figure in defined]
-    worst = min(
-        range(len(defined)),
-        key=lambda at: (statuses[at] != "failed", statuses[at] == "met", slack[at, 0]),
-    )
-    if gaps and statuses[worst] != "failed":
-        return unknown
-    shifts = draws - draws[:, :1]
-    lows, highs = np.transpose([_limits(figure) for figure in defined])
-    certain = (
-        (lows[:, None] + shifts >= allowed.low) & (highs[:, None] + shifts <= allowed.high)
-    ).all(axis=0)
-    figure = defined[worst]
-    assessment = {
-        "status": statuses[worst],
-        "inside": bool(slack[:, 0].min() >= 0),
-        "attribute": figure.attribute,
-        "group": figure.group,
-        "value": figure.value,
-        "low": figure.low,
-        "high": figure.high,
-        "splits_met": [not gaps and _met_in_split(defined, at, allowed) for at in range(splits)],
-        "more_people": _more_people(figure, allowed, people)
-        if statuses[worst] == "inconclusive"
-        else None,
-        "value_span": None if gaps else (float(draws[:, 0].min()), float(draws[:, 0].max())),
-    }
-    return Judged(
-        base.model_copy(update=assessment), unknown.slack if gaps else slack.min(axis=0), certain
-    )
+def _lost(gap: float) -> float:
+    return round(max(0.0, gap), 10)
 
 
-def _gaps(
-    criterion: Criterion, figures: list[Figure], assessed: list[Figure], lacking: str | None
-) -> dict[str, str]:
+def _gaps(criterion: Criterion, figures: list[Figure], lacking: str | None) -> dict[str, str]:
     """Where and why the criterion cannot be told, if there is such a place."""
     if not figures:
         return {"reason": lacking or "there is no group to compare"}
+    assessed = [figure for figure in figures if figure.assessed]
     for figure in assessed:
         if figure.value is None:
             return {
@@ -161,7 +178,7 @@ def _met_in_split(figures: Sequence[Figure], split: int, allowed: Range) -> bool
 def _more_people(figure: Figure, allowed: Range, people: int) -> int | None:
     """Intervals narrow with the root of the sample, so this many more would clear the threshold."""
     assert figure.value is not None
-    low, high = _limits(figure)
+    low, high = figure.limits
     value = figure.value
     if allowed.low <= value <= allowed.high:
         pairs = [(value - low, value - allowed.low), (high - value, allowed.high - value)]
@@ -174,24 +191,3 @@ def _more_people(figure: Figure, allowed: Range, people: int) -> int | None:
     factor = max(reach / room if room > 0 else math.inf for reach, room in pairs if reach > room)
     more = people * (factor**2 - 1)
     return max(10, int(float(f"{more:.2g}"))) if more < 1e9 else None
-
-
-def _behind_best(
-    figure: Figure, candidate: Evidence, rivals: Sequence[Evidence]
-) -> tuple[Figure, Array]:
-    """The accuracy lost against the best other candidate, with its paired interval."""
-    others = [
-        rival for rival in rivals if rival is not candidate and not np.isnan(rival.accuracy[0])
-    ] or [candidate]
-    best = max(others, key=lambda rival: rival.accuracy[0])
-    gap = np.round(best.accuracy - candidate.accuracy, 10)
-    margin = float(paired_margin(best.accuracy, candidate.accuracy))
-    value, low, high = (round(max(0.0, float(gap[0]) + step), 10) for step in (0, -margin, margin))
-    theirs = best.select("accuracy", [OVERALL])[0].split_values
-    per_split = tuple(
-        None if own is None or other is None else round(max(0.0, other - own), 10)
-        for own, other in zip(figure.split_values, theirs, strict=True)
-    )
-    return figure._replace(value=value, low=low, high=high, split_values=per_split), np.maximum(
-        gap, 0
-    )

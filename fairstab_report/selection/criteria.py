@@ -2,98 +2,122 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
 
-from fairstab_report.config.schema import Config
-from fairstab_report.records import OVERALL, Criterion, MetricInfo
-from fairstab_report.selection.evidence import Evidence
+from fairstab_report.config.schema import Config, CriterionSpec
+from fairstab_report.data.outcome import Outcome
+from fairstab_report.result.candidates import CandidateRecord
+from fairstab_report.result.figures import OVERALL
+from fairstab_report.result.metrics import Family, MetricInfo, Roles
+from fairstab_report.result.selection import Criterion
 
 ACCURACY_MARGIN = 0.01
-DEFAULTS: tuple[dict[str, Any], ...] = (
-    {"metric": "fpr_difference", "min": -0.1, "max": 0.1},
-    {"metric": "fnr_difference", "min": -0.1, "max": 0.1},
-    {"metric": "label_stability", "min": 0.9},
-    {"metric": "label_stability_ratio", "min": 0.95, "max": 1.05},
-)
 
 
-def criteria_metrics(config: Config) -> set[str]:
-    """Every metric that selection may compare candidates on."""
-    usual = {"accuracy", "impact_ratio", *(default["metric"] for default in DEFAULTS)}
-    return usual | {criterion.metric for criterion in config.criteria} | {objective_of(config)}
+def compared_metrics(config: Config, roles: Roles) -> set[str]:
+    """Every metric that selection or the report may compare candidates on."""
+    usual = {*roles.headline.values(), *roles.error_gaps, roles.impact}
+    return usual | {spec.metric for spec in config.criteria} | {objective_of(config, roles)}
 
 
-def objective_of(config: Config) -> str:
-    return config.selection.objective or ("accuracy" if config.data.target else "impact_ratio")
+def objective_of(config: Config, roles: Roles) -> str:
+    return config.selection.objective or (roles.accuracy if config.data.target else roles.impact)
 
 
 def attributes_for(metric: MetricInfo, group: str | None, config: Config) -> list[str]:
-    return [group] if group else config.attribute_names if metric.parity else [OVERALL]
+    if group:
+        return [group]
+    return config.attribute_names if metric.parity else [OVERALL]
 
 
 def resolve_criteria(
     config: Config,
+    outcome: Outcome,
     metrics: Mapping[str, MetricInfo],
-    evidence: Sequence[Evidence],
-    majority_share: float | None,
+    candidates: Sequence[CandidateRecord],
+    trivial_score: float | None,
 ) -> list[Criterion]:
-    specs = [criterion.model_dump() for criterion in config.criteria] or _defaults(
-        len(evidence), majority_share
-    )
-    drafts = []
-    for spec in specs:
-        metric = metrics[spec["metric"]]
-        attributes = attributes_for(metric, spec.get("group"), config)
-        if not config.criteria:
-            figures = [
-                figure for each in evidence for figure in each.select(metric.name, attributes)
-            ]
-            computed = {figure.attribute for figure in figures if figure.value is not None}
-            attributes = [attribute for attribute in attributes if attribute in computed]
-        if attributes:
-            drafts.append(_draft(spec, metric, attributes, default=not config.criteria))
-    drafts.sort(key=lambda criterion: criterion.family)
-    total, seen = Counter(draft.family for draft in drafts), Counter[str]()
+    """`trivial_score` is the accuracy of ignoring the features, or None without labels."""
+    if config.criteria:
+        return _numbered([_criterion(spec, metrics, config) for spec in config.criteria])
+    specs = outcome.default_criteria(trivial_score is not None)
+    defaults = [_criterion(spec, metrics, config) for spec in specs]
+    if trivial_score is not None:
+        accuracy = metrics[outcome.roles(True).accuracy]
+        defaults += _accuracy_defaults(accuracy, trivial_score, rivals=len(candidates) > 1)
     criteria = []
-    for draft in drafts:
-        seen[draft.family] += 1
-        suffix = f".{seen[draft.family]}" if total[draft.family] > 1 else ""
-        criteria.append(draft.model_copy(update={"id": draft.family + suffix}))
-    return criteria
+    for default in defaults:
+        attributes = [
+            attribute
+            for attribute in default.attributes
+            if any(_has_value(each, default.metric, attribute) for each in candidates)
+        ]
+        if attributes:
+            update = {"default": True, "attributes": attributes}
+            if default.family in (Family.ERROR_PARITY, Family.STABILITY_PARITY):
+                update["label"] = _label(metrics[default.metric], attributes)
+            criteria.append(default.model_copy(update=update))
+    return _numbered(criteria)
 
 
-def _defaults(candidates: int, majority_share: float | None) -> list[dict[str, Any]]:
-    if majority_share is None:
-        return [{"metric": "impact_ratio", "min": 0.8}, *DEFAULTS]
-    # Ranges include their ends, and equalling the majority's share is not beating it.
-    above = {
-        "metric": "accuracy",
-        "min": round(majority_share + 1e-9, 10),
-        "label": "Accuracy, above the majority class's share",
-    }
+def _has_value(candidate: CandidateRecord, metric: str, attribute: str) -> bool:
+    return any(figure.value is not None for figure in candidate.select(metric, [attribute]))
+
+
+def _accuracy_defaults(
+    metric: MetricInfo, trivial_score: float, *, rivals: bool
+) -> list[Criterion]:
+    above = Criterion(
+        id="",
+        family=Family.ACCURACY,
+        label=f"{metric.label}, above the majority class's share",
+        metric=metric.name,
+        attributes=[OVERALL],
+        # Ranges include their ends, and equalling the majority's share is not beating it.
+        min=round(trivial_score + 1e-9, 10),
+        max=None,
+    )
     behind = {
-        "metric": "accuracy",
+        "label": f"{metric.label} behind the best candidate",
+        "min": None,
         "max": ACCURACY_MARGIN,
         "behind_best": True,
-        "label": "Accuracy behind the best candidate",
     }
-    return [*([behind] if candidates > 1 else []), above, *DEFAULTS]
+    return [above.model_copy(update=behind), above] if rivals else [above]
 
 
-def _draft(
-    spec: Mapping[str, Any], metric: MetricInfo, attributes: list[str], *, default: bool
-) -> Criterion:
+def _criterion(spec: CriterionSpec, metrics: Mapping[str, MetricInfo], config: Config) -> Criterion:
+    metric = metrics[spec.metric]
+    attributes = attributes_for(metric, spec.group, config)
     by_group = attributes != [OVERALL]
-    stability = metric.family in ("stability", "uncertainty")
-    where = f"by {attributes[0]}" if len(attributes) == 1 else "on every attribute"
+    if metric.family in ("stability", "uncertainty"):
+        family = Family.STABILITY_PARITY if by_group else Family.STABILITY
+    else:
+        family = Family.ERROR_PARITY if by_group else Family.ACCURACY
     return Criterion(
         id="",
-        family=(("C1", "C2"), ("C3", "C4"))[stability][by_group],
-        label=spec.get("label") or (f"{metric.label} {where}" if by_group else metric.label),
+        family=family,
+        label=_label(metric, attributes),
         metric=metric.name,
         attributes=attributes,
-        min=spec.get("min"),
-        max=spec.get("max"),
-        default=default,
-        behind_best=spec.get("behind_best", False),
+        min=spec.min,
+        max=spec.max,
     )
+
+
+def _label(metric: MetricInfo, attributes: list[str]) -> str:
+    if attributes == [OVERALL]:
+        return metric.label
+    where = f"by {attributes[0]}" if len(attributes) == 1 else "on every attribute"
+    return f"{metric.label} {where}"
+
+
+def _numbered(criteria: Sequence[Criterion]) -> list[Criterion]:
+    """In order of family, with ids like C1, or C2.1 and C2.2 where a family has several."""
+    total, seen = Counter(criterion.family for criterion in criteria), Counter[Family]()
+    numbered = []
+    for criterion in sorted(criteria, key=lambda criterion: criterion.family):
+        family = criterion.family
+        seen[family] += 1
+        name = f"{family}.{seen[family]}" if total[family] > 1 else family.value
+        numbered.append(criterion.model_copy(update={"id": name}))
+    return numbered

@@ -6,59 +6,82 @@ from functools import cached_property
 import numpy as np
 
 from fairstab_report.catalog.rows import Array
-from fairstab_report.selection.evidence import are_tied, paired_margin
-
-MEETS, MEETS_BY_ESTIMATE, MISSES = 1, 2, 3
+from fairstab_report.result.selection import Tier
+from fairstab_report.selection.comparison import are_tied, paired_margin
 
 
 @dataclass(frozen=True)
-class Field:
-    """Candidates are in order of name. The last axis is the audit itself, then each resample."""
+class Contest:
+    """All that the order depends on. Candidates are in order of name.
 
-    slack: Array  # candidates, criteria, draws; NaN where undefined
-    certain: Array  # candidates, criteria, draws
-    objective: Array  # candidates, draws; higher is better
-    constant: Array  # candidates
-    tie_breakers: Array  # criteria: those that are not on the objective
+    Attributes:
+        slack: candidates by criteria by draws. How far inside its range the worst group lies:
+            negative outside it, and NaN where undefined.
+        certain: the same shape. Whether every group's whole interval is inside.
+        objective: candidates by draws. Higher is better.
+        barred: for each candidate, whether it cannot qualify whatever its figures.
+        tie_breakers: for each criterion, whether it is on something else than the objective.
+    """
+
+    slack: Array
+    certain: Array
+    objective: Array
+    barred: Array
+    tie_breakers: Array
     tie_margin: float
 
     @cached_property
     def tiers(self) -> Array:
-        inside = (self.slack >= 0).all(axis=1) & ~self.constant[:, None] & (self.slack.shape[1] > 0)
-        return np.where(
-            inside, np.where(self.certain.all(axis=1), MEETS, MEETS_BY_ESTIMATE), MISSES
-        )
+        """Candidates by draws. With no criterion to meet, nothing qualifies."""
+        criteria = self.slack.shape[1]
+        inside = (self.slack >= 0).all(axis=1) & ~self.barred[:, None] & (criteria > 0)
+        meeting = np.where(self.certain.all(axis=1), Tier.MEETS, Tier.MEETS_BY_ESTIMATE)
+        return np.where(inside, meeting, Tier.MISSES)
 
     @cached_property
     def _margins(self) -> Array:
         return np.array([paired_margin(row, self.objective) for row in self.objective])
 
-    def order(self, draw: int = 0) -> tuple[Array, Array]:
-        """The candidates from first to last, and which of them tie for the lead of their tier."""
-        tiers, slack = self.tiers[:, draw], self.slack[:, :, draw]
-        objective = np.nan_to_num(self.objective[:, draw], nan=-1e100)
+    def tied(self, draw: int = 0) -> Array:
+        """Which candidates share the lead of a qualifying tier."""
+        tiers, objective = self.tiers[:, draw], self.objective[:, draw]
         tied = np.zeros(len(tiers), bool)
-        for tier in (MEETS, MEETS_BY_ESTIMATE):
-            if len(peers := np.flatnonzero(tiers == tier)):
+        for tier in (Tier.MEETS, Tier.MEETS_BY_ESTIMATE):
+            peers = np.flatnonzero((tiers == tier) & ~np.isnan(objective))
+            if len(peers) > 1:
                 leader = peers[objective[peers].argmax()]
-                with_leader = are_tied(
-                    objective[peers] - objective[leader],
-                    self._margins[leader, peers],
-                    self.tie_margin,
-                )
-                tied[peers] = with_leader & (with_leader.sum() > 1)
-        worst_slack = np.min(slack[:, self.tie_breakers], axis=1, initial=1e100)
-        miss = -np.nansum(np.minimum(slack, 0), axis=1)
-        within = np.where(tiers == MISSES, miss, np.where(tied, -worst_slack, -objective))
-        then = np.where(tiers == MISSES, -objective, 0)
-        return np.lexsort(
-            (then, within.round(10), ~tied, np.isnan(slack).sum(axis=1), self.constant, tiers)
-        ), tied
+                gaps = objective[peers] - objective[leader]
+                with_leader = are_tied(gaps, self._margins[leader, peers], self.tie_margin)
+                if with_leader.sum() > 1:
+                    tied[peers] = with_leader
+        return tied
+
+    def order(self, draw: int = 0) -> Array:
+        """The candidates from first to last."""
+        tiers, slack, tied = self.tiers[:, draw], self.slack[:, :, draw], self.tied(draw)
+        misses = tiers == Tier.MISSES
+        # In every key, less comes first.
+        behind = np.nan_to_num(-self.objective[:, draw], nan=np.inf)
+        total_miss = -np.nansum(np.minimum(slack, 0), axis=1)
+        least_room = np.min(slack[:, self.tie_breakers], axis=1, initial=np.inf)
+        # Those that miss go by how far. Those that tie cannot be told apart on the objective, so
+        # they go by their room on the other criteria. The rest go by the objective.
+        merit = np.select([misses, tied], [total_miss, -least_room], behind)
+        keys = (
+            tiers,
+            self.barred,
+            np.isnan(slack).sum(axis=1),  # An undefined criterion adds nothing to the total miss.
+            ~tied,
+            merit.round(10),  # Rounding error must not break a tie.
+            np.where(misses, behind, 0),
+        )
+        # lexsort takes the weightiest key last, and leaves equals as they were: in order of name.
+        return np.lexsort(keys[::-1])
 
     def first_shares(self) -> Array:
-        draws = self.objective.shape[1]
-        firsts = [self.order(draw)[0][0] for draw in range(1, draws)]
-        return np.bincount(firsts, minlength=len(self.constant)) / len(firsts)
+        """How often each candidate comes first when the people are resampled."""
+        firsts = [self.order(draw)[0] for draw in range(1, self.objective.shape[1])]
+        return np.bincount(firsts, minlength=len(self.barred)) / len(firsts)
 
 
 def pareto_front(merits: Array) -> Array:

@@ -2,22 +2,24 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from fairstab_report.catalog.rows import Array
-from fairstab_report.config.loading import incumbent_of
 from fairstab_report.config.schema import Config
-from fairstab_report.metrics.panel import RESAMPLES, Panel
-from fairstab_report.records import (
-    TEST,
+from fairstab_report.measurement.measurements import DRAWS, Measurements
+from fairstab_report.measurement.population import ScoredPopulation
+from fairstab_report.result.figures import TEST
+from fairstab_report.result.metrics import Family, MetricInfo, Roles
+from fairstab_report.result.selection import (
+    Alternatives,
     Criterion,
-    FunnelStep,
-    MetricInfo,
-    NearestMiss,
+    Multiplicity,
     Selection,
     Standing,
-    ThresholdChange,
+    Tier,
 )
 from fairstab_report.selection.alternatives import (
     as_accurate,
@@ -25,188 +27,137 @@ from fairstab_report.selection.alternatives import (
     find_multiplicity,
     most_accurate,
 )
-from fairstab_report.selection.assessment import Judged, judge
-from fairstab_report.selection.criteria import attributes_for, objective_of, resolve_criteria
-from fairstab_report.selection.evidence import Evidence, moved_cells
-from fairstab_report.selection.ranking import MISSES, Field, pareto_front
+from fairstab_report.selection.assessment import AssessedDraws, Assessor
+from fairstab_report.selection.comparison import Comparison
+from fairstab_report.selection.criteria import attributes_for, objective_of
+from fairstab_report.selection.funnel import count_funnel, find_nearest_miss
+from fairstab_report.selection.ranking import Contest, pareto_front
 
-THRESHOLD_STEP = 10_000
 
+@dataclass(frozen=True)
+class Selector:
+    """`candidates` are in order of name. Of the test sets, only `test` bears on the choice."""
 
-def select(
-    config: Config,
-    metrics: Mapping[str, MetricInfo],
-    evidence: Mapping[str, Sequence[Evidence]],
-    panels: Mapping[str, Panel],
-    decisions: Mapping[str, Array],
-    majority_share: float | None,
-) -> Selection:
-    """`evidence` lists the candidates by name for each test set.
+    config: Config
+    metrics: Mapping[str, MetricInfo]
+    roles: Roles
+    criteria: Sequence[Criterion]
+    candidates: Sequence[Measurements]
+    populations: Mapping[str, ScoredPopulation]
 
-    Only `test` bears on the choice.
-    """
-    tested = evidence[TEST]
-    criteria = resolve_criteria(config, metrics, tested, majority_share)
-    judged = {
-        name: [
-            [
-                judge(
-                    c,
-                    metrics[c.metric],
-                    each,
-                    rivals,
-                    panels[name].splits,
-                    len(panels[name].people),
-                )
-                for c in criteria
-            ]
-            for each in rivals
-        ]
-        for name, rivals in evidence.items()
-    }
-    ranking = _rank(config, metrics, criteria, tested, judged)
-    tie_margin, incumbent = config.selection.tie_margin, incumbent_of(config)
-    best = most_accurate(tested)
-    baseline = next((each for each in tested if each.name == incumbent), best)
-    equals = [best, *as_accurate(best, tested, tie_margin)] if best else []
-    return Selection(
-        objective=objective_of(config),
-        tie_margin=tie_margin,
-        incumbent=incumbent,
-        criteria=criteria,
-        ranking=ranking,
-        funnel=_funnel(criteria, ranking, tested),
-        nearest_miss=_nearest_miss(criteria, ranking[0], tested),
-        alternatives=find_alternatives(
-            baseline, tested, criteria, metrics, config.attribute_names, tie_margin
+    def select(self) -> Selection:
+        ranking = self._ranking()
+        records = {each.name: each.record for each in self.candidates}
+        return Selection(
+            objective=self._objective.name,
+            tie_margin=self.config.selection.tie_margin,
+            incumbent=self.config.incumbent,
+            criteria=list(self.criteria),
+            ranking=ranking,
+            funnel=count_funnel(self.criteria, ranking, records),
+            nearest_miss=find_nearest_miss(self.criteria, ranking[0], records),
+            alternatives=self._alternatives(),
+            multiplicity=self._multiplicity(),
         )
-        if baseline and len(tested) > 1
-        else None,
-        multiplicity=find_multiplicity(
-            {e.name: decisions[e.name] for e in equals},
-            panels[TEST],
-            config.evaluation.min_group_size,
+
+    @cached_property
+    def _objective(self) -> MetricInfo:
+        return self.metrics[objective_of(self.config, self.roles)]
+
+    @cached_property
+    def _comparison(self) -> Comparison:
+        return Comparison(self.roles, TEST, self.config.selection.tie_margin)
+
+    def _assess(self, candidate: Measurements, test_set: str) -> list[AssessedDraws]:
+        population = self.populations[test_set]
+        comparison = Comparison(self.roles, test_set, self.config.selection.tie_margin)
+        assessor = Assessor(
+            candidate, test_set, population.splits, population.people, self.candidates, comparison
         )
-        if len(equals) > 1
-        else None,
-    )
+        return [assessor.assess(each, self.metrics[each.metric]) for each in self.criteria]
 
-
-def _rank(
-    config: Config,
-    metrics: Mapping[str, MetricInfo],
-    criteria: Sequence[Criterion],
-    tested: Sequence[Evidence],
-    judged: Mapping[str, list[list[Judged]]],
-) -> list[Standing]:
-    objective = metrics[objective_of(config)]
-    where = attributes_for(objective, None, config)
-    shape = (len(tested), len(criteria), 1 + RESAMPLES)
-    field = Field(
-        slack=np.reshape([[each.slack for each in row] for row in judged[TEST]], shape),
-        certain=np.reshape([[each.certain for each in row] for row in judged[TEST]], shape),
-        objective=np.array([each.merit(objective, where) for each in tested]),
-        constant=np.array([each.constant for each in tested]),
-        tie_breakers=np.array(
-            [(c.metric, c.attributes) != (objective.name, where) for c in criteria], bool
-        ),
-        tie_margin=config.selection.tie_margin,
-    )
-    order, tied = field.order()
-    shares = field.first_shares()
-    merits = np.column_stack(
-        [
-            field.objective[:, 0],
-            *(
-                _merits(c, metrics[c.metric], tested, field.slack[:, at, 0])
-                for at, c in enumerate(criteria)
+    def _contest(self, assessed: Sequence[Sequence[AssessedDraws]]) -> Contest:
+        objective = self._objective
+        where = attributes_for(objective, None, self.config)
+        shape = (len(self.candidates), len(self.criteria), DRAWS)
+        return Contest(
+            slack=np.reshape([[each.slack for each in row] for row in assessed], shape),
+            certain=np.reshape([[each.certain for each in row] for row in assessed], shape),
+            objective=np.array(
+                [self._comparison.merit(each, objective, where) for each in self.candidates]
             ),
-        ]
-    )
-    merits[field.constant] = np.nan
-    front = pareto_front(merits) & ~field.constant
-    plain = {each.name: each for each in tested}
-    standings: list[Standing] = []
-    for place, at in enumerate(order.tolist()):
-        tier = int(field.tiers[at, 0])
-        shares_rank = bool(place and tied[at] and standings[-1].tied and standings[-1].tier == tier)
-        merit = float(field.objective[at, 0])
-        standings.append(
-            Standing(
-                candidate=tested[at].name,
-                rank=standings[-1].rank if shares_rank else place + 1,
-                tier=tier,
-                tied=bool(tied[at]),
-                pareto=bool(front[at]),
-                first_share=float(shares[at]),
-                moved=moved_cells(tested[at], plain.get(tested[at].model, tested[at])),
-                objective=None
-                if math.isnan(merit)
-                else round(merit if objective.direction == "higher" else -merit, 10),
-                assessments=[each.assessment for each in judged[TEST][at]],
-                confirmations={
-                    name: [each.assessment for each in rows[at]]
-                    for name, rows in judged.items()
-                    if name != TEST
-                },
-            )
+            barred=np.array([each.record.constant for each in self.candidates]),
+            tie_breakers=np.array(
+                [(c.metric, c.attributes) != (objective.name, where) for c in self.criteria], bool
+            ),
+            tie_margin=self.config.selection.tie_margin,
         )
-    return standings
 
+    def _front(self, contest: Contest) -> Array:
+        """Who is on the Pareto front of the objective and the criteria's metrics."""
+        on_criteria = [
+            [
+                self._comparison.merit(each, self.metrics[c.metric], c.attributes, c.accepted)[0]
+                for each in self.candidates
+            ]
+            for c in self.criteria
+        ]
+        merits = np.column_stack([contest.objective[:, 0], *on_criteria])
+        merits[contest.barred] = np.nan
+        return pareto_front(merits) & ~contest.barred
 
-def _merits(
-    criterion: Criterion, metric: MetricInfo, tested: Sequence[Evidence], slack: Array
-) -> Array:
-    """How well each candidate does on a criterion's metric; for one with no better direction, its
-    slack.
-    """
-    return (
-        slack
-        if metric.direction == "none"
-        else np.array([e.merit(metric, criterion.attributes)[0] for e in tested])
-    )
-
-
-def _funnel(
-    criteria: Sequence[Criterion], ranking: Sequence[Standing], tested: Sequence[Evidence]
-) -> list[FunnelStep]:
-    """Counts of fitted models, as in the paper: each candidate counts once in each split."""
-    families: list[str] = sorted({criterion.family for criterion in criteria})
-    steps = [[family] for family in families] + [[families[0], family] for family in families[1:]]
-    steps = [[], *steps, *([families] if len(families) > 2 else [])] if families else []
-    models = {each.name: each.model for each in tested}
-    funnel = []
-    for step in steps:
-        counts = dict.fromkeys(models.values(), 0)
-        for standing in ranking:
-            met = np.array([assessment.splits_met for assessment in standing.assessments])
-            counts[models[standing.candidate]] += int(
-                met[[c.family in step for c in criteria]].all(axis=0).sum()
+    def _ranking(self) -> list[Standing]:
+        assessed = [self._assess(candidate, TEST) for candidate in self.candidates]
+        contest = self._contest(assessed)
+        tied, shares, front = contest.tied(), contest.first_shares(), self._front(contest)
+        by_name = {each.name: each for each in self.candidates}
+        standings: list[Standing] = []
+        for place, at in enumerate(contest.order().tolist(), 1):
+            candidate, tier = self.candidates[at], Tier(contest.tiers[at, 0])
+            ahead = standings[-1] if standings else None
+            shares_rank = ahead and tied[at] and ahead.tied and ahead.tier == tier
+            plain = by_name.get(candidate.record.model, candidate)
+            standings.append(
+                Standing(
+                    candidate=candidate.name,
+                    rank=ahead.rank if ahead and shares_rank else place,
+                    tier=tier,
+                    tied=bool(tied[at]),
+                    pareto=bool(front[at]),
+                    first_share=float(shares[at]),
+                    moved=self._comparison.moved(candidate, plain),
+                    objective=self._objective_value(float(contest.objective[at, 0])),
+                    assessments=[each.assessment for each in assessed[at]],
+                    confirmations={
+                        name: [each.assessment for each in self._assess(candidate, name)]
+                        for name in self.populations
+                        if name != TEST
+                    },
+                )
             )
-        funnel.append(FunnelStep(families=step, counts=counts))
-    return funnel
+        return standings
 
+    def _objective_value(self, merit: float) -> float | None:
+        """The worst group's value, or for a parity metric its distance from parity."""
+        if math.isnan(merit):
+            return None
+        return round(merit if self._objective.direction == "higher" else -merit, 10)
 
-def _nearest_miss(
-    criteria: Sequence[Criterion], first: Standing, tested: Sequence[Evidence]
-) -> NearestMiss | None:
-    """The first of the rest, and the thresholds that its estimates would meet, if any would do."""
-    if first.tier != MISSES or not criteria:
-        return None
-    changes = []
-    constant = next(each.constant for each in tested if each.name == first.candidate)
-    for criterion, assessment in zip(criteria, first.assessments, strict=True):
-        if assessment.value_span is None or constant:
-            return NearestMiss(candidate=first.candidate, changes=[])
-        least, most = assessment.value_span
-        if criterion.min is not None and least < criterion.min:
-            new = math.floor(least * THRESHOLD_STEP) / THRESHOLD_STEP
-            changes.append(
-                ThresholdChange(criterion=criterion.id, side="min", old=criterion.min, new=new)
-            )
-        if criterion.max is not None and most > criterion.max:
-            new = math.ceil(most * THRESHOLD_STEP) / THRESHOLD_STEP
-            changes.append(
-                ThresholdChange(criterion=criterion.id, side="max", old=criterion.max, new=new)
-            )
-    return NearestMiss(candidate=first.candidate, changes=changes)
+    def _alternatives(self) -> Alternatives | None:
+        deployed = (each for each in self.candidates if each.name == self.config.incumbent)
+        baseline = next(deployed, most_accurate(self.candidates, self._comparison))
+        if baseline is None or len(self.candidates) < 2:
+            return None
+        gaps = [
+            (self.metrics[c.metric], c.attributes)
+            for c in self.criteria
+            if c.family is Family.ERROR_PARITY and self.metrics[c.metric].parity
+        ] or [(self.metrics[name], self.config.attribute_names) for name in self.roles.error_gaps]
+        return find_alternatives(baseline, self.candidates, gaps, self._comparison)
+
+    def _multiplicity(self) -> Multiplicity | None:
+        best = most_accurate(self.candidates, self._comparison)
+        if best is None or not (others := as_accurate(best, self.candidates, self._comparison)):
+            return None
+        least = self.config.evaluation.min_group_size
+        return find_multiplicity([best, *others], self.populations[TEST], least)

@@ -1,1 +1,1 @@
-"""From a dataset and splits to each candidate's scores."""
+"""From a dataset and splits to each candidate's outputs."""

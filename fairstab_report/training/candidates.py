@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING
 
 from fairstab_report import limits
 from fairstab_report.catalog.metrics import Need
@@ -15,20 +15,29 @@ from fairstab_report.catalog.models import (
 )
 from fairstab_report.config.schema import Config, Model
 from fairstab_report.errors import AuditError
-from fairstab_report.records import Finding
+from fairstab_report.result.findings import Finding, FindingKind
+
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Candidate:
+    """A model with one intervention at one level, or with none. A recorded one has no estimator."""
+
     model_name: str
     model: Model
-    estimator: Any = None
+    estimator: "BaseEstimator | None" = None
     raw: bool = False
     intervention_type: str = NO_INTERVENTION
     intervention_name: str | None = None
     level: float = 0.0
     attribute: str | None = None
     refit_on_test: bool = False
+
+    @property
+    def trained(self) -> bool:
+        return self.estimator is not None
 
     @property
     def intervention(self) -> InterventionType:
@@ -42,12 +51,12 @@ class Candidate:
     def name(self) -> str:
         if self.intervention_type == NO_INTERVENTION:
             return self.model_name
-        level = f" {self.level:g}" if self.intervention.transformer else ""
+        level = f" {self.level:g}" if self.intervention.swept else ""
         return f"{self.model_name} + {self.intervention_label}{level}"
 
     @property
-    def view(self) -> tuple[str, str, float, bool, bool]:
-        """Candidates with equal views train on the same matrices."""
+    def input_kind(self) -> tuple[str, str, float, bool, bool]:
+        """Candidates of one kind train on the same matrices."""
         transformer = self.intervention.transformer or ""
         return (
             transformer,
@@ -65,12 +74,12 @@ class Candidate:
 
 
 def list_candidates(
-    config: Config, estimators: Mapping[str, Any]
+    config: Config, estimators: Mapping[str, "BaseEstimator"]
 ) -> tuple[list[Candidate], list[Finding]]:
     """The candidates, and a finding for each model that an intervention had to pass over."""
     trained = sum(model.type != RECORDED for model in config.models.values())
     count = len(config.models) + sum(
-        len(set(i.levels) - {0}) * len(i.models or range(trained)) for i in config.interventions
+        len(i.sweep) * len(i.models or range(trained)) for i in config.interventions
     )
     limits.require(count, limits.CANDIDATES, "candidates", "List fewer models or levels.")
     candidates, findings = [], []
@@ -93,11 +102,9 @@ def list_candidates(
                 )
             if obstacle:
                 text = f"{name} was not tried with {changed.intervention_label}: it {obstacle}."
-                findings.append(Finding(kind="skipped", level="note", text=text))
+                findings.append(Finding.note(FindingKind.SKIPPED, text))
             else:
-                candidates += [
-                    replace(changed, level=level) for level in sorted(set(spec.levels) - {0})
-                ]
+                candidates += [replace(changed, level=level) for level in spec.sweep]
     for name, repeats in Counter(candidate.name for candidate in candidates).items():
         if repeats > 1:
             raise AuditError(
@@ -107,7 +114,7 @@ def list_candidates(
     return candidates, findings
 
 
-def _plain(name: str, model: Model, given: Any) -> Candidate:
+def _plain(name: str, model: Model, given: "BaseEstimator | None") -> Candidate:
     if model.type == RECORDED:
         return Candidate(name, model)
     from fairstab_report.training.estimators import build_estimator, takes_raw_columns

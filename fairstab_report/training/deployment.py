@@ -2,38 +2,46 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metaestimators import available_if
 
 from fairstab_report.catalog.rows import Array
+from fairstab_report.catalog.rules import Rule
 from fairstab_report.config.schema import Config
-from fairstab_report.data.attributes import UNKNOWN, Attribute
+from fairstab_report.data.attributes import Attribute
 from fairstab_report.data.columns import Reading, name_key
 from fairstab_report.data.dataset import Dataset
 from fairstab_report.data.features import Feature, raw_frame
-from fairstab_report.data.formats import frame_table
+from fairstab_report.data.population import UNKNOWN
+from fairstab_report.data.readers import frame_table
 from fairstab_report.data.splits import Split
 from fairstab_report.errors import AuditError
-from fairstab_report.training import plan, tasks
+from fairstab_report.training import fitting
 from fairstab_report.training.candidates import Candidate
-from fairstab_report.training.learners import Plain
-from fairstab_report.training.matrices import Matrices, Views
+from fairstab_report.training.fitting import Recipe
+from fairstab_report.training.learners import Matrix, Plain
+from fairstab_report.training.matrices import Inputs, Transformer
+from fairstab_report.training.running.pool import Pool
+from fairstab_report.training.running.runner import Runner
+from fairstab_report.training.tasks import one_thread
+from fairstab_report.training.tuning import Tuning
 
 REFIT = "This pipeline is fitted as it was audited. To fit on other rows, audit them."
 
 
 class Prepared(NamedTuple):
-    matrix: Any
+    matrix: Matrix
     groups: Array
 
 
 class _Fitted(BaseEstimator):
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: object, y: object = None) -> Self:
         raise AuditError(REFIT)
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -48,8 +56,8 @@ class Preparation(_Fitted):
     raw_columns: Sequence[str]
     missing: Sequence[str]
     readings: Mapping[str, Reading]
-    encoder: Any
-    transformer: Any
+    encoder: ColumnTransformer | None
+    transformer: Transformer | None
     attribute: Attribute | None
 
     def transform(self, X: pd.DataFrame) -> Prepared:
@@ -77,7 +85,7 @@ class Decision(ClassifierMixin, _Fitted):
     """
 
     learners: Sequence[Plain]
-    threshold: float
+    rule: Rule
     labels: Array
     gives_scores: bool
 
@@ -85,16 +93,17 @@ class Decision(ClassifierMixin, _Fitted):
     def classes_(self) -> Array:
         return np.sort(self.labels)
 
-    def _score(self, X: Prepared) -> Array:
-        return np.asarray(np.mean([learner.score(*X) for learner in self.learners], axis=0))
-
     def predict(self, X: Prepared) -> Array:
-        return np.asarray(self.labels[(self._score(X) > self.threshold).astype(int)])
+        return np.asarray(self.labels[self.rule.decide(_mean_score(self.learners, X)).astype(int)])
 
     @available_if(lambda self: self.gives_scores)
     def predict_proba(self, X: Prepared) -> Array:
-        score = self._score(X)
+        score = _mean_score(self.learners, X)
         return np.column_stack([1 - score, score])[:, np.argsort(self.labels)]
+
+
+def _mean_score(learners: Sequence[Plain], prepared: Prepared) -> Array:
+    return np.asarray(np.mean([learner.score(*prepared) for learner in learners], axis=0))
 
 
 def fit_pipeline(
@@ -108,17 +117,17 @@ def fit_pipeline(
     """The candidate fitted on the training rows of `split`, after tuning on those of `tuning`."""
     assert dataset.features
     settings = config.evaluation
-    tuned = _tune(candidate, tuning, config, Views(dataset, settings.min_group_size))
-    recipe = replace(plan.base_recipe(candidate, split, settings), tuned=tuned)
-    view = Views(dataset, settings.min_group_size).get(candidate, split)
-    with tasks.one_thread(candidate.estimator):
+    tuned = _tune(Tuning(candidate, dataset.outcome, [tuning], settings), dataset)
+    recipe = replace(Recipe.of(candidate, dataset.outcome, split, settings), tuned=tuned)
+    built = Inputs(dataset, settings.min_group_size).get(candidate, split)
+    train = built.matrices.train
+    with one_thread(candidate.estimator):
         if settings.predictor == "single":
-            learners = [tasks.fit_full(recipe, view.matrices.train)]
+            learners = [fitting.fit_full(recipe, train)]
         else:
-            recipe = _with_start(recipe, view.matrices)
-            learners = [
-                tasks.fit_member(recipe, view.matrices.train, number) for number in range(members)
-            ]
+            start = fitting.find_head_start(recipe, train)
+            learners = [fitting.fit_member(recipe, train, at, start) for at in range(members)]
+        rule = recipe.rule.fit(_mean_score(learners, Prepared(train.matrix, train.groups)))
     needed = candidate.attribute if candidate.intervention.needs_attribute else None
     columns = [
         *dataset.features.raw_columns,
@@ -129,38 +138,18 @@ def fit_pipeline(
         dataset.features.raw_columns,
         config.data.missing,
         {name_key(name): dataset.source.table.column(name).reading for name in columns},
-        view.encoder,
-        view.transformer,
+        built.encoder,
+        built.transformer,
         dataset.attributes[needed] if needed else None,
     )
-    decision = Decision(
-        learners, recipe.threshold, _labels(dataset), "scores" in candidate.provides
-    )
+    decision = Decision(learners, rule, _labels(dataset), "scores" in candidate.provides)
     return Pipeline([("prepare", preparation), ("decide", decision)])
 
 
-def _tune(candidate: Candidate, split: Split, config: Config, views: Views) -> Mapping[str, Any]:
-    rounds = plan.tune(candidate, [split], config.evaluation)
-    try:
-        jobs = next(rounds)
-        rounds.send(
-            [
-                tasks.Task(
-                    j.function, j.recipe, views.get(candidate, j.split).matrices, j.arguments
-                )()
-                for j in jobs
-            ]
-        )
-    except StopIteration as stop:
-        recipe: tasks.Recipe = stop.value[0]
-    return recipe.tuned
-
-
-def _with_start(recipe: tasks.Recipe, matrices: Matrices) -> tasks.Recipe:
-    if not plan.wants_start(recipe, matrices):
-        return recipe
-    start = tasks.find_start(recipe, matrices).values
-    return replace(recipe, start=start if start.size else None)
+def _tune(tuning: Tuning, dataset: Dataset) -> Mapping[str, object]:
+    runner = Runner(Inputs(dataset, tuning.settings.min_group_size), Pool(jobs=1, scheduler=None))
+    ((_, entries),) = runner.run({tuning.candidate: tuning.jobs})
+    return tuning.recipes(entries)[0].tuned
 
 
 def _labels(dataset: Dataset) -> Array:

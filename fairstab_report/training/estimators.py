@@ -3,7 +3,6 @@
 import inspect
 import pkgutil
 from collections.abc import Collection, Iterator, Mapping
-from typing import Any
 
 from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_classifier
 from sklearn.pipeline import Pipeline
@@ -11,7 +10,8 @@ from sklearn.utils.validation import has_fit_parameter
 
 from fairstab_report.catalog.models import MODEL_TYPES, RECORDED
 from fairstab_report.config.schema import Model
-from fairstab_report.errors import AuditError, describe, suggest
+from fairstab_report.errors import AuditError, describe, listing, suggest
+from fairstab_report.training.libraries import private
 
 SEED_PARAMETERS = ("random_state", "random_seed", "seed")
 THREAD_PARAMETERS = ("n_jobs", "nthread", "num_threads", "thread_count")
@@ -19,7 +19,7 @@ THREAD_PARAMETERS = ("n_jobs", "nthread", "num_threads", "thread_count")
 COLUMN_STEPS = ("ColumnTransformer", "Encoder", "Vectorizer", "FunctionTransformer")
 
 
-def build_estimator(name: str, model: Model, given: Any = None) -> Any:
+def build_estimator(name: str, model: Model, given: BaseEstimator | None = None) -> BaseEstimator:
     """An unfitted estimator with the model's `params`, its `search` checked as well."""
     place = f"models.{name}"
     try:
@@ -49,7 +49,7 @@ def build_estimator(name: str, model: Model, given: Any = None) -> Any:
     return estimator
 
 
-def _required(model: Model) -> dict[str, Any]:
+def _required(model: Model) -> dict[str, object]:
     """The given parameters that the class cannot be built without."""
     signature = inspect.signature(
         pkgutil.resolve_name(MODEL_TYPES.get(model.type, model.type))
@@ -61,7 +61,7 @@ def _required(model: Model) -> dict[str, Any]:
     }
 
 
-def _import_classifier(kind: str, place: str) -> Any:
+def _import_classifier(kind: str, place: str) -> type[BaseEstimator]:
     path = MODEL_TYPES.get(kind, kind)
     if "." not in path and ":" not in path:
         raise AuditError(
@@ -93,41 +93,53 @@ def _import_classifier(kind: str, place: str) -> Any:
     return found
 
 
-def _is_lightgbm(estimator: Any) -> bool:
+def _is_lightgbm(estimator: BaseEstimator) -> bool:
     return any(base.__module__.startswith("lightgbm.") for base in type(estimator).__mro__)
 
 
-def _parameter_names(estimator: Any) -> Collection[str]:
+def _parameter_names(estimator: BaseEstimator, given: Collection[str]) -> Collection[str]:
     names = set(estimator.get_params())
-    if _is_lightgbm(estimator):  # It takes any keyword, and ignores those that it does not know.
-        from lightgbm.basic import _ConfigAliases
+    # LightGBM takes any keyword, and ignores those that it does not know.
+    if _is_lightgbm(estimator) and not names.issuperset(given):
+        import lightgbm
 
-        names.update(*_ConfigAliases._get_all_param_aliases().values())
+        aliases = private(
+            lightgbm,
+            "basic._ConfigAliases._get_all_param_aliases",
+            "LightGBM",
+            f"check the parameters {listing(sorted(set(given) - names))}",
+        )
+        names.update(*aliases().values())
     return names
 
 
-def _check_names(estimator: Any, given: Collection[str], place: str) -> None:
-    known = _parameter_names(estimator)
+def _check_names(estimator: BaseEstimator, given: Collection[str], place: str) -> None:
+    known = _parameter_names(estimator, given)
     for name in (name for name in given if name not in known):
         replaced = name == "penalty" and "l1_ratio" in known  # scikit-learn 1.10 removed it.
         hint = "Use l1_ratio: 0 is l2, 1 is l1." if replaced else suggest(name, known)
         raise AuditError(f"{place}: {type(estimator).__name__} has no parameter {name!r}. {hint}")
 
 
-def _check_values(estimator: Any) -> None:
+def _check_values(estimator: BaseEstimator) -> None:
+    """scikit-learn's `fit` checks the parameters' values before it misses its data."""
     for part in _parts(estimator):
-        if type(part).__module__.startswith("sklearn.") and hasattr(part, "_parameter_constraints"):
-            part._validate_params()
+        if type(part).__module__.startswith("sklearn."):
+            try:
+                part.fit()
+            except TypeError as error:
+                if isinstance(error, ValueError):  # A bad value raises an error of both types.
+                    raise
 
 
-def _parts(estimator: Any) -> Iterator[Any]:
+def _parts(estimator: BaseEstimator) -> Iterator[BaseEstimator]:
     yield estimator
     yield from (
         value for value in estimator.get_params().values() if isinstance(value, BaseEstimator)
     )
 
 
-def takes_raw_columns(estimator: Any) -> bool:
+def takes_raw_columns(estimator: BaseEstimator) -> bool:
     """Whether it has a step that selects or encodes columns, or a first step of the user's own."""
     pipelines = [part for part in _parts(estimator) if isinstance(part, Pipeline) and len(part) > 1]
     return any(type(part).__name__.endswith(COLUMN_STEPS) for part in _parts(estimator)) or any(
@@ -136,7 +148,7 @@ def takes_raw_columns(estimator: Any) -> bool:
     )
 
 
-def takes_sparse(estimator: Any) -> bool:
+def takes_sparse(estimator: BaseEstimator) -> bool:
     """The built-in types learn the same from a sparse matrix. XGBoost, for one, does not."""
     kind = type(estimator)
     built_in = {(path.partition(".")[0], path.rpartition(".")[2]) for path in MODEL_TYPES.values()}
@@ -147,7 +159,7 @@ def takes_sparse(estimator: Any) -> bool:
     )
 
 
-def weight_keyword(estimator: Any) -> str | None:
+def weight_keyword(estimator: BaseEstimator) -> str | None:
     """The keyword under which `fit` takes sample weights, if it does."""
     if isinstance(estimator, Pipeline):
         name, last = estimator.steps[-1]
@@ -156,7 +168,9 @@ def weight_keyword(estimator: Any) -> str | None:
     return "sample_weight" if has_fit_parameter(estimator, "sample_weight") else None
 
 
-def prepared(estimator: Any, tuned: Mapping[str, Any], seed: int, *, keep_own_seed: bool) -> Any:
+def prepared(
+    estimator: BaseEstimator, tuned: Mapping[str, object], seed: int, *, keep_own_seed: bool
+) -> BaseEstimator:
     """A single-threaded copy with the tuned parameters and a seed in every place that takes one."""
     copy = clone(estimator).set_params(**clone(dict(tuned), safe=False))
     changes = {}
@@ -172,7 +186,7 @@ def prepared(estimator: Any, tuned: Mapping[str, Any], seed: int, *, keep_own_se
     return copy.set_params(**changes)
 
 
-def _owner(estimator: Any, parameter: str) -> str:
+def _owner(estimator: BaseEstimator, parameter: str) -> str:
     """The module of the step that a nested parameter belongs to."""
     step = parameter.rpartition("__")[0]
     return str(type(estimator.get_params()[step] if step else estimator).__module__)

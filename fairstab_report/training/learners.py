@@ -1,49 +1,58 @@
-"""Ways to fit an estimator: plainly, or under an intervention that changes the fit."""
+"""The rows that a model is fitted on, and the plain way to fit it."""
 
-import logging
 from dataclasses import dataclass
-from typing import Any, Self
+from functools import cached_property
+from typing import Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.base import BaseEstimator
 
 from fairstab_report.catalog.rows import Array
-from fairstab_report.training.estimators import takes_sparse, weight_keyword
+from fairstab_report.catalog.rules import Rule
+from fairstab_report.data.outcome import Outcome
+from fairstab_report.data.population import People
+from fairstab_report.training.estimators import takes_sparse
 
-THRESHOLD_SHARE = 0.3
+# Encoded features, dense or sparse, or the raw columns.
+Matrix: TypeAlias = Array | sparse.csr_matrix | pd.DataFrame
 
 
-def dense(matrix: Any) -> Any:
-    return matrix.toarray() if sparse.issparse(matrix) else matrix
+def dense(matrix: Matrix) -> Matrix:
+    return matrix.toarray() if isinstance(matrix, sparse.spmatrix | sparse.sparray) else matrix
 
 
-def take(matrix: Any, rows: Array) -> Any:
+def take(matrix: Matrix, rows: Array) -> Matrix:
     if isinstance(matrix, pd.DataFrame):
         return matrix.iloc[rows].reset_index(drop=True)
-    return matrix[rows] if sparse.issparse(matrix) else matrix.take(rows, axis=0)
+    return matrix.take(rows, axis=0) if isinstance(matrix, np.ndarray) else matrix[rows]
 
 
 @dataclass(frozen=True)
 class Sample:
-    """Rows to fit on. `people` tells which rows are copies of one another."""
+    """Rows to fit on. Rows with the same `person` are one person's, or copies from a draw."""
 
-    matrix: Any
+    matrix: Matrix
     label: Array
     groups: Array
-    people: Array
+    person: Array
+
+    @cached_property
+    def people(self) -> People:
+        return People(self.person)
 
     def take(self, rows: Array) -> "Sample":
         return Sample(
-            take(self.matrix, rows), self.label[rows], self.groups[rows], self.people[rows]
+            take(self.matrix, rows), self.label[rows], self.groups[rows], self.person[rows]
         )
 
 
 class Plain:
-    """Fits the estimator as it is. Scores are probabilities, or else decisions as 0 and 1."""
+    """Fits the estimator as it is. An intervention overrides `_fit`, and perhaps `_score`."""
 
-    def __init__(self, estimator: Any, threshold: float, seed: int) -> None:
-        self.estimator, self.threshold, self.seed = estimator, threshold, seed
+    def __init__(self, estimator: BaseEstimator, outcome: Outcome, rule: Rule, seed: int) -> None:
+        self.estimator, self.outcome, self.rule, self.seed = estimator, outcome, rule, seed
         self.only_label: int | None = None
 
     def fit(self, sample: Sample) -> Self:
@@ -54,7 +63,7 @@ class Plain:
             self._fit(sample)
         return self
 
-    def score(self, matrix: Any, groups: Array) -> Array:
+    def score(self, matrix: Matrix, groups: Array) -> Array:
         if self.only_label is not None:
             return np.full(len(groups), float(self.only_label))
         return self._score(matrix, groups)
@@ -62,108 +71,11 @@ class Plain:
     def _fit(self, sample: Sample) -> None:
         self.estimator.fit(self._input(sample.matrix), sample.label)
 
-    def _score(self, matrix: Any, groups: Array) -> Array:
-        if hasattr(self.estimator, "predict_proba"):
-            return np.asarray(self.estimator.predict_proba(self._input(matrix)), float)[:, 1]
-        return np.asarray(self.estimator.predict(self._input(matrix)), float).ravel()
+    def _score(self, matrix: Matrix, groups: Array) -> Array:
+        return self.outcome.predict(self.estimator, self._input(matrix))
 
-    def _input(self, matrix: Any) -> Any:
+    def _input(self, matrix: Matrix) -> Matrix:
         """The matrix in a form that the estimator takes, and cannot spoil for other fits."""
         if not isinstance(matrix, pd.DataFrame) and takes_sparse(self.estimator):
             return matrix
-        return matrix.toarray() if sparse.issparse(matrix) else matrix.copy()
-
-
-class Reweighed(Plain):
-    """AIF360's reweighing: weights that make group and label independent."""
-
-    def _fit(self, sample: Sample) -> None:
-        known = sample.groups >= 0
-        weight = np.ones(len(known))
-        if known.any():
-            frame = pd.DataFrame({"any": 0}, index=pd.Index(sample.groups[known], name="group"))
-            labels = pd.Series(sample.label[known], frame.index)
-            weight[known] = _reweighing()("group").fit_transform(frame, labels)[1]
-        keyword = str(weight_keyword(self.estimator))
-        self.estimator.fit(self._input(sample.matrix), sample.label, **{keyword: weight})
-
-
-def _reweighing() -> Any:
-    """Import AIF360 without its warnings about TensorFlow, or the log handler that they install."""
-    root = logging.getLogger()
-    root.addHandler(silence := logging.NullHandler())
-    try:
-        from aif360.sklearn.preprocessing import Reweighing
-    finally:
-        root.removeHandler(silence)
-    return Reweighing
-
-
-class GroupThresholds(Plain):
-    """Fairlearn's ThresholdOptimizer for equalized odds.
-
-    Thresholds are set on training rows that the estimator did not see, since its errors on the
-    others understate the real ones. A group without both labels there keeps the plain decision.
-    """
-
-    def _fit(self, sample: Sample) -> None:
-        from fairlearn.postprocessing import ThresholdOptimizer
-
-        aside = (
-            np.random.default_rng(self.seed).random(sample.people.max() + 1)[sample.people]
-            < THRESHOLD_SHARE
-        )
-        aside &= not aside.all()
-        self.base_ = Plain(self.estimator, self.threshold, self.seed).fit(
-            sample.take(np.flatnonzero(~aside))
-        )
-        with_label = [
-            sample.groups[aside & (sample.label == label) & (sample.groups >= 0)]
-            for label in (0, 1)
-        ]
-        self.groups_ = (
-            np.intersect1d(*with_label) if self.base_.only_label is None else sample.groups[:0]
-        )
-        if len(self.groups_):
-            rows = sample.take(np.flatnonzero(aside & np.isin(sample.groups, self.groups_)))
-            self.optimizer_ = ThresholdOptimizer(
-                estimator=self.estimator, constraints="equalized_odds", prefit=True
-            )
-            self.optimizer_.fit(dense(rows.matrix), rows.label, sensitive_features=rows.groups)
-
-    def _score(self, matrix: Any, groups: Array) -> Array:
-        decisions = (self.base_.score(matrix, groups) > self.threshold).astype(float)
-        if len(rows := np.flatnonzero(np.isin(groups, self.groups_))):
-            chosen = dense(take(matrix, rows))
-            chances = self.optimizer_._pmf_predict(chosen, sensitive_features=groups[rows])
-            decisions[rows] = _draw(chances, chosen, self.seed)
-        return decisions
-
-
-class Reduction(Plain):
-    """Fairlearn's exponentiated gradient under equalized odds, on the rows of known group."""
-
-    def _fit(self, sample: Sample) -> None:
-        from fairlearn.reductions import EqualizedOdds, ExponentiatedGradient
-
-        rows = sample.take(np.flatnonzero(sample.groups >= 0))
-        keyword = weight_keyword(self.estimator)
-        self.reduction_ = ExponentiatedGradient(
-            self.estimator, EqualizedOdds(), sample_weight_name=keyword
-        )
-        self.reduction_.fit(dense(rows.matrix), rows.label, sensitive_features=rows.groups)
-
-    def _score(self, matrix: Any, groups: Array) -> Array:
-        return _draw(self.reduction_._pmf_predict(dense(matrix)), dense(matrix), self.seed)
-
-
-def _draw(chances: Array, matrix: Any, seed: int) -> Array:
-    """Random decisions, with each row's draw set by the seed and the row's own values.
-
-    Fairlearn's seeded `predict` draws by position, so rows decided one at a time would all get the
-    first draw. Equal rows in one call are numbered, so that they are drawn apart.
-    """
-    hashes = pd.util.hash_pandas_object(pd.DataFrame(matrix).round(9), index=False)
-    keys = pd.DataFrame({"row": hashes, "repeat": hashes.groupby(hashes).cumcount(), "seed": seed})
-    mixed = pd.util.hash_array(pd.util.hash_pandas_object(keys, index=False).to_numpy())
-    return (mixed / 2.0**64 < chances[:, 1]).astype(float)
+        return dense(matrix) if sparse.issparse(matrix) else matrix.copy()

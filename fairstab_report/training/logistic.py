@@ -5,14 +5,14 @@ A few Newton steps from the fit on all rows, with repeats as weights, reach it s
 """
 
 import copy
-from typing import Any
 
 import numpy as np
 import sklearn
+from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
 
 from fairstab_report.catalog.rows import Array
-from fairstab_report.training.learners import Sample
+from fairstab_report.training.learners import Sample, take
 
 MOST_COLUMNS = 64
 # scikit-learn 1.10 gives the penalty's strength as alpha, and earlier versions as C.
@@ -25,33 +25,29 @@ MEAN_GAP, WORST_GAP = 1e-3, 0.025
 TOLERANCE = 0.05
 
 
-def applies(estimator: Any, matrix: Any) -> bool:
-    if type(estimator) is not LogisticRegression or not isinstance(matrix, np.ndarray):
+def applies(estimator: BaseEstimator) -> bool:
+    if type(estimator) is not LogisticRegression:
         return False
     given, defaults = estimator.get_params(), LogisticRegression().get_params()
     return bool(
-        matrix.shape[1] <= MOST_COLUMNS
-        and all(given[key] == defaults[key] for key in given.keys() - FREE_PARAMETERS)
+        all(given[key] == defaults[key] for key in given.keys() - FREE_PARAMETERS)
         and given["solver"] in ("auto", "lbfgs", "newton-cg", "newton-cholesky")
         and (isinstance(given.get("C", ""), str) or 1 / given["C"] >= WEAKEST_PENALTY)
         and given.get("alpha", 1) >= WEAKEST_PENALTY
     )
 
 
-def _newton(estimator: Any, rows: int) -> Any:
-    tolerance = min(estimator.tol, TOLERANCE / rows)
+def _newton(estimator: LogisticRegression, rows: int) -> LogisticRegression:
     newton = copy.copy(estimator)
-    newton.solver, newton.tol, newton.warm_start, newton.max_iter = (
-        "newton-cholesky",
-        tolerance,
-        True,
-        100,
-    )
+    newton.solver, newton.warm_start, newton.max_iter = "newton-cholesky", True, 100
+    newton.tol = min(estimator.tol, TOLERANCE / rows)
     return newton
 
 
-def find_start(estimator: Any, train: Sample) -> Array | None:
+def find_start(estimator: LogisticRegression, train: Sample) -> Array | None:
     """The optimum on all rows, provided that the user's own solver reaches it too."""
+    if not isinstance(train.matrix, np.ndarray) or train.matrix.shape[1] > MOST_COLUMNS:
+        return None
     optimum = _newton(estimator, len(train.label)).fit(train.matrix, train.label)
     estimator.fit(train.matrix, train.label)
     gaps = abs(optimum.predict_proba(train.matrix) - estimator.predict_proba(train.matrix))
@@ -64,12 +60,12 @@ def find_start(estimator: Any, train: Sample) -> Array | None:
     return np.append(optimum.coef_, optimum.intercept_)
 
 
-def fit_from(start: Array, estimator: Any, train: Sample, drawn: Array) -> Any:
+def fit_from(
+    start: Array, estimator: LogisticRegression, train: Sample, drawn: Array
+) -> LogisticRegression:
     counts = np.bincount(drawn)
     rows = np.flatnonzero(counts)
     member = _newton(estimator, len(drawn))
     member.coef_, member.intercept_ = start[None, :-1].copy(), start[-1:].copy()
     with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
-        return member.fit(
-            train.matrix.take(rows, axis=0), train.label[rows], counts[rows].astype(float)
-        )
+        return member.fit(take(train.matrix, rows), train.label[rows], counts[rows].astype(float))

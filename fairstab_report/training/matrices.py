@@ -4,9 +4,10 @@ import pkgutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
@@ -14,14 +15,22 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from fairstab_report.catalog.rows import Array
-from fairstab_report.data.attributes import UNKNOWN
 from fairstab_report.data.dataset import Dataset
 from fairstab_report.data.features import MOST_CATEGORIES, Feature, raw_frame
+from fairstab_report.data.population import UNKNOWN
 from fairstab_report.data.splits import Split
 from fairstab_report.training.candidates import Candidate
-from fairstab_report.training.learners import Sample, take
+from fairstab_report.training.learners import Matrix, Sample, take
 
 SPARSE_BELOW = 0.2
+
+
+class Transformer(Protocol):
+    """An intervention on the encoded features. It is built with its level."""
+
+    def fit(self, matrix: Matrix, groups: Array) -> Self: ...
+
+    def transform(self, matrix: Matrix, groups: Array) -> Matrix: ...
 
 
 @dataclass(frozen=True)
@@ -29,17 +38,25 @@ class Matrices:
     """What a worker needs of one split."""
 
     train: Sample
-    scored: Any
+    scored: Matrix
     scored_groups: Array
 
 
+class Encoded(NamedTuple):
+    """A split's features before any intervention. Raw columns have no encoder."""
+
+    encoder: ColumnTransformer | None
+    train: Matrix
+    scored: Matrix
+
+
 @dataclass(frozen=True)
-class View:
-    """A split's matrices for one candidate, and the fitted steps that made them."""
+class SplitInput:
+    """A split's matrices for one kind of candidate, and the fitted steps that made them."""
 
     matrices: Matrices
-    encoder: Any
-    transformer: Any
+    encoder: ColumnTransformer | None
+    transformer: Transformer | None
 
 
 def make_encoder(features: Sequence[Feature]) -> ColumnTransformer:
@@ -61,51 +78,43 @@ def make_encoder(features: Sequence[Feature]) -> ColumnTransformer:
     return ColumnTransformer(steps, sparse_threshold=SPARSE_BELOW)
 
 
-class Views:
-    """Encodes each split once, and transforms it once for all candidates that share a view."""
+class Inputs:
+    """Encodes each split once, and transforms it once for all candidates of one `input_kind`."""
 
     def __init__(self, dataset: Dataset, min_group_size: int) -> None:
         assert dataset.features
-        self._dataset, self._features, self._min_group_size = (
-            dataset,
-            dataset.features,
-            min_group_size,
-        )
-        self._encoded: dict[int, tuple[Any, Any, Any]] = {}
-        self._views: dict[tuple[object, int], View] = {}
+        self.dataset, self.features, self.min_group_size = dataset, dataset.features, min_group_size
+        self._encoded: dict[int, Encoded] = {}
+        self._built: dict[tuple[object, int], SplitInput] = {}
 
-    def get(self, candidate: Candidate, split: Split) -> View:
-        key = (candidate.view, split.seed)
-        if key not in self._views:
-            self._views[key] = self._build(candidate, split)
-        return self._views[key]
+    def get(self, candidate: Candidate, split: Split) -> SplitInput:
+        key = (candidate.input_kind, split.seed)
+        if key not in self._built:
+            self._built[key] = self._build(candidate, split)
+        return self._built[key]
 
     def keep_only(self, candidates: Sequence[Candidate]) -> None:
-        wanted = {candidate.view for candidate in candidates}
-        self._views = {key: view for key, view in self._views.items() if key[0] in wanted}
+        wanted = {candidate.input_kind for candidate in candidates}
+        self._built = {key: built for key, built in self._built.items() if key[0] in wanted}
 
     @cached_property
-    def raw(self) -> Any:
-        return raw_frame(self._dataset.table, self._features.raw_columns)
+    def raw(self) -> pd.DataFrame:
+        return raw_frame(self.dataset.table, self.features.raw_columns)
 
-    def encoded(self, split: Split) -> tuple[Any, Any, Any]:
-        """The fitted encoder, the training matrix and the scored matrix."""
+    def encoded(self, split: Split) -> Encoded:
         if split.seed not in self._encoded:
-            encoder = make_encoder(self._features.columns)
-            train = encoder.fit_transform(self._features.matrix[split.train])
-            scored = (
-                encoder.transform(self._features.matrix[split.scored])
-                if len(split.scored)
-                else None
-            )
-            self._encoded[split.seed] = encoder, _by_row(train), _by_row(scored)
+            encoder, matrix = make_encoder(self.features.columns), self.features.matrix
+            train = encoder.fit_transform(matrix[split.train])
+            scored = encoder.transform(matrix[split.scored]) if len(split.scored) else train[:0]
+            self._encoded[split.seed] = Encoded(encoder, _by_row(train), _by_row(scored))
         return self._encoded[split.seed]
 
-    def _build(self, candidate: Candidate, split: Split) -> View:
-        if candidate.raw:
-            encoder, train, scored = None, take(self.raw, split.train), take(self.raw, split.scored)
-        else:
-            encoder, train, scored = self.encoded(split)
+    def _build(self, candidate: Candidate, split: Split) -> SplitInput:
+        encoder, train, scored = (
+            Encoded(None, take(self.raw, split.train), take(self.raw, split.scored))
+            if candidate.raw
+            else self.encoded(split)
+        )
         groups = self._groups(candidate.attribute, split)
         transformer = None
         if candidate.intervention.transformer:
@@ -114,33 +123,32 @@ class Views:
             train = transformer.transform(train, groups[split.train])
             parts = []
             for name, rows in split.test_sets.items():
-                part = scored[split.place_of(name)]
-                fitted = (
-                    make(candidate.level).fit(part, groups[rows])
-                    if candidate.refit_on_test
-                    else transformer
-                )
+                part, fitted = scored[split.place_of(name)], transformer
+                if candidate.refit_on_test:
+                    fitted = make(candidate.level).fit(part, groups[rows])
                 parts.append(fitted.transform(part, groups[rows]))
-            scored = _stack(parts) if parts else None
-        label = self._dataset.label[split.train].astype(np.int8)
-        sample = Sample(train, label, groups[split.train], np.arange(len(label), dtype=np.int32))
-        return View(Matrices(sample, scored, groups[split.scored]), encoder, transformer)
+            scored = _stack(parts) if parts else scored
+        label = self.dataset.label[split.train].astype(np.int8)
+        person = self.dataset.population.number_people(split.train)
+        sample = Sample(train, label, groups[split.train], person)
+        return SplitInput(Matrices(sample, scored, groups[split.scored]), encoder, transformer)
 
     def _groups(self, attribute: str | None, split: Split) -> Array:
         """Each row's group.
 
         One too small in training counts as unknown, or it would set the repair for all.
         """
+        population = self.dataset.population
         if attribute is None:
-            return np.full(len(self._dataset.weight), UNKNOWN, np.int8)
-        codes = self._dataset.groups[attribute]
-        sizes = np.bincount(codes[split.train] + 1, minlength=codes.max() + 2)
-        return np.where(sizes[codes + 1] >= self._min_group_size, codes, UNKNOWN)
+            return np.full(len(population.weight), UNKNOWN, np.int8)
+        grouping = population.groupings[attribute]
+        small = population.head_counts(grouping, split.train) < self.min_group_size
+        return np.where(np.isin(grouping.codes, np.flatnonzero(small)), UNKNOWN, grouping.codes)
 
 
-def _by_row(matrix: Any) -> Any:
+def _by_row(matrix: Matrix) -> Matrix:
     return np.ascontiguousarray(matrix) if isinstance(matrix, np.ndarray) else matrix
 
 
-def _stack(parts: list[Any]) -> Any:
+def _stack(parts: list[Matrix]) -> Matrix:
     return sparse.vstack(parts).tocsr() if sparse.issparse(parts[0]) else np.vstack(parts)

@@ -1,53 +1,92 @@
-"""Trains all candidates, a few at a time, from the cache where it can."""
+"""Trains the candidates: tune, fit a batch of members, check whether that is enough."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any
+from dataclasses import dataclass, field
 
-import joblib
+import numpy as np
 
+from fairstab_report.catalog.rows import Array
 from fairstab_report.config.schema import Evaluation
 from fairstab_report.data.dataset import Dataset
 from fairstab_report.data.splits import Split
-from fairstab_report.training import plan, tasks
-from fairstab_report.training.cache import Cache, Entry
 from fairstab_report.training.candidates import Candidate
-from fairstab_report.training.fingerprint import digest, environment, estimator_fingerprint
-from fairstab_report.training.matrices import Views
-from fairstab_report.training.pool import Pool, WorkerDiedError
-from fairstab_report.training.scores import Scores
+from fairstab_report.training.fitting import Recipe
+from fairstab_report.training.outputs import Outputs
+from fairstab_report.training.running.cache import Entry
+from fairstab_report.training.running.runner import Runner
+from fairstab_report.training.tasks import Job, full_fit_job, member_jobs
+from fairstab_report.training.tuning import Tuning
 
+# `auto` looks at these member counts, and no others.
+BATCHES = (24, 32, 48, 64, 96, 136, 200)
+MEMBERS_PER_JOB = 4
 # Candidates train together while their scores and matrices fit in this much memory.
 WINDOW_BYTES = 128 * 1024**2
-DIED = "its worker process died, through a crash in the estimator or for lack of memory"
+
+
+def member_counts(settings: Evaluation) -> tuple[int, ...]:
+    return BATCHES if settings.members == "auto" else (settings.members,)
+
+
+def first_batch_fits(splits: int, settings: Evaluation) -> int:
+    full_fits = 1 if settings.predictor == "single" else 0
+    return splits * (member_counts(settings)[0] + full_fits)
+
+
+def least_fits(tuning: Tuning) -> int:
+    """The fits that a candidate takes if `auto` stops at the first batch."""
+    searching = sum(job.fits for job in tuning.jobs)
+    return searching + first_batch_fits(len(tuning.splits), tuning.settings)
 
 
 @dataclass
-class Tally:
-    """Fits planned so far, and how many of them were done or found in the cache."""
-
-    planned: int = 0
-    fitted: int = 0
-    cached: int = 0
-
-
-@dataclass(eq=False)
-class _Run:
-    """A candidate in training, and its current round."""
+class _Fits:
+    """A tuned candidate's scores so far. Each list has an entry for every split."""
 
     candidate: Candidate
-    rounds: plan.Rounds
-    prepaid: int
-    fingerprint: str | None
-    jobs: list[plan.Job] = field(default_factory=list)
-    entries: dict[int, Entry] = field(default_factory=dict)
-    starts: dict[int, Any] = field(default_factory=dict)
-    finished: bool = False
+    splits: Sequence[Split]
+    recipes: list[Recipe]
+    with_full_fit: bool
+    full: list[Array] = field(default_factory=list)
+    members: list[Array] = field(init=False)
+    one_class: bool = False
+    unconverged: bool = False
+
+    def __post_init__(self) -> None:
+        self.members = [np.empty((0, len(split.scored))) for split in self.splits]
 
     @property
-    def missing(self) -> list[int]:
-        return [at for at in range(len(self.jobs)) if at not in self.entries]
+    def _lacks_full_fit(self) -> bool:
+        return self.with_full_fit and not self.full
+
+    def jobs(self, count: int) -> list[Job]:
+        """What it takes to have `count` members: any full fits, then each split's members."""
+        starts = range(len(self.members[0]), count, MEMBERS_PER_JOB)
+        chunks = [range(start, min(start + MEMBERS_PER_JOB, count)) for start in starts]
+        pairs = list(zip(self.splits, self.recipes, strict=True))
+        jobs = [full_fit_job(*pair) for pair in pairs] if self._lacks_full_fit else []
+        return jobs + [job for pair in pairs for job in member_jobs(*pair, chunks)]
+
+    def add(self, entries: list[Entry]) -> None:
+        """Take in the results of `jobs`. Popping them frees each as soon as it is copied."""
+        self.one_class |= any(entry.one_class for entry in entries)
+        self.unconverged |= any(entry.unconverged for entry in entries)
+        if self._lacks_full_fit:
+            self.full = [entries.pop(0).values[0] for _ in self.splits]
+        chunks = len(entries) // len(self.splits)
+        for at, known in enumerate(self.members):
+            self.members[at] = np.vstack([known, *(entries.pop(0).values for _ in range(chunks))])
+
+    def outputs(self) -> Outputs:
+        return Outputs(
+            self.candidate,
+            self.candidate.provides,
+            score=self.full or [members.mean(axis=0) for members in self.members],
+            members=self.members,
+            tuned=[recipe.tuned for recipe in self.recipes if recipe.tuned],
+            one_class=self.one_class,
+            unconverged=self.unconverged,
+        )
 
 
 @dataclass
@@ -55,193 +94,66 @@ class Trainer:
     dataset: Dataset
     splits: Sequence[Split]
     settings: Evaluation
-    views: Views
-    pool: Pool
-    cache: Cache | None
-    progress: Callable[[Tally], None]
-    tally: Tally = field(default_factory=Tally)
+    runner: Runner
 
     def train(
-        self, candidates: Sequence[Candidate], enough: Callable[[Scores], bool]
-    ) -> Iterator[Scores]:
-        """Each candidate's scores, as soon as it has them all."""
-        self.tally.planned = sum(
-            plan.least_fits(c, len(self.splits), self.settings) for c in candidates
-        )
+        self, candidates: Sequence[Candidate], enough: Callable[[Outputs], bool]
+    ) -> Iterator[Outputs]:
+        """Each candidate's outputs, as soon as it has them all or has failed."""
+        tunings = {
+            c: Tuning(c, self.dataset.outcome, self.splits, self.settings) for c in candidates
+        }
+        self.runner.tally.planned = sum(map(least_fits, tunings.values()))
+        counts = member_counts(self.settings)
         for window in self._windows(candidates):
-            self.views.keep_only(window)
-            runs = [self._begin(candidate, enough) for candidate in window]
-            for run in runs:
-                yield from self._advance(run, None)
-            while runs := [run for run in runs if not run.finished]:
-                try:
-                    yield from self._work(runs)
-                except WorkerDiedError:
-                    yield from self._work_apart(runs)
+            self.runner.inputs.keep_only(window)
+            training, failed = self._tune([tunings[candidate] for candidate in window])
+            yield from failed
+            for count in counts:
+                for outputs in self._fit_batch(training, count):
+                    if outputs.error or count == counts[-1] or enough(outputs):
+                        del training[outputs.candidate]
+                        yield outputs
+
+    def _tune(self, tunings: Sequence[Tuning]) -> tuple[dict[Candidate, _Fits], list[Outputs]]:
+        """The candidates that are ready for their first batch, and those whose search failed."""
+        batch = first_batch_fits(len(self.splits), self.settings)
+        work = {tuning.candidate: tuning.jobs for tuning in tunings}
+        results = dict(self.runner.run(work, fits_to_follow=batch))
+        ready, failed = {}, []
+        for tuning in tunings:
+            candidate, entries = tuning.candidate, results[tuning.candidate]
+            if error := tuning.error(entries):
+                self.runner.tally.planned -= batch
+                failed.append(Outputs(candidate, error=error))
+            else:
+                single = self.settings.predictor == "single"
+                ready[candidate] = _Fits(candidate, self.splits, tuning.recipes(entries), single)
+        return ready, failed
+
+    def _fit_batch(self, training: dict[Candidate, _Fits], count: int) -> Iterator[Outputs]:
+        """Bring each candidate up to `count` members. The workers go on while one is checked."""
+        work = {candidate: fits.jobs(count) for candidate, fits in training.items()}
+        if count != member_counts(self.settings)[0]:
+            self.runner.tally.planned += sum(job.fits for jobs in work.values() for job in jobs)
+        for candidate, entries in self.runner.run(work):
+            if error := next((entry.error for entry in entries if entry.error), None):
+                yield Outputs(candidate, error=error)
+            else:
+                training[candidate].add(entries)
+                yield training[candidate].outputs()
 
     def _windows(self, candidates: Sequence[Candidate]) -> Iterator[list[Candidate]]:
         assert self.dataset.features
-        scores = (
-            8
-            * plan.member_counts(self.settings)[0]
-            * sum(len(split.scored) for split in self.splits)
-        )
-        matrices = 3 * self.dataset.features.matrix.nbytes * len(self.splits)
+        scored = sum(len(split.scored) for split in self.splits)
+        score_bytes = 8 * member_counts(self.settings)[0] * scored
+        matrix_bytes = 3 * self.dataset.features.matrix.nbytes * len(self.splits)
         window: list[Candidate] = []
-        for candidate in sorted(candidates, key=lambda candidate: candidate.view):
-            views = {other.view for other in (*window, candidate)}
-            if window and (len(window) + 1) * scores + (len(views) - 1) * matrices > WINDOW_BYTES:
+        for candidate in sorted(candidates, key=lambda candidate: candidate.input_kind):
+            kinds = {other.input_kind for other in (*window, candidate)}
+            needed = (len(window) + 1) * score_bytes + (len(kinds) - 1) * matrix_bytes
+            if window and needed > WINDOW_BYTES:
                 yield window
                 window = []
             window.append(candidate)
         yield window
-
-    def _begin(self, candidate: Candidate, enough: Callable[[Scores], bool]) -> _Run:
-        return _Run(
-            candidate,
-            plan.train(candidate, self.splits, self.settings, enough),
-            plan.least_fits(candidate, len(self.splits), self.settings),
-            estimator_fingerprint(candidate.estimator, candidate.model.search)
-            if self.cache
-            else None,
-        )
-
-    def _advance(self, run: _Run, entries: list[Entry] | None) -> Iterator[Scores]:
-        """Move on to the run's next round that the cache cannot answer, or finish it."""
-        while True:
-            try:
-                run.jobs = next(run.rounds) if entries is None else run.rounds.send(entries)
-            except StopIteration as stop:
-                yield self._finish(run, stop.value)
-                return
-            except plan.FailedError as error:
-                yield self._finish(run, Scores(run.candidate, error=str(error)))
-                return
-            fits = sum(job.fits for job in run.jobs)
-            self.tally.planned += max(0, fits - run.prepaid)
-            run.prepaid = max(0, run.prepaid - fits)
-            for at, job in enumerate(run.jobs):
-                if (
-                    self.cache
-                    and run.fingerprint
-                    and (entry := self.cache.get(self._key(run, job)))
-                ):
-                    run.entries[at] = entry
-                    self.tally.cached += job.fits
-            if run.missing:
-                return
-            entries = self._take_entries(run)
-
-    @staticmethod
-    def _take_entries(run: _Run) -> list[Entry]:
-        return [run.entries.pop(at) for at in range(len(run.jobs))]
-
-    def _finish(self, run: _Run, scores: Scores) -> Scores:
-        run.finished = True
-        self.tally.planned -= run.prepaid
-        self.progress(self.tally)
-        return scores
-
-    def _work(self, runs: Sequence[_Run]) -> Iterator[Scores]:
-        """Do one round of each run."""
-        waiting = [(run, at) for run in runs for at in run.missing]
-        left = {run: len(run.missing) for run in runs}
-        seconds = sum(self._guess_seconds(run, run.jobs[at]) for run, at in waiting)
-        self.progress(self.tally)
-        self._find_starts(waiting, seconds)
-        for position, entry in self.pool.run(
-            [self._task(run, run.jobs[at]) for run, at in waiting], seconds
-        ):
-            run, at = waiting[position]
-            run.entries[at] = entry
-            if self.cache and run.fingerprint and not entry.error:
-                self.cache.put(self._key(run, run.jobs[at]), entry)
-            self.tally.fitted += run.jobs[at].fits
-            self.progress(self.tally)
-            left[run] -= 1
-            if not left[run]:
-                yield from self._advance(run, self._take_entries(run))
-
-    def _work_apart(self, runs: Sequence[_Run]) -> Iterator[Scores]:
-        """After a worker has died, try each run alone to learn whose fault that was."""
-        for run in runs:
-            try:
-                if not run.finished:
-                    yield from self._work([run])
-            except WorkerDiedError:
-                yield self._finish(run, Scores(run.candidate, error=DIED))
-
-    def _task(self, run: _Run, job: plan.Job) -> tasks.Task:
-        recipe = replace(job.recipe, start=run.starts.get(job.split.seed))
-        return tasks.Task(
-            job.function, recipe, self.views.get(run.candidate, job.split).matrices, job.arguments
-        )
-
-    def _find_starts(self, waiting: Sequence[tuple[_Run, int]], seconds: float) -> None:
-        """Prepare the logistic shortcut.
-
-        A start is a model's coefficients, so it is never cached.
-        """
-        wanted = {}
-        for run, at in waiting:
-            job = run.jobs[at]
-            if job.function is tasks.score_members and job.split.seed not in run.starts:
-                wanted[run, job.split.seed] = job
-        places, searches = [], []
-        for (run, seed), job in wanted.items():
-            matrices = self.views.get(run.candidate, job.split).matrices
-            if plan.wants_start(job.recipe, matrices):
-                places.append((run, seed))
-                searches.append(tasks.Task(tasks.find_start, job.recipe, matrices))
-        for position, entry in self.pool.run(searches, seconds):
-            run, seed = places[position]
-            run.starts[seed] = entry.values if entry.values.size else None
-
-    def _guess_seconds(self, run: _Run, job: plan.Job) -> float:
-        """A rough cost on one core, which decides only whether to start workers."""
-        assert self.dataset.features
-        if (
-            run.candidate.model.type not in ("logistic_regression", "decision_tree")
-            or not job.recipe.plain
-        ):
-            return job.fits * (0.05 + len(job.split.train) * 1e-5)
-        per_cell = 2e-8 if run.candidate.model.type == "logistic_regression" else 2e-7
-        return job.fits * (
-            0.002 + len(job.split.train) * self.dataset.features.matrix.shape[1] * per_cell
-        )
-
-    def _key(self, run: _Run, job: plan.Job) -> str:
-        candidate, recipe = run.candidate, job.recipe
-        groups = self._group_hashes.get(candidate.attribute or "")
-        inputs = self._raw_hash if candidate.raw else self._encoded_hash
-        return digest(
-            (environment(), run.fingerprint, joblib.hash(recipe.tuned) if recipe.tuned else None),
-            (inputs, self._split_hashes[job.split.seed], candidate.view, groups),
-            (recipe.learner, recipe.threshold, recipe.entropy, recipe.bootstrap_fraction),
-            (job.function.__name__, job.arguments),
-        )
-
-    @cached_property
-    def _encoded_hash(self) -> str:
-        features = self.dataset.features
-        assert features
-        kinds = [(feature.keys is None, feature.capped) for feature in features.columns]
-        return digest(joblib.hash((features.matrix, self.dataset.label)), kinds)
-
-    @cached_property
-    def _raw_hash(self) -> str:
-        return digest(joblib.hash((self.views.raw, self.dataset.label)))
-
-    @cached_property
-    def _split_hashes(self) -> dict[int, str]:
-        return {
-            split.seed: digest(joblib.hash([split.train, *split.test_sets.values()]))
-            for split in self.splits
-        }
-
-    @cached_property
-    def _group_hashes(self) -> dict[str, str]:
-        size = self.settings.min_group_size
-        return {
-            name: digest(joblib.hash(codes), size) for name, codes in self.dataset.groups.items()
-        }

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
-from fairstab_report.records import AnnexRate, AttributeInfo, Figure
-from fairstab_report.report.formats import SIGNIFICANCE, join, number, people, where
-from fairstab_report.report.tables import Cell, Row, Table, figure_cell, headings
+from fairstab_report.report.tables import Cell, PageTable, TableRow, figure_cell, headings
+from fairstab_report.report.wording import SIGNIFICANCE, join, number, people, where
+from fairstab_report.result.candidates import AnnexRate
+from fairstab_report.result.data import AttributeInfo
+from fairstab_report.result.figures import Figure
 from fairstab_report.result.model import Result
+from fairstab_report.result.selection import Status
 
 FOUR_FIFTHS = 0.8
 SEX_WORDS, RACE_WORDS = ("sex", "gender", "male"), ("race", "rac1p", "ethnic")
@@ -17,33 +19,39 @@ SEX_WORDS, RACE_WORDS = ("sex", "gender", "male"), ("race", "rac1p", "ethnic")
 class Annex:
     title: str
     citation: str
-    items: Table
-    tables: list[Table]
+    items: PageTable
+    tables: list[PageTable]
 
 
-def build(result: Result) -> dict[str, Any] | None:
+@dataclass(frozen=True)
+class AnnexesSection:
+    subject: str
+    annexes: list[Annex]
+
+
+def build(result: Result) -> AnnexesSection | None:
+    if not result.profiles:
+        return None
     name = (
         result.subject if result.standing(result.subject) else result.selection.ranking[0].candidate
     )
-    return (
-        {"subject": name, "annexes": [PROFILES[key](result, name) for key in result.profiles]}
-        if result.profiles
-        else None
-    )
+    return AnnexesSection(name, [PROFILES[key](result, name) for key in result.profiles])
 
 
-def _item(asked: str, evidence: object, missing: str = "", link: str = "") -> Row:
+def _item(asked: str, evidence: object, missing: str = "", link: str = "") -> TableRow:
     status = Cell(
         "",
-        status="met" if evidence else "undefined",
+        status=Status.MET if evidence else Status.UNDEFINED,
         word="in this report" if evidence else "missing",
         style="left",
     )
-    return Row(Cell(asked), [status, Cell(str(evidence), link=link) if evidence else Cell(missing)])
+    return TableRow(
+        Cell(asked), [status, Cell(str(evidence), link=link) if evidence else Cell(missing)]
+    )
 
 
-def _items(*rows: Row) -> Table:
-    return Table(
+def _items(*rows: TableRow) -> PageTable:
+    return PageTable(
         "What is asked, and where it is",
         headings("Asked for", "Status", "Where, or what to add"),
         list(rows),
@@ -123,16 +131,14 @@ def _local_law_144(result: Result, name: str) -> Annex:
     )
 
 
-def _rate_table(result: Result, rates: list[AnnexRate]) -> Table:
+def _rate_table(result: Result, rates: list[AnnexRate]) -> PageTable:
     label = result.metrics[rates[0].metric].label
-    # With weights or several splits, a rate is no count of people.
-    counted = len(result.method.seeds) == 1 and not result.data.weight
     rows = [
-        Row(
-            Cell(rate.group, "under 2% of the people" * rate.under_two_percent),
+        TableRow(
+            Cell(rate.group, "under 2% of the people" if rate.under_two_percent else ""),
             headings(
                 f"{rate.people:,}",
-                *[f"{round((rate.rate or 0) * rate.people):,}"] * counted,
+                f"{round((rate.rate or 0) * rate.people):,}",
                 number(rate.rate),
                 number(rate.ratio, [FOUR_FIFTHS]),
             ),
@@ -146,13 +152,12 @@ def _rate_table(result: Result, rates: list[AnnexRate]) -> Table:
             "A category under 2% does not set the highest rate, since its own rate rests on few "
             "people."
         )
-    favored = "Selected" if rates[0].metric == "selection_rate" else "Above the median"
-    return Table(
-        f"{label}s by {rates[0].attribute}",
-        headings("Category", "People", *[favored] * counted, label, "Impact ratio"),
-        rows,
-        notes=notes,
-    )
+    favored = "Selected" if rates[0].metric == result.roles.rate else "Above the median"
+    columns = headings("Category", "People", favored, label, "Impact ratio")
+    table = PageTable(f"{label}s by {rates[0].attribute}", columns, rows, notes=notes)
+    # With weights or several splits, a rate is no count of people.
+    counted = len(result.method.seeds) == 1 and not result.data.weight
+    return table if counted else table.without(favored)
 
 
 def _reading(ratio: Figure) -> str:
@@ -168,20 +173,20 @@ def _reading(ratio: Figure) -> str:
 
 
 def _four_fifths(result: Result, name: str) -> Annex:
-    rows = []
+    rows, roles = [], result.roles
     for attribute in result.data.attributes:
-        for ratio in result.figures(name, "impact_ratio", attribute.name):
-            gap = result.figure(name, "selection_rate_difference", ratio.attribute, ratio.group)
+        for ratio in result.figures(name, roles.impact, attribute.name):
+            gap = result.figure(name, roles.rate_gaps[0], ratio.attribute, ratio.group)
             p_value = gap.p_value if gap else None
-            test = Cell("reference" * (gap is None), style="quiet")
+            test = Cell("" if gap else "reference", style="quiet")
             if p_value is not None:
                 test = Cell(
                     "yes" if p_value < SIGNIFICANCE else "no",
                     f"p = {p_value:.2g}" if p_value >= 0.001 else "p < 0.001",
                 )
-            rate = figure_cell(result.figure(name, "selection_rate", ratio.attribute, ratio.group))
+            rate = figure_cell(result.figure(name, roles.rate, ratio.attribute, ratio.group))
             rows.append(
-                Row(
+                TableRow(
                     Cell(where(ratio)),
                     [Cell(f"{ratio.n:,}"), rate, figure_cell(ratio), Cell(_reading(ratio)), test],
                 )
@@ -221,7 +226,7 @@ def _four_fifths(result: Result, name: str) -> Annex:
         "small. A rescission was pending in 2026: check whether the text is in force."
     )
     return Annex(
-        "The US four-fifths rule", citation, items, [Table("Impact ratios", columns, rows)]
+        "The US four-fifths rule", citation, items, [PageTable("Impact ratios", columns, rows)]
     )
 
 
@@ -230,7 +235,7 @@ def _eu_ai_act(result: Result, name: str) -> Annex:
     items = _items(
         _item(
             "Trade-off decisions, point 2(b)",
-            "The ranking" * several,
+            "The ranking" if several else "",
             "Only one candidate was audited.",
             "#ranking",
         ),
@@ -255,7 +260,7 @@ def _eu_ai_act(result: Result, name: str) -> Annex:
         ),
         _item(
             "Accuracy for specific groups, point 3",
-            "The table below" * labelled,
+            "The table below" if labelled else "",
             "The data has no true labels.",
         ),
         _item("What the metrics measure, point 4", "The glossary", link="#method"),
@@ -265,9 +270,9 @@ def _eu_ai_act(result: Result, name: str) -> Annex:
             "That is the provider's judgement. Add it to the file.",
         ),
     )
-    names = ("accuracy", "fpr", "fnr", "ppv")
+    names = result.roles.group_errors
     rows = [
-        Row(
+        TableRow(
             Cell(where(figure)),
             [
                 figure_cell(result.figure(name, metric, figure.attribute, figure.group))
@@ -275,9 +280,9 @@ def _eu_ai_act(result: Result, name: str) -> Annex:
             ],
         )
         for attribute in result.data.attributes
-        for figure in result.figures(name, "accuracy", attribute.name)
+        for figure in result.figures(name, result.roles.accuracy, attribute.name)
     ]
-    table = Table(
+    table = PageTable(
         "Accuracy for specific groups",
         headings("Group", *(result.metrics[metric].label for metric in names)),
         rows,

@@ -1,74 +1,74 @@
 """Where the data came from, who is in it, and what was done to each column."""
 
-from typing import Any
+from dataclasses import dataclass
 
-from fairstab_report.report.formats import count, join, percent
-from fairstab_report.report.tables import Cell, Row, Table, headings
+from fairstab_report.report.tables import Cell, PageTable, TableRow, headings
+from fairstab_report.report.wording import join, notes, people, percent
+from fairstab_report.result.data import DataInfo
+from fairstab_report.result.findings import FindingKind
 from fairstab_report.result.model import Result
 
+FINDINGS = (FindingKind.PROXY, FindingKind.LEAK, FindingKind.DUPLICATES)
 
-def build(result: Result) -> dict[str, Any]:
+
+@dataclass(frozen=True)
+class DataSection:
+    facts: dict[str, str | None]
+    tables: list[PageTable]
+    findings: list[str]
+
+
+def build(result: Result) -> DataSection:
     data = result.data
-    left_out = join(f"{rows:,} ({reason})" for reason, rows in data.left_out.items())
-    facts = {
-        "Source": data.source + " (synthetic: no row is a real person)" * data.synthetic,
+    return DataSection(
+        facts=_facts(result),
+        tables=[_groups(data), _features(data)] if data.features else [_groups(data)],
+        findings=[finding.text for finding in result.findings if finding.kind in FINDINGS],
+    )
+
+
+def _facts(result: Result) -> dict[str, str | None]:
+    data = result.data
+    source, positive = data.source, data.positive
+    rows = f"{data.rows_read:,} read, {data.rows_used:,} used"
+    if data.synthetic:
+        source += " (synthetic: no row is a real person)"
+    if data.left_out:
+        rows += f". Left out: {join(f'{n:,} ({reason})' for reason, n in data.left_out.items())}"
+    if data.base_rate is not None:
+        positive += f", true of {percent(data.base_rate, 1)} of rows"
+    return {
+        "Source": source,
         "Described as": result.about.get("data_source"),
-        "Rows": f"{data.rows_read:,} read, {data.rows_used:,} used"
-        + f". Left out: {left_out}" * bool(left_out),
-        "Positive class": data.positive
-        + (f", true of {percent(data.base_rate, 1)} of rows" if data.base_rate is not None else ""),
+        "Rows": rows,
+        "Positive class": positive,
         "Favorable outcome": data.favorable,
         "True labels": data.target or "none, so error metrics are left out",
         "Weights": data.weight and f"{data.weight}, in every figure; models are fitted unweighted",
-        "People scored": join(
-            f"{count(n, 'person', 'people')} in {name}" for name, n in result.method.people.items()
-        ),
+        "People scored": join(f"{people(n)} in {name}" for name, n in result.method.people.items()),
     }
-    features = [
-        Row(Cell(f.name), [Cell(f.treatment, style="left"), Cell(f"{f.missing:,}")])
+
+
+def _features(data: DataInfo) -> PageTable:
+    rows = [
+        TableRow(Cell(f.name), [Cell(f.treatment, style="left"), Cell(f"{f.missing:,}")])
         for f in data.features
     ]
     columns = [Cell("Column"), Cell("Treatment", style="left"), Cell("Missing values")]
-    return {
-        "facts": facts,
-        "tables": [_groups(result), *([Table("Features", columns, features)] if features else [])],
-        "findings": [
-            finding.text
-            for finding in result.findings
-            if finding.kind in ("proxy", "leak", "duplicates")
-        ],
-    }
+    return PageTable("Features", columns, rows)
 
 
-def _groups(result: Result) -> Table:
-    data, rows = result.data, []
+def _groups(data: DataInfo) -> PageTable:
+    def row(head: Cell, size: int, base_rate: str) -> TableRow:
+        return TableRow(head, headings(f"{size:,}", percent(size / data.rows_used, 1), base_rate))
 
-    def row(head: Cell, size: int, base_rate: str) -> Row:
-        return Row(
-            head,
-            headings(
-                f"{size:,}", percent(size / data.rows_used, 1), *[base_rate] * bool(data.target)
-            ),
-        )
-
+    rows = []
     for attribute in data.attributes:
         for group in attribute.groups:
-            note = "; ".join(
-                filter(
-                    None, [join(group.values), "reference" * (group.name == attribute.reference)]
-                )
-            )
-            rows.append(
-                row(
-                    Cell(f"{attribute.name}: {group.name}", note),
-                    group.rows,
-                    percent(group.base_rate, 1),
-                )
-            )
+            role = "reference" if group.name == attribute.reference else ""
+            head = Cell(f"{attribute.name}: {group.name}", notes(join(group.values), role))
+            rows.append(row(head, group.rows, percent(group.base_rate, 1)))
         if attribute.unknown:
             rows.append(row(Cell(f"{attribute.name}: unknown"), attribute.unknown, ""))
-    return Table(
-        "Groups in the data",
-        headings("Group", "Rows", "Share", *["Base rate"] * bool(data.target)),
-        rows,
-    )
+    table = PageTable("Groups in the data", headings("Group", "Rows", "Share", "Base rate"), rows)
+    return table if data.target else table.without("Base rate")

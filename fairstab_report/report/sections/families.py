@@ -1,6 +1,6 @@
 """Stability and its parity for each model and level."""
 
-from typing import Any
+from dataclasses import dataclass
 
 from fairstab_report.report.charts import (
     Chart,
@@ -11,15 +11,23 @@ from fairstab_report.report.charts import (
     named_axis,
     span_of,
 )
-from fairstab_report.report.formats import number
-from fairstab_report.report.views import View, family_view, metric_view
+from fairstab_report.report.wording import number
+from fairstab_report.report.yardsticks import Yardstick, family_yardstick, metric_yardstick
+from fairstab_report.result.metrics import Family
 from fairstab_report.result.model import Result
 
 NARROW_LABEL = 28
 
 
-def build(result: Result) -> dict[str, Any] | None:
-    stability = metric_view(result, "label_stability")
+@dataclass(frozen=True)
+class FamiliesSection:
+    text: str
+    charts: list[Chart]
+
+
+def build(result: Result) -> FamiliesSection | None:
+    roles = result.roles
+    stability = metric_yardstick(result, roles.stability)
     values = {
         c.name: figure.value
         for c in result.candidates
@@ -27,24 +35,25 @@ def build(result: Result) -> dict[str, Any] | None:
     }
     if len(values) < 2:
         return None
-    attributes = family_view(result, "C4").attributes
-    views = [stability, metric_view(result, "label_stability_ratio", attributes)]
-    views += [metric_view(result, "std"), metric_view(result, "std_difference", attributes)]
+    attributes = family_yardstick(result, Family.STABILITY_PARITY).attributes
+    yardsticks = [stability, metric_yardstick(result, roles.stability_parity, attributes)]
+    yardsticks += [
+        metric_yardstick(result, roles.spread),
+        metric_yardstick(result, roles.spread_gap, attributes),
+    ]
     least, *_, most = sorted(values, key=lambda name: values[name] or 0)
-    return {
-        "text": (
-            f"Label stability runs from {number(values[least])} for {least} to "
-            f"{number(values[most])} for {most}."
-        ),
-        "charts": list(filter(None, (_chart(result, view) for view in views))),
-    }
+    text = (
+        f"{stability.metric.label} runs from {number(values[least])} for {least} to "
+        f"{number(values[most])} for {most}."
+    )
+    return FamiliesSection(text, list(filter(None, (_chart(result, each) for each in yardsticks))))
 
 
-def _chart(result: Result, view: View) -> Chart | None:
-    shown = [(c, figure) for c in result.candidates if (figure := view.figure(c.name))]
+def _chart(result: Result, yardstick: Yardstick) -> Chart | None:
+    shown = [(c, figure) for c in result.candidates if (figure := yardstick.figure(c.name))]
     points: dict[str, list[Point]] = {model: [] for model in model_styles(result)}
     for row, (candidate, figure) in enumerate(shown):
-        hover = f"{candidate.name}\n{view.describe(figure)}"
+        hover = f"{candidate.name}\n{yardstick.describe(figure)}"
         points[candidate.model].append(
             Point(figure.value or 0, row, hover, span_of(figure.low, figure.high))
         )
@@ -53,4 +62,6 @@ def _chart(result: Result, view: View) -> Chart | None:
     ]
     names = [candidate.name for candidate, _ in shown]
     wide = any(len(name) > NARROW_LABEL for name in names)
-    return make_chart(view.title, series, "", named_axis(names), x_range=view.accepted, wide=wide)
+    return make_chart(
+        yardstick.title, series, "", named_axis(names), x_range=yardstick.accepted, wide=wide
+    )

@@ -1,9 +1,10 @@
 """How many fitted models meet each criterion, alone and together."""
 
-from typing import Any
+from dataclasses import dataclass
 
 from fairstab_report.report.charts import (
     Axis,
+    Chart,
     Point,
     Series,
     make_chart,
@@ -11,19 +12,28 @@ from fairstab_report.report.charts import (
     named_axis,
     numeric_axis,
 )
-from fairstab_report.report.formats import count
-from fairstab_report.report.tables import Cell, Row, Table, headings
-from fairstab_report.report.verdict import FAMILIES
+from fairstab_report.report.tables import Cell, PageTable, TableRow, headings
+from fairstab_report.report.wording import count
 from fairstab_report.result.model import Result
 
 
-def build(result: Result) -> dict[str, Any] | None:
+@dataclass(frozen=True)
+class FunnelSection:
+    text: str
+    chart: Chart | None
+    table: PageTable
+
+
+def build(result: Result) -> FunnelSection | None:
     steps = result.selection.funnel
     totals = [sum(step.counts.values()) for step in steps]
     if not steps or totals[0] < 2:
         return None
     names = [" + ".join(step.families) or "All fitted" for step in steps]
-    labels = [f"{name} {FAMILIES[name]}" if name in FAMILIES else name for name in names]
+    labels = [
+        f"{name} {step.families[0].words}" if len(step.families) == 1 else name
+        for name, step in zip(names, steps, strict=True)
+    ]
     models = {
         model: style for model, style in model_styles(result).items() if model in steps[0].counts
     }
@@ -39,15 +49,16 @@ def build(result: Result) -> dict[str, Any] | None:
     axis = numeric_axis("Fitted models", [0, max(totals[0], 4)])
     axis = Axis(axis.title, (0, axis.span[1]), [tick for tick in axis.ticks if tick[0] >= 0])
     rows = [
-        Row(Cell(model), headings(*(str(step.counts[model]) for step in steps))) for model in models
+        TableRow(Cell(model), headings(*(str(step.counts[model]) for step in steps)))
+        for model in models
     ]
     text = f"Of {count(totals[0], 'fitted model')}, {totals[1]:,} met {labels[1]}"
-    return {
-        "text": f"{text}, and {totals[-1]:,} met every criterion."
-        if len(steps) > 2
-        else f"{text}.",
-        "chart": make_chart(
+    if len(steps) > 2:
+        text += f", and {totals[-1]:,} met every criterion"
+    return FunnelSection(
+        f"{text}.",
+        make_chart(
             "Fitted models that meet the criteria", series, axis, named_axis(labels), wide=True
         ),
-        "table": Table("The same, by model", headings("Model", *names), rows),
-    }
+        PageTable("The same, by model", headings("Model", *names), rows),
+    )

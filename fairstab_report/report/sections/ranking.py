@@ -1,87 +1,112 @@
 """Every candidate against every criterion, with heatmaps, alternatives and confirmations."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
 
-from fairstab_report.records import Assessment, Standing
-from fairstab_report.report.formats import (
-    accepted,
-    count,
-    join,
-    lower_first,
-    number,
-    percent,
-    where,
-)
 from fairstab_report.report.tables import (
     Cell,
-    Row,
-    Table,
+    PageTable,
+    TableRow,
     assessment_cell,
     figure_cell,
     headings,
     in_parts,
 )
 from fairstab_report.report.verdict import TIER_STATUS, briefly, needs_note, shortfall
-from fairstab_report.report.views import MAIN_PARITY, metric_view
+from fairstab_report.report.wording import (
+    accepted,
+    count,
+    join,
+    lower_first,
+    notes,
+    number,
+    percent,
+    where,
+)
+from fairstab_report.report.yardsticks import metric_yardstick
 from fairstab_report.result.model import Result
+from fairstab_report.result.selection import Assessment, Standing, Status, Tier
 
-OVERALL_METRICS = ("accuracy", "f1", "roc_auc", "label_stability", "jitter", "std")
-TIER_LABELS = {1: "qualifies", 2: "qualifies by estimates", 3: "does not qualify"}
+TIER_LABELS = {
+    Tier.MEETS: "qualifies",
+    Tier.MEETS_BY_ESTIMATE: "qualifies by estimates",
+    Tier.MISSES: "does not qualify",
+}
 SHADES = 5
 
 
-def build(result: Result) -> dict[str, Any]:
-    ranking = result.selection.ranking
+@dataclass(frozen=True)
+class Passage:
+    text: str
+    table: PageTable | None
+
+
+@dataclass(frozen=True)
+class RankingSection:
+    objective: str
+    several: bool
+    order: PageTable
+    criteria: list[PageTable]
+    confirmations: list[PageTable]
+    heatmaps: list[PageTable]
+    alternatives: Passage | None
+    multiplicity: Passage | None
+
+
+def build(result: Result) -> RankingSection:
+    ranking, roles = result.selection.ranking, result.roles
+    heatmaps = {
+        "Ranks on overall metrics": roles.overall,
+        "Ranks on parity metrics, by each candidate's worst group": roles.parity,
+    }
     several = len(ranking) > 1
-    return {
-        "objective": lower_first(result.metrics[result.selection.objective].label),
-        "several": several,
-        "order": _order(result) if several else None,
-        "criteria": _criteria(
+    return RankingSection(
+        objective=lower_first(result.metrics[result.selection.objective].label),
+        several=several,
+        order=_order(result),
+        criteria=_criteria(
             result, "Each candidate against each criterion", [s.assessments for s in ranking]
         ),
-        "confirmations": [
+        confirmations=[
             table
             for name in ranking[0].confirmations
             for table in _criteria(
                 result, f"The same on {name}", [s.confirmations[name] for s in ranking]
             )
         ],
-        "heatmaps": [
-            *_heatmap(result, "Ranks on overall metrics", OVERALL_METRICS),
-            *_heatmap(
-                result, "Ranks on parity metrics, by each candidate's worst group", MAIN_PARITY
-            ),
-        ]
-        if several
-        else [],
-        "alternatives": _alternatives(result),
-        "multiplicity": _multiplicity(result),
-    }
+        heatmaps=[
+            table
+            for caption, names in heatmaps.items()
+            for table in _heatmap(result, caption, names)
+            if several
+        ],
+        alternatives=_alternatives(result),
+        multiplicity=_multiplicity(result),
+    )
 
 
 def _why(result: Result, standing: Standing) -> str:
     lead = result.selection.ranking[0]
     objective = lower_first(result.metrics[result.selection.objective].label)
-    if standing.tier == 3:
+    if standing.tier is Tier.MISSES:
         return f"It {shortfall(result, standing, brief=True)}."
     if standing is lead:
         return "Recommended."
     if standing.tier != lead.tier:
-        return f"Not settled on {briefly([a for a in standing.assessments if a.status != 'met'])}."
+        unsettled = [a for a in standing.assessments if a.status is Status.INCONCLUSIVE]
+        return f"Not settled on {briefly(result, unsettled)}."
     if standing.tied:
         return f"Ties on {objective}, with no more room on the other criteria."
     return f"Behind the leader on {objective}."
 
 
-def _order(result: Result) -> Table:
+def _order(result: Result) -> PageTable:
     rows = []
     for standing in result.selection.ranking:
         name = standing.candidate
-        notes = ["deployed" * (name == result.selection.incumbent), needs_note(result, name)]
+        role = "deployed" if name == result.selection.incumbent else ""
         cells = [
-            Cell(str(standing.rank), "tied" * standing.tied),
+            Cell(str(standing.rank), "tied" if standing.tied else ""),
             Cell(
                 "", status=TIER_STATUS[standing.tier], word=TIER_LABELS[standing.tier], style="left"
             ),
@@ -91,22 +116,26 @@ def _order(result: Result) -> Table:
         ]
         chosen = result.recommended and result.recommended.name == name
         rows.append(
-            Row(Cell(name, "; ".join(filter(None, notes))), cells, style="chosen" if chosen else "")
+            TableRow(
+                Cell(name, notes(role, needs_note(result, name))),
+                cells,
+                style="chosen" if chosen else "",
+            )
         )
     for candidate in result.candidates:
         if candidate.error:
             cells = [
                 Cell(""),
-                Cell("", status="undefined", word="not trained", style="left"),
+                Cell("", status=Status.UNDEFINED, word="not trained", style="left"),
                 Cell(candidate.error, style="left"),
             ]
-            rows.append(Row(Cell(candidate.name), [*cells, Cell(""), Cell("")]))
+            rows.append(TableRow(Cell(candidate.name), [*cells, Cell(""), Cell("")]))
     columns = [
         *headings("Candidate", "Rank"),
         Cell("Standing", style="left"),
         Cell("Why", style="left"),
     ]
-    return Table(
+    return PageTable(
         "The ranking",
         [*columns, Cell("Comes first", "in resamples"), Cell("Pareto front")],
         rows,
@@ -116,12 +145,12 @@ def _order(result: Result) -> Table:
 
 def _criteria(
     result: Result, caption: str, assessments: Sequence[Sequence[Assessment]]
-) -> list[Table]:
+) -> list[PageTable]:
     criteria = result.selection.criteria
     sizes = {attribute.name: len(attribute.groups) for attribute in result.data.attributes}
     many = [sum(sizes.get(name, 0) for name in criterion.attributes) > 2 for criterion in criteria]
     rows = [
-        Row(
+        TableRow(
             Cell(standing.candidate),
             [
                 assessment_cell(c, a, name_group=m)
@@ -131,25 +160,27 @@ def _criteria(
         for standing, row in zip(result.selection.ranking, assessments, strict=True)
     ]
     columns = [Cell("Candidate"), *(Cell(f"{c.id} {c.label}", accepted(c)) for c in criteria)]
-    return in_parts(Table(caption, columns, rows)) if criteria else []
+    return in_parts(PageTable(caption, columns, rows)) if criteria else []
 
 
-def _heatmap(result: Result, caption: str, names: Sequence[str]) -> list[Table]:
+def _heatmap(result: Result, caption: str, names: Sequence[str]) -> list[PageTable]:
     candidates = [standing.candidate for standing in result.selection.ranking]
     # One decision for everyone has perfect parity, and earns no rank by it.
     constant = [result.candidate(name).constant for name in candidates]
     columns = {}
     for name in names:
-        view = metric_view(result, name)
-        values = [figure.value if (figure := view.figure(each)) else None for each in candidates]
+        yardstick = metric_yardstick(result, name)
+        values = [
+            figure.value if (figure := yardstick.figure(each)) else None for each in candidates
+        ]
         ranked = [value for value, skip in zip(values, constant, strict=True) if not skip]
-        merits = [view.merit(value) for value in ranked if value is not None]
+        merits = [yardstick.merit(value) for value in ranked if value is not None]
         cells = []
         for value, skip in zip(values, constant, strict=True):
             if value is None or skip:
                 cells.append(Cell("undefined" if value is None else "not ranked", style="quiet"))
                 continue
-            ahead = sum(merit > view.merit(value) for merit in merits)
+            ahead = sum(merit > yardstick.merit(value) for merit in merits)
             cells.append(
                 Cell(
                     str(ahead + 1),
@@ -158,15 +189,15 @@ def _heatmap(result: Result, caption: str, names: Sequence[str]) -> list[Table]:
                 )
             )
         if merits:
-            columns[view.metric.label] = cells
+            columns[yardstick.metric.label] = cells
     rows = [
-        Row(Cell(name), [cells[at] for cells in columns.values()])
+        TableRow(Cell(name), [cells[at] for cells in columns.values()])
         for at, name in enumerate(candidates)
     ]
-    return [Table(caption, headings("Candidate", *columns), rows, "heat")] if columns else []
+    return [PageTable(caption, headings("Candidate", *columns), rows, "heat")] if columns else []
 
 
-def _alternatives(result: Result) -> dict[str, Any] | None:
+def _alternatives(result: Result) -> Passage | None:
     found = result.selection.alternatives
     if found is None:
         return None
@@ -184,7 +215,7 @@ def _alternatives(result: Result) -> dict[str, Any] | None:
         f"{number(found.disparity)}."
     )
     rows = [
-        Row(
+        TableRow(
             Cell(each.candidate, needs_note(result, each.candidate)),
             headings(
                 number(each.accuracy_gain),
@@ -195,10 +226,10 @@ def _alternatives(result: Result) -> dict[str, Any] | None:
         for each in found.candidates
     ]
     columns = headings("Candidate", "Change in accuracy", "Disparity", "Lower beyond noise")
-    return {"text": text, "table": Table("Alternatives", columns, rows) if rows else None}
+    return Passage(text, PageTable("Alternatives", columns, rows) if rows else None)
 
 
-def _multiplicity(result: Result) -> dict[str, Any] | None:
+def _multiplicity(result: Result) -> Passage | None:
     found = result.selection.multiplicity
     if found is None:
         return None
@@ -208,11 +239,8 @@ def _multiplicity(result: Result) -> dict[str, Any] | None:
         "people get a different decision depending on which of them is chosen."
     )
     rows = [
-        Row(Cell(where(f) or "Everyone"), [Cell(f"{f.n:,}"), figure_cell(f)]) for f in found.figures
+        TableRow(Cell(where(f) or "Everyone"), [Cell(f"{f.n:,}"), figure_cell(f)])
+        for f in found.figures
     ]
-    return {
-        "text": text,
-        "table": Table(
-            "Decisions that depend on the choice", headings("Group", "People", "Share"), rows
-        ),
-    }
+    columns = headings("Group", "People", "Share")
+    return Passage(text, PageTable("Decisions that depend on the choice", columns, rows))

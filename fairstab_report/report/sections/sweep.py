@@ -1,9 +1,9 @@
 """Each metric against an intervention's level, and which of the paper's patterns holds."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from fairstab_report.records import CandidateResult, Figure
 from fairstab_report.report.charts import (
     INK,
     SYMBOLS,
@@ -13,19 +13,45 @@ from fairstab_report.report.charts import (
     Series,
     make_chart,
     model_styles,
+    thinned,
 )
-from fairstab_report.report.formats import interval, lower_first, number
-from fairstab_report.report.tables import Cell, Row, Table, headings, in_parts
-from fairstab_report.report.views import View, family_view, metric_view
+from fairstab_report.report.tables import Cell, PageTable, TableRow, headings, in_parts
+from fairstab_report.report.wording import interval, lower_first, number
+from fairstab_report.report.yardsticks import Yardstick, family_yardstick, metric_yardstick
+from fairstab_report.result.candidates import CandidateRecord
+from fairstab_report.result.figures import CORRECT, INCORRECT, Figure
+from fairstab_report.result.metrics import Family
 from fairstab_report.result.model import Result
 
-Sweeps = dict[str, list[CandidateResult]]
+Sweeps = dict[str, list[CandidateRecord]]
 MOST_GROUPS = 4
 SLIGHT = 0.01
 GROUP_COLOURS = (INK, "#7b8594", "#7a4a21", "#4f6b2a")
 
 
-def build(result: Result) -> dict[str, Any] | None:
+class Trend(NamedTuple):
+    """From the first level to the last: better (1) or worse (-1) beyond noise, or 0."""
+
+    sign: int
+    words: str
+
+
+@dataclass(frozen=True)
+class SweepPart:
+    """One intervention. `patterns` has each model's name and what happened to it."""
+
+    title: str
+    patterns: list[tuple[str, str]]
+    charts: list[Chart]
+
+
+@dataclass(frozen=True)
+class SweepSection:
+    parts: list[SweepPart]
+    effects: list[PageTable]
+
+
+def build(result: Result) -> SweepSection | None:
     trained = [candidate for candidate in result.candidates if not candidate.error]
     parts = []
     for name in dict.fromkeys(
@@ -44,47 +70,50 @@ def build(result: Result) -> dict[str, Any] | None:
             for model in dict.fromkeys(candidate.model for candidate in changed)
         }
         parts.append(_part(result, changed[0], sweeps))
-    return {"parts": parts, "effects": _effects(result)} if parts else None
+    return SweepSection(parts, _effects(result)) if parts else None
 
 
-def _part(result: Result, example: CandidateResult, sweeps: Sweeps) -> dict[str, Any]:
-    error = family_view(result, "C2")
+def _part(result: Result, example: CandidateRecord, sweeps: Sweeps) -> SweepPart:
+    roles, error = result.roles, family_yardstick(result, Family.ERROR_PARITY)
     attribute = error.attributes[0] if len(error.attributes) == 1 else example.attribute or ""
-    error = metric_view(result, error.metric.name, [attribute])
-    accuracy, stability = metric_view(result, "accuracy"), metric_view(result, "label_stability")
-    ratio = metric_view(result, "label_stability_ratio", [attribute])
-    views = [
+    error = metric_yardstick(result, error.metric.name, [attribute])
+    accuracy, stability = (
+        metric_yardstick(result, roles.accuracy),
+        metric_yardstick(result, roles.stability),
+    )
+    ratio = metric_yardstick(result, roles.stability_parity, [attribute])
+    yardsticks = [
         accuracy,
         error,
         stability,
         ratio,
-        metric_view(result, "std"),
-        metric_view(result, "std_difference", [attribute]),
+        metric_yardstick(result, roles.spread),
+        metric_yardstick(result, roles.spread_gap, [attribute]),
     ]
     levels = sorted({candidate.level for sweep in sweeps.values() for candidate in sweep})
     pad = levels[-1] * 0.08
-    ticks = [(level, f"{level:g}") for level in levels[:: -(-len(levels) // 11)]]
+    ticks = thinned([(level, f"{level:g}") for level in levels], 11)
     axis = Axis(f"Level of {example.intervention_label}", (-pad, levels[-1] + pad), ticks)
     ranked = (result.candidate(standing.candidate).model for standing in result.selection.ranking)
     model = next(model for model in ranked if model in sweeps)
-    charts = [_by_model(result, view, sweeps, axis) for view in views]
+    charts = [_by_model(result, yardstick, sweeps, axis) for yardstick in yardsticks]
     charts += [
         _by_group(result, name, attribute, sweeps[model], axis)
-        for name in ("label_stability", "std")
+        for name in (roles.stability, roles.spread)
     ]
-    return {
-        "title": f"{example.intervention_label} by {example.attribute}",
-        "patterns": [
+    return SweepPart(
+        title=f"{example.intervention_label} by {example.attribute}",
+        patterns=[
             _pattern(sweep, accuracy, stability, error, ratio)
             for sweep in sweeps.values()
             if not sweep[0].level
         ],
-        "charts": list(filter(None, charts)),
-    }
+        charts=list(filter(None, charts)),
+    )
 
 
 def _points(
-    figures: Sequence[tuple[CandidateResult, Figure | None]], label: str, shift: float
+    figures: Sequence[tuple[CandidateRecord, Figure | None]], label: str, shift: float
 ) -> list[Point]:
     points = []
     for candidate, figure in figures:
@@ -104,7 +133,7 @@ def _shift(position: int, count: int, axis: Axis) -> float:
     return (position - (count - 1) / 2) * axis.span[1] * min(0.016, 0.07 / count)
 
 
-def _by_model(result: Result, view: View, sweeps: Sweeps, axis: Axis) -> Chart | None:
+def _by_model(result: Result, yardstick: Yardstick, sweeps: Sweeps, axis: Axis) -> Chart | None:
     styles = model_styles(result)
     series = [
         Series(
@@ -112,23 +141,25 @@ def _by_model(result: Result, view: View, sweeps: Sweeps, axis: Axis) -> Chart |
             *styles[model],
             "line",
             _points(
-                [(c, view.figure(c.name)) for c in sweep], view.title, _shift(at, len(sweeps), axis)
+                [(c, yardstick.figure(c.name)) for c in sweep],
+                yardstick.title,
+                _shift(at, len(sweeps), axis),
             ),
         )
         for at, (model, sweep) in enumerate(sweeps.items())
     ]
-    return make_chart(view.title, series, axis, "", y_range=view.accepted)
+    return make_chart(yardstick.title, series, axis, "", y_range=yardstick.accepted)
 
 
 def _by_group(
-    result: Result, metric: str, attribute: str, sweep: list[CandidateResult], axis: Axis
+    result: Result, metric: str, attribute: str, sweep: list[CandidateRecord], axis: Axis
 ) -> Chart | None:
     groups = next(info.groups for info in result.data.attributes if info.name == attribute)
     shown = sorted(groups, key=lambda group: -group.rows)[:MOST_GROUPS]
     label = result.metrics[metric].label
     series = []
     for at, group in enumerate(shown):
-        for rows, shape in (("correct", "line"), ("incorrect", "dashed")):
+        for rows, shape in ((CORRECT, "line"), (INCORRECT, "dashed")):
             figures = [
                 (c, result.figure(c.name, metric, attribute, group.name, rows)) for c in sweep
             ]
@@ -148,40 +179,43 @@ def _by_group(
     )
 
 
-def _trend(view: View, sweep: Sequence[CandidateResult]) -> tuple[int, str]:
-    """From the first level to the last: better (1) or worse (-1) beyond noise, or 0."""
-    old, new = view.figure(sweep[0].name), view.figure(sweep[-1].name)
+def _trend(yardstick: Yardstick, sweep: Sequence[CandidateRecord]) -> Trend:
+    old, new = yardstick.figure(sweep[0].name), yardstick.figure(sweep[-1].name)
     if old is None or new is None or old.value is None or new.value is None:
-        return 0, "is undefined"
+        return Trend(0, "is undefined")
     change = f"{number(old.value)} to {number(new.value)}"
-    standing = view.result.standing(sweep[-1].name)
-    if not standing or not {(f.metric, f.attribute, f.group) for f in (old, new)} & set(
-        standing.moved
-    ):
-        return 0, f"did not move beyond noise ({change})"
+    standing = yardstick.result.standing(sweep[-1].name)
+    moved = standing.moved if standing else []
+    if not any((f.metric, f.attribute, f.group) in moved for f in (old, new)):
+        return Trend(0, f"did not move beyond noise ({change})")
     if abs(new.value - old.value) < SLIGHT:
-        return 0, f"hardly moved ({change})"
-    better = view.merit(new.value) > view.merit(old.value)
-    return (1, f"improved ({change})") if better else (-1, f"worsened ({change})")
+        return Trend(0, f"hardly moved ({change})")
+    if yardstick.merit(new.value) > yardstick.merit(old.value):
+        return Trend(1, f"improved ({change})")
+    return Trend(-1, f"worsened ({change})")
 
 
-def _pattern(sweep: Sequence[CandidateResult], *views: View) -> tuple[str, str]:
-    accuracy, stability, error, parity = (_trend(view, sweep) for view in views)
-    text = (
-        f"From level {sweep[0].level:g} to {sweep[-1].level:g}, accuracy {accuracy[1]}, and "
-        f"label stability {stability[1]}. The {lower_first(views[2].metric.label)} {error[1]}"
+def _pattern(sweep: Sequence[CandidateRecord], *yardsticks: Yardstick) -> tuple[str, str]:
+    """The yardsticks are of accuracy, stability, error parity and stability parity."""
+    trends = [_trend(yardstick, sweep) for yardstick in yardsticks]
+    accuracy, stability, error, parity = (
+        f"{lower_first(yardstick.metric.label)} {trend.words}"
+        for yardstick, trend in zip(yardsticks, trends, strict=True)
     )
-    if error[0]:
-        followed = {error[0]: "followed", 0: "did not follow", -error[0]: "went the other way"}[
-            parity[0]
-        ]
-        return sweep[
-            0
-        ].model, f"{text}. Stability parity {followed}: the label stability ratio {parity[1]}."
-    return sweep[0].model, f"{text}, and the label stability ratio {parity[1]}."
+    text = (
+        f"From level {sweep[0].level:g} to {sweep[-1].level:g}, {accuracy}, and {stability}. "
+        f"The {error}"
+    )
+    error_sign, parity_sign = (trend.sign for trend in trends[2:])
+    if not error_sign:
+        return sweep[0].model, f"{text}, and the {parity}."
+    followed = {1: "followed", 0: "did not follow", -1: "went the other way"}[
+        error_sign * parity_sign
+    ]
+    return sweep[0].model, f"{text}. Stability parity {followed}: the {parity}."
 
 
-def _effects(result: Result) -> list[Table]:
+def _effects(result: Result) -> list[PageTable]:
     tables = []
     for attribute in dict.fromkeys(effect.attribute for effect in result.repair_effects):
         effects = [effect for effect in result.repair_effects if effect.attribute == attribute]
@@ -198,6 +232,8 @@ def _effects(result: Result) -> list[Table]:
             "standard deviations"
         )
         tables += in_parts(
-            Table(caption, columns, [Row(Cell(column), cells) for column, cells in rows.items()])
+            PageTable(
+                caption, columns, [TableRow(Cell(column), cells) for column, cells in rows.items()]
+            )
         )
     return tables

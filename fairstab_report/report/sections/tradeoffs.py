@@ -1,6 +1,6 @@
 """One criterion against another, with the accepted region and the Pareto front."""
 
-from typing import Any
+from dataclasses import dataclass, replace
 
 from fairstab_report.report.charts import (
     INK,
@@ -11,31 +11,42 @@ from fairstab_report.report.charts import (
     model_styles,
     span_of,
 )
-from fairstab_report.report.views import View, family_view
+from fairstab_report.report.yardsticks import Yardstick, family_yardstick
+from fairstab_report.result.candidates import CandidateRecord
+from fairstab_report.result.metrics import Family
 from fairstab_report.result.model import Result
 
 PAIRS = (
-    ("Accuracy against error parity", "C2", "C1"),
-    ("Accuracy against stability", "C3", "C1"),
-    ("Error parity against stability parity", "C4", "C2"),
+    ("Accuracy against error parity", Family.ERROR_PARITY, Family.ACCURACY),
+    ("Accuracy against stability", Family.STABILITY, Family.ACCURACY),
+    ("Error parity against stability parity", Family.STABILITY_PARITY, Family.ERROR_PARITY),
 )
 # With more candidates than this, only the first has its intervals and label drawn.
 MOST_IN_DETAIL = 30
 
 
-def build(result: Result) -> dict[str, Any] | None:
+@dataclass(frozen=True)
+class TradeoffsSection:
+    charts: list[Chart]
+    crowded: bool
+
+
+def build(result: Result) -> TradeoffsSection | None:
     charts = [
-        _chart(result, title, family_view(result, x), family_view(result, y))
+        _chart(result, title, family_yardstick(result, x), family_yardstick(result, y))
         for title, x, y in PAIRS
     ]
-    return (
-        {"charts": list(filter(None, charts)), "crowded": len(result.candidates) > MOST_IN_DETAIL}
-        if any(charts)
-        else None
-    )
+    crowded = len(result.candidates) > MOST_IN_DETAIL
+    return TradeoffsSection(list(filter(None, charts)), crowded) if any(charts) else None
 
 
-def _chart(result: Result, title: str, across: View, up: View) -> Chart | None:
+def _tag(candidate: CandidateRecord) -> str:
+    if candidate.has_levels:
+        return f"{candidate.level:g}"
+    return candidate.intervention_label if candidate.level else ""
+
+
+def _chart(result: Result, title: str, across: Yardstick, up: Yardstick) -> Chart | None:
     points: dict[str, list[Point]] = {model: [] for model in model_styles(result)}
     contenders = []
     lead = result.selection.ranking[0].candidate
@@ -43,21 +54,10 @@ def _chart(result: Result, title: str, across: View, up: View) -> Chart | None:
         x, y = across.figure(candidate.name), up.figure(candidate.name)
         if x is None or y is None or x.value is None or y.value is None:
             continue
-        tag = (
-            f"{candidate.level:g}"
-            if candidate.has_levels
-            else candidate.intervention_label * bool(candidate.level)
-        )
-        whiskers = len(result.candidates) <= MOST_IN_DETAIL or candidate.name == lead
-        tag *= whiskers
-        spans = (span_of(x.low, x.high), span_of(y.low, y.high)) if whiskers else (None, None)
-        point = Point(
-            x.value,
-            y.value,
-            f"{candidate.name}\n{up.describe(y)}\n{across.describe(x)}",
-            *spans,
-            tag,
-        )
+        point = Point(x.value, y.value, f"{candidate.name}\n{up.describe(y)}\n{across.describe(x)}")
+        if len(result.candidates) <= MOST_IN_DETAIL or candidate.name == lead:
+            x_span, y_span = span_of(x.low, x.high), span_of(y.low, y.high)
+            point = replace(point, x_span=x_span, y_span=y_span, tag=_tag(candidate))
         points[candidate.model].append(point)
         if not candidate.constant:
             contenders.append(point)
@@ -79,7 +79,7 @@ def _chart(result: Result, title: str, across: View, up: View) -> Chart | None:
     )
 
 
-def _front(points: list[Point], across: View, up: View) -> list[Point]:
+def _front(points: list[Point], across: Yardstick, up: Yardstick) -> list[Point]:
     """From best to worst across, the points that are better upwards than all before them."""
     front: list[Point] = []
     for point in sorted(points, key=lambda p: (across.merit(p.x), up.merit(p.y)), reverse=True):

@@ -1,1 +1,0 @@
-"""Joins the stages: config, data, training, metrics, selection and result."""

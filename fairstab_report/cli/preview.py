@@ -1,0 +1,99 @@
+"""What a run would do, and about how long it would take."""
+
+import time
+from collections.abc import Iterator
+
+import joblib
+import numpy as np
+
+from fairstab_report.data.checks import data_findings
+from fairstab_report.data.description import describe_data
+from fairstab_report.errors import AuditError
+from fairstab_report.pipeline.setup import Setup
+from fairstab_report.report.wording import count, join
+from fairstab_report.result.data import AttributeInfo, GroupInfo
+from fairstab_report.result.figures import TEST
+
+TIMED_ROWS = 10_000
+
+
+def preview(setup: Setup, jobs: int | None) -> Iterator[str]:
+    data, least = describe_data(setup.dataset, setup.config), setup.config.evaluation.min_group_size
+    yield f"Data: {data.source}, {count(data.rows_used, 'row')} used of {data.rows_read:,}."
+    yield f"Positive: {data.positive}. Favorable: {data.favorable}."
+    yield "Groups:"
+    for attribute in data.attributes:
+        groups = [_group(group, attribute, least) for group in attribute.groups]
+        if attribute.unknown:
+            groups.append(f"unknown {attribute.unknown:,}")
+        yield f"  {attribute.name}: {', '.join(groups)}"
+    if data.features:
+        yield "Features:"
+        yield from (f"  {feature.name}: {feature.treatment}" for feature in data.features)
+    yield from (
+        f"{finding.level.capitalize()}: {finding.text}"
+        for finding in (*data_findings(setup.dataset), *setup.findings)
+    )
+    yield (
+        "Candidates: "
+        f"{join((candidate.name for candidate in setup.candidates), len(setup.candidates) + 1)}."
+    )
+    yield (
+        _expected_time(setup, jobs or joblib.cpu_count())
+        if setup.trained
+        else "Expected time: seconds, with nothing to train."
+    )
+
+
+def _group(group: GroupInfo, attribute: AttributeInfo, least: int) -> str:
+    text = f"{group.name} {group.rows:,}"
+    if group.name == attribute.reference:
+        text += " (reference)"
+    return f"{text} (too small)" if group.rows < least else text
+
+
+def _expected_time(setup: Setup, jobs: int) -> str:
+    """Times one member of each model and way of fitting, on some of the first split's rows."""
+    from fairstab_report.data.splits import Split
+    from fairstab_report.training.fitting import Recipe
+    from fairstab_report.training.matrices import Inputs
+    from fairstab_report.training.tasks import Task, member_jobs
+    from fairstab_report.training.trainer import least_fits
+    from fairstab_report.training.tuning import Tuning
+
+    settings, first = setup.config.evaluation, setup.splits[0]
+    share = min(1, TIMED_ROWS / len(first.train))
+    rows = [
+        np.random.default_rng(0).permutation(part)[: int(share * len(part)) + 1]
+        for part in (first.train, first.test_sets[TEST])
+    ]
+    sample = Split(first.seed, rows[0], {TEST: rows[1]})
+    outcome, inputs = setup.dataset.outcome, Inputs(setup.dataset, settings.min_group_size)
+    per_fit: dict[tuple[str, str], float] = {}
+    fits, seconds = 0, 0.0
+    for candidate in setup.trained:
+        kind = (candidate.model_name, candidate.intervention.learner)
+        if kind not in per_fit:
+            (job,) = member_jobs(
+                sample, Recipe.of(candidate, outcome, sample, settings), [range(1)]
+            )
+            task = Task(
+                job.function, job.recipe, inputs.get(candidate, sample).matrices, job.arguments
+            )
+            if error := task().error:  # This first fit also pays for imports.
+                raise AuditError(
+                    f"models.{candidate.model_name}: a trial fit failed with {error}. Correct its "
+                    "settings."
+                )
+            started = time.perf_counter()
+            task()
+            per_fit[kind] = (time.perf_counter() - started) / share
+        least = least_fits(Tuning(candidate, outcome, setup.splits, settings))
+        fits, seconds = fits + least, seconds + least * per_fit[kind]
+    seconds = seconds / jobs + 4
+    duration = f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"
+    longer = " Longer if auto needs more members." if settings.members == "auto" else ""
+    return (
+        f"Expected time: about {duration} for {count(fits, 'fit')} on {count(jobs, 'core')}, "
+        f"with an empty cache.{longer}"
+    )

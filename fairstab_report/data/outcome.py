@@ -1,0 +1,112 @@
+"""Kinds of outcome. Whatever depends on what models predict is declared here, once for each."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fairstab_report.catalog.rows import Array
+from fairstab_report.config.schema import CriterionSpec, Data
+from fairstab_report.data.columns import Table
+from fairstab_report.data.labels import Labels, read_labels
+from fairstab_report.result.metrics import Family, Roles
+
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A kind of outcome. `roles` and `default_criteria` are told whether there are true values.
+
+    Attributes:
+        read: gives the true values, if the config names them.
+        strata: from each row's true value and person, each person's stratum in splits and folds.
+        predict: gives a fitted estimator's score for each row of a matrix.
+        tuning_score: how well decisions match the true values. Higher is better.
+        trivial_score: the headline C1 figure of a model that ignores the features, from each
+            split's true values and weights.
+    """
+
+    read: Callable[[Table, Data], Labels | None]
+    strata: Callable[[Array, Array], Array]
+    predict: Callable[["BaseEstimator", object], Array]
+    tuning_score: Callable[[Array, Array], float]
+    trivial_score: Callable[[list[tuple[Array, Array]]], float]
+    roles: Callable[[bool], Roles]
+    default_criteria: Callable[[bool], list[CriterionSpec]]
+
+
+def _read_classes(table: Table, data: Data) -> Labels | None:
+    if data.target is None:
+        return None
+    return read_labels(table, data.target, "data.target", data.positive, "data.positive")
+
+
+def _ever_positive(label: Array, person: Array) -> Array:
+    return np.bincount(person, label) > 0
+
+
+def _positive_score(estimator: "BaseEstimator", matrix: object) -> Array:
+    """Probabilities, or else decisions as 0 and 1."""
+    if hasattr(estimator, "predict_proba"):
+        return np.asarray(estimator.predict_proba(matrix), float)[:, 1]
+    return np.asarray(estimator.predict(matrix), float).ravel()
+
+
+def _macro_f1(label: Array, decision: Array) -> float:
+    from sklearn.metrics import f1_score
+
+    return float(f1_score(label, decision.astype(int), average="macro", zero_division=0))
+
+
+def _majority_share(splits: list[tuple[Array, Array]]) -> float:
+    positive = float(np.mean([np.average(label, weights=weight) for label, weight in splits]))
+    return max(positive, 1 - positive)
+
+
+def _class_roles(labelled: bool) -> Roles:
+    error_gaps = ["fpr_difference", "fnr_difference"]
+    stability_gaps = ["label_stability_ratio", "std_difference"]
+    return Roles(
+        headline={
+            Family.ACCURACY: "accuracy",
+            Family.ERROR_PARITY: error_gaps[0] if labelled else "impact_ratio",
+            Family.STABILITY: "label_stability",
+            Family.STABILITY_PARITY: stability_gaps[0],
+        },
+        error_gaps=error_gaps,
+        rate="selection_rate",
+        rate_gaps=["selection_rate_difference", "scoring_rate_ratio"],
+        impact="impact_ratio",
+        spread="std",
+        spread_gap=stability_gaps[1],
+        complements=["tpr", "tnr"],
+        overall=["accuracy", "f1", "roc_auc", "label_stability", "jitter", "std"],
+        parity=["impact_ratio", "accuracy_difference", *error_gaps, *stability_gaps],
+        by_group=["selection_rate", "accuracy", "fpr", "fnr", "label_stability"],
+        group_errors=["accuracy", "fpr", "fnr", "ppv"],
+    )
+
+
+def _class_criteria(labelled: bool) -> list[CriterionSpec]:
+    """C2 to C4. The C1 defaults depend on the data and the candidates, so selection adds them."""
+    roles = _class_roles(labelled)
+    error_gaps = [CriterionSpec(metric=name, min=-0.1, max=0.1) for name in roles.error_gaps]
+    return [
+        *(error_gaps if labelled else [CriterionSpec(metric=roles.impact, min=0.8)]),
+        CriterionSpec(metric=roles.stability, min=0.9),
+        CriterionSpec(metric=roles.stability_parity, min=0.95, max=1.05),
+    ]
+
+
+CLASS = Outcome(
+    read=_read_classes,
+    strata=_ever_positive,
+    predict=_positive_score,
+    tuning_score=_macro_f1,
+    trivial_score=_majority_share,
+    roles=_class_roles,
+    default_criteria=_class_criteria,
+)

@@ -1,0 +1,126 @@
+"""The decisions and scores of recorded models, as arrays."""
+
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+import numpy as np
+
+from fairstab_report.catalog.metrics import Need
+from fairstab_report.catalog.rows import Array
+from fairstab_report.catalog.rules import decide
+from fairstab_report.config.schema import Data, Model
+from fairstab_report.data.columns import TRUTH, Table, name_key
+from fairstab_report.data.labels import Labels, read_labels
+from fairstab_report.errors import AuditError, listing
+
+
+@dataclass(frozen=True)
+class Recorded:
+    """What a deployed model said about each row."""
+
+    columns: list[str]
+    known: Array
+    decision: Array
+    score: Array | None
+    members: Array
+    wording: Labels | None
+
+    @property
+    def provides(self) -> set[Need]:
+        provides: set[Need] = {"members"} if len(self.members) else set()
+        if self.score is not None:
+            provides.add("scores")
+            if is_probability(self.score) and is_probability(self.members):
+                provides.add("probabilities")
+        return provides
+
+
+def read_recorded(
+    name: str, model: Model, table: Table, data: Data, labels: Labels | None
+) -> Recorded:
+    """A row with a decision is known even if its score is blank."""
+    place = f"models.{name}"
+    columns = _member_columns(model.members, table, place) if model.members else []
+    members = np.array([table.column(column).numbers() for column in columns]).reshape(
+        len(columns), len(table.cells)
+    )
+    score = members.mean(axis=0) if columns else None
+    if model.score:
+        column = table.column(model.score, f"{place}.score")
+        columns, score = [*columns, column.name], column.numbers()
+    under_rule = members if model.decision or score is None else np.append(members, score)
+    if model.threshold is None and not is_probability(under_rule):
+        raise AuditError(
+            f"{place}: the scores are not all between 0 and 1, so 0.5 is no cut-off. Add threshold."
+        )
+    if not model.decision:
+        assert score is not None  # The config requires one of the three keys.
+        decision = decide(model.rule, score)
+        return Recorded(columns, ~np.isnan(score), decision, score, members, None)
+    wording = _read_decisions(table, model, place, data.positive, labels)
+    if score is not None and runs_against(score, wording.positive, wording.known):
+        raise AuditError(
+            f"{place}: scores are lower where {wording.column} is {wording.positive_name!r}, but "
+            "a score must rise with the positive class. Make the other class data.positive, and "
+            "name this one as data.favorable if it is."
+        )
+    return Recorded(
+        [*columns, wording.column], wording.known, wording.positive, score, members, wording
+    )
+
+
+def is_probability(scores: Array) -> bool:
+    return not ((scores < 0) | (scores > 1)).any()
+
+
+def runs_against(values: Array, positive: Array, known: Array) -> bool:
+    """Whether the values are clearly lower on the positive rows, as if read the wrong way round."""
+    known = known & ~np.isnan(values)
+    first, second = values[known].astype(float), positive[known]
+    if not len(first) or first.min() == first.max() or second.all() or not second.any():
+        return False
+    return bool(np.corrcoef(first, second)[0, 1] < -max(0.2, 3 / len(first) ** 0.5))
+
+
+def _read_decisions(
+    table: Table, model: Model, place: str, shared: str | None, labels: Labels | None
+) -> Labels:
+    """Decisions are spelled like the labels, or as yes and no, unless the model says otherwise."""
+    column, own_place = model.decision or "", f"{place}.positive"
+    if model.positive:
+        return read_labels(table, column, f"{place}.decision", model.positive, own_place)
+    keys = set(table.column(column, f"{place}.decision").categories(outcome=True).keys)
+    alike = labels is None or keys <= labels.meaning.keys()
+    if not alike and keys <= TRUTH.keys():
+        shared = None
+    read = read_labels(
+        table,
+        column,
+        f"{place}.decision",
+        shared,
+        "data.positive" if alike and shared else own_place,
+    )
+    if (
+        labels
+        and not alike
+        and runs_against(read.positive, labels.positive, read.known & labels.known)
+    ):
+        raise AuditError(
+            f"{place}: {read.column!r} is spelled unlike the labels, and {read.positive_name!r} "
+            f"does not seem to mean {labels.positive_name!r}. Set {own_place} to the decision "
+            "that does."
+        )
+    return read
+
+
+def _member_columns(pattern: str, table: Table, place: str) -> list[str]:
+    columns = [
+        name for name in table.cells.columns if fnmatchcase(name_key(name), name_key(pattern))
+    ]
+    if len(columns) < 2:
+        raise AuditError(
+            f"{place}.members: {pattern!r} matches {len(columns)} of the columns "
+            f"{listing(table.cells.columns)}. Give a pattern that matches two or more, like "
+            "'m_*'."
+        )
+    return columns

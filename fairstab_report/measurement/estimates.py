@@ -1,0 +1,188 @@
+"""One metric for every group of one attribute: its mean over splits, and how uncertain that is."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from fairstab_report.catalog.metrics import Metric
+from fairstab_report.catalog.rows import Array, Rows
+from fairstab_report.measurement.intervals import ALPHA, Limits, Z, score_interval
+from fairstab_report.measurement.population import RESAMPLES, Partition, ScoredPopulation
+
+# Noise inflates a sum of absolute errors whose true value is 0. A resample has twice the variance,
+# so it is inflated root 2 times as much: the bootstrap sees only root 2 - 1 of the real bias.
+BIAS_FACTOR = 1 / (math.sqrt(2) - 1)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Arrays end in an axis of groups. Undefined values are NaN.
+
+    Attributes:
+        value: the mean over splits of the values in `splits`.
+        people: how many the value rests on, and `split_people` how many in each split.
+        variance: of the value, over samples of people.
+        size: the number of equally weighted people that would carry as much information.
+        edges: how far out the value of a person who was not sampled is taken to lie.
+        bounds: the lowest and highest values that the metric can have.
+        replicates: the value in each resample of the people.
+        member_errors: draws of the error from few members. Their squares sum to its variance.
+        bias: how far the value is thought to lie above the truth.
+    """
+
+    value: Array
+    splits: Array
+    people: Array
+    split_people: Array
+    variance: Array
+    size: Array
+    edges: tuple[float, float]
+    bounds: tuple[float, float]
+    replicates: Array | None = None
+    member_errors: Array | None = None
+    bias: Array | float = 0.0
+
+    def limits(self, alpha: float = ALPHA) -> Limits:
+        """The errors from people and from members are independent, so they add in squares."""
+        low, high = score_interval(self.value, self.variance, self.size, self.edges, alpha)
+        extra = 0 if self.member_errors is None else Z * np.linalg.norm(self.member_errors, axis=0)
+        low = self.value - np.hypot(self.value - low, extra) - np.maximum(self.bias, 0)
+        high = self.value + np.hypot(high - self.value, extra) - np.minimum(self.bias, 0)
+        return self.value, np.clip(low, *self.bounds), np.clip(high, *self.bounds)
+
+
+def mean_of_defined(table: Array) -> Array:
+    """The mean over the first axis, of the entries that are not NaN."""
+    return np.asarray(np.nansum(table, axis=0) / (~np.isnan(table)).sum(axis=0))
+
+
+class Averager:
+    """Averages per-row values over the rows that count: within each split, then over splits.
+
+    That makes a group's figure a weighted sum, in which each entry has a fixed `share`: its weight
+    over its cell's total, over the number of splits in which the group has any row that counts.
+
+    Entries are not independent, since one person may have many. People are. So the variance is
+    taken over people: a person's influence is the sum, over their entries, of share times
+    (value - figure), and the variance is the sum of the squared influences. That is the
+    cluster-robust variance of a weighted mean. Reweighting each person by w moves the figure by
+    about the sum of (w - 1) times influence, which gives all resamples in one product.
+    """
+
+    def __init__(self, population: ScoredPopulation, partition: Partition, counts: Array) -> None:
+        """`counts` says how much each observation counts in the metric."""
+        self._resamples, self._partition = population.resamples, partition
+        self._shape = (population.splits, len(partition.groups))
+        cells, pairs = math.prod(self._shape), len(partition.pair_group)
+        weight = partition.weight * counts[partition.observation]
+        totals = np.bincount(partition.cell, weight, cells).reshape(self._shape)
+        self._defined = totals > 0
+        scale = np.where(self._defined, totals * self._defined.sum(axis=0), 1)
+        share = weight / scale.ravel()[partition.cell]
+        # Multiplying per-observation values by these sums their shares in each cell and pair.
+        self._by_cell = sparse.csc_array(
+            (share, partition.cell, partition.starts), (cells, len(counts))
+        )
+        self._by_pair = sparse.csc_array(
+            (share, partition.pair, partition.starts), (pairs, len(counts))
+        )
+        self._pair_share = np.bincount(partition.pair, share, pairs)
+        self.people = partition.total(self._pair_share > 0).astype(int)
+        self.split_people = partition.people_by_cell(weight > 0, population.splits)
+        self.size = 1 / partition.total(self._pair_share**2)  # Kish's effective sample size
+
+    def estimate(
+        self,
+        values: Array,
+        edges: tuple[float, float],
+        bounds: tuple[float, float],
+        *,
+        resample: bool = False,
+        member_errors: Array | None = None,
+    ) -> Estimate:
+        """`member_errors` has one column of per-row errors for each draw."""
+        partition, groups = self._partition, self._shape[1]
+        parts = (self._by_cell @ values).reshape(self._shape)
+        splits = np.where(self._defined, parts * self._defined.sum(axis=0), np.nan)
+        value = mean_of_defined(splits)
+        centre = np.nan_to_num(value)[partition.pair_group]
+        influence = self._by_pair @ values - self._pair_share * centre
+        replicates = None
+        if resample:
+            places = partition.pair_block * groups + partition.pair_group
+            by_block = np.bincount(places, influence, len(self._resamples) * groups)
+            replicates = value + (self._resamples - 1).T @ by_block.reshape(-1, groups)
+        if member_errors is not None:
+            # Each split has members of its own, so each split's draws count as separate ones.
+            by_split = (self._by_cell @ member_errors).reshape(*self._shape, -1)
+            member_errors = by_split.transpose(0, 2, 1).reshape(-1, groups)
+        return Estimate(
+            value=np.clip(value, *bounds),
+            splits=np.clip(splits, *bounds),
+            people=self.people,
+            split_people=self.split_people,
+            variance=partition.total(influence**2),
+            size=self.size,
+            edges=edges,
+            bounds=bounds,
+            replicates=replicates,
+            member_errors=member_errors,
+        )
+
+
+def bootstrap_estimate(
+    metric: Metric,
+    rows: Sequence[Rows],
+    population: ScoredPopulation,
+    partition: Partition,
+    counts: Array,
+) -> Estimate:
+    """A statistic that is no mean of rows. Its variance comes from the population's resamples."""
+    table = np.column_stack([np.ones(len(population.resamples)), population.resamples])
+    results = np.full((population.splits, 1 + RESAMPLES, len(partition.groups)), np.nan)
+    counted = np.flatnonzero(counts[partition.observation] > 0)
+    for cell, positions in pd.Series(counted).groupby(partition.cell[counted]).indices.items():
+        (split, group), entries = divmod(cell, len(partition.groups)), counted[positions]
+        part = rows[split] if metric.statistic else rows[split].of_members(slice(0))
+        chosen = part.take(partition.observation[entries] - population.bounds[split])
+        blocks = partition.pair_block[partition.pair[entries]]
+        weighted = replace(chosen, weight=partition.weight[entries])
+        results[split, :, group] = _resampled(metric, weighted, blocks, table)
+    results[~np.isfinite(results)] = np.nan
+    means = mean_of_defined(np.where(np.isnan(results[:, :1]), np.nan, results))
+    value, replicates = means[0], means[1:]
+    # A comparison of the two labels rests on as many people as the rarer one has.
+    label = np.concatenate([part.label for part in rows])
+    sides = [counts * label, counts * ~label] if metric.compares_labels else [counts]
+    bases = [Averager(population, partition, side) for side in sides]
+    centre = mean_of_defined(replicates)
+    return Estimate(
+        value=value,
+        splits=results[:, 0],
+        people=np.min([basis.people for basis in bases], axis=0),
+        split_people=np.min([basis.split_people for basis in bases], axis=0),
+        variance=mean_of_defined((replicates - centre) ** 2),
+        size=np.min([basis.size for basis in bases], axis=0),
+        edges=metric.bounds,
+        bounds=metric.bounds,
+        replicates=replicates - centre + value,
+        bias=BIAS_FACTOR * (centre - value),
+    )
+
+
+def _resampled(metric: Metric, chosen: Rows, blocks: Array, table: Array) -> Array:
+    """The statistic of the rows, under each column of the blocks' weights in `table`."""
+    if metric.statistic:
+        weighted = (replace(chosen, weight=chosen.weight * column[blocks]) for column in table.T)
+        return np.array([metric.statistic(each) for each in weighted], float)
+    assert metric.from_totals
+
+    def totals(values: Array, by: Array, size: int) -> Array:
+        sums = np.bincount(by * len(table) + blocks, values * chosen.weight, size * len(table))
+        return sums.reshape(size, -1) @ table
+
+    return metric.from_totals(chosen, totals)

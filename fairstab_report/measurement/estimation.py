@@ -1,0 +1,98 @@
+"""Estimates any metric from one candidate's rows in one test set."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+import numpy as np
+
+from fairstab_report.catalog.metrics import Metric, Need
+from fairstab_report.catalog.rows import Array, Rows
+from fairstab_report.measurement.estimates import Averager, Estimate, bootstrap_estimate
+from fairstab_report.measurement.members import RowValues, row_values
+from fairstab_report.measurement.population import Partition, ScoredPopulation
+from fairstab_report.result.figures import ALL_ROWS, CORRECT, INCORRECT
+
+
+class Estimation:
+    """`rows` has one part per split. `few_members` asks for the correction of `members: auto`."""
+
+    def __init__(
+        self,
+        population: ScoredPopulation,
+        rows: Sequence[Rows],
+        has: Collection[Need],
+        *,
+        few_members: bool,
+    ) -> None:
+        self.population, self.rows, self.has = population, rows, has
+        self._few_members = few_members
+        self._scored = np.concatenate([part.scored for part in rows])
+        self._complete = self._scored.all() and (population.labelled.all() or "labels" not in has)
+        self._averagers: dict[tuple[str, str], Averager] = {}
+
+    def estimates(
+        self, metric: Metric, *, by_correctness: bool = False, resample: bool = False
+    ) -> Iterator[tuple[str, Partition, Estimate]]:
+        """The metric for each subset of rows and each attribute."""
+        per_row = self._row_values(metric) if metric.per_row else None
+        subsets = [ALL_ROWS]
+        if by_correctness and "members" in metric.needs and "labels" in self.has:
+            subsets += [CORRECT, INCORRECT]
+        for subset in subsets:
+            for partition in self.population.partitions:
+                if per_row is None:
+                    counts = self._counts(metric, subset)
+                    estimate = bootstrap_estimate(
+                        metric, self.rows, self.population, partition, counts
+                    )
+                else:
+                    estimate = self._averager(metric, subset, partition).estimate(
+                        per_row.values,
+                        per_row.edges,
+                        self._bounds(metric),
+                        resample=resample and subset == ALL_ROWS,
+                        member_errors=per_row.member_errors,
+                    )
+                yield subset, partition, estimate
+
+    def _row_values(self, metric: Metric) -> RowValues:
+        if self._scored.all() or not metric.reads_scores:
+            return row_values(metric, self.rows, few_members=self._few_members)
+        # A recorded model may lack some scores. Those rows do not count, so any value will do.
+        values = np.zeros(len(self._scored))
+        if not self._scored.any():
+            return RowValues(values, metric.bounds)
+        scored = [part.take(part.scored) for part in self.rows]
+        found = row_values(metric, scored, few_members=False)
+        values[self._scored] = found.values
+        return RowValues(values, found.edges)
+
+    def _bounds(self, metric: Metric) -> tuple[float, float]:
+        """Recorded scores may be on any scale, and so may their mean and spread."""
+        if {"members", "scores"} <= set(metric.needs) and "probabilities" not in self.has:
+            return 0 if metric.family == "stability" else -np.inf, np.inf
+        return metric.bounds
+
+    def _counts(self, metric: Metric, subset: str) -> Array:
+        """How much each observation counts in the metric."""
+        counts = np.ones(len(self._scored))
+        if "labels" in metric.needs or subset != ALL_ROWS:
+            counts *= self.population.labelled
+        if metric.reads_scores:
+            counts *= self._scored
+        if subset != ALL_ROWS:
+            right = np.concatenate([part.decision == part.label for part in self.rows])
+            counts *= right if subset == CORRECT else ~right
+        if metric.over:
+            counts *= np.concatenate([metric.over(part) for part in self.rows])
+        return counts
+
+    def _averager(self, metric: Metric, subset: str, partition: Partition) -> Averager:
+        """Metrics that count the same rows share one."""
+        key = (partition.attribute, subset)
+        shared = self._complete and not metric.over
+        if shared and key in self._averagers:
+            return self._averagers[key]
+        averager = Averager(self.population, partition, self._counts(metric, subset))
+        if shared:
+            self._averagers[key] = averager
+        return averager

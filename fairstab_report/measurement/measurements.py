@@ -1,0 +1,38 @@
+"""A measured candidate: its stored record, and what only selection and the findings need."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from fairstab_report.catalog.rows import Array
+from fairstab_report.measurement.population import RESAMPLES
+from fairstab_report.result.candidates import CandidateRecord
+from fairstab_report.result.figures import Figure, FigureKey
+
+# An array of draws has a figure's value in the audit, followed by its value in each resample.
+DRAWS = 1 + RESAMPLES
+
+
+@dataclass(frozen=True, eq=False)
+class Measurements:
+    """`decisions` holds, as packed bits, those on the rows that candidates are compared on."""
+
+    record: CandidateRecord
+    replicates: Mapping[FigureKey, Array] = field(default_factory=dict)
+    decisions: Array = field(default_factory=lambda: np.empty(0, np.uint8))
+    one_class: bool = False
+    unconverged: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.record.name
+
+    def draws(self, figure: Figure | None, test_set: str) -> Array:
+        """All NaN without a value. A resample in which it has none repeats the audit's."""
+        if figure is None or figure.value is None:
+            return np.full(DRAWS, np.nan)
+        draws = np.full(DRAWS, figure.value)
+        if (replicates := self.replicates.get(figure.key(test_set))) is not None:
+            draws[1:] = np.where(np.isfinite(replicates), replicates, figure.value)
+        return draws

@@ -1,0 +1,115 @@
+"""The people of one test set, over all splits.
+
+An observation is one row in one split. Arrays over observations run split by split. A person has
+several when they have several rows, or when several splits test them, and still counts once.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from fairstab_report.catalog.rows import Array
+from fairstab_report.data.population import Grouping, Population
+from fairstab_report.result.figures import OVERALL
+
+RESAMPLES = 256
+BLOCKS = 1024
+
+
+class ScoredPopulation:
+    """Candidates that are measured on the same one share its resamples, and so are paired."""
+
+    def __init__(
+        self, population: Population, rows: Sequence[Array], labelled: Array, seed: int
+    ) -> None:
+        observed, sizes = np.concatenate(rows), [len(part) for part in rows]
+        people, self.person = np.unique(population.person[observed], return_inverse=True)
+        self.people, self.splits = len(people), len(rows)
+        self.bounds = np.cumsum([0, *sizes])
+        self.weight, self.labelled = population.weight[observed], labelled[observed]
+        # The bootstrap gives each person one exponential weight per resample, the same in every
+        # split and for every candidate, so no resample leaves a small group empty. Past BLOCKS
+        # people, random blocks share a weight: the variance is the same, the cost no longer grows.
+        random = np.random.default_rng(seed)
+        self.block = random.permutation(self.people) % BLOCKS
+        resamples = random.standard_exponential((min(self.people, BLOCKS), RESAMPLES))
+        self.resamples = resamples / resamples.mean(axis=1, keepdims=True)
+        everyone = Grouping(OVERALL, (OVERALL,), None, np.zeros(len(labelled), np.int32))
+        split = np.repeat(np.arange(self.splits, dtype=np.int32), sizes)
+        self.partitions = [
+            self._partition(grouping, observed, split)
+            for grouping in (everyone, *population.groupings.values())
+        ]
+
+    def _partition(self, grouping: Grouping, observed: Array, split: Array) -> "Partition":
+        membership, size = grouping.membership(observed), len(grouping.groups)
+        observation = np.repeat(np.arange(len(observed)), np.diff(membership.indptr))
+        pair, pairs = pd.factorize(self.person[observation] * size + membership.indices)
+        return Partition(
+            grouping.attribute,
+            grouping.groups,
+            grouping.reference,
+            self.people,
+            starts=membership.indptr,
+            observation=observation.astype(np.int32),
+            weight=membership.data * self.weight[observation],
+            cell=split[observation] * size + membership.indices,
+            pair=pair.astype(np.int32),
+            pair_group=(pairs % size).astype(np.int32),
+            pair_block=self.block[pairs // size].astype(np.int32),
+        )
+
+
+@dataclass(frozen=True)
+class Partition:
+    """One attribute's groups among the people of a test set.
+
+    An entry is one observation in one group; an observation of unknown group has none. A pair is
+    one person in one group, and a cell is one group in one split.
+
+    Attributes:
+        people: how many the test set has, those of unknown group included.
+        starts: where each observation's entries begin.
+        observation, weight, cell, pair: these have one value per entry.
+        pair_group, pair_block: these have one per pair.
+    """
+
+    attribute: str
+    groups: tuple[str, ...]
+    reference: int | None
+    people: int
+    starts: Array
+    observation: Array
+    weight: Array
+    cell: Array
+    pair: Array
+    pair_group: Array
+    pair_block: Array
+
+    @cached_property
+    def sizes(self) -> Array:
+        """The people in each group."""
+        return self.total(None)
+
+    def total(self, per_pair: Array | None) -> Array:
+        return np.bincount(self.pair_group, per_pair, len(self.groups))
+
+    def people_by_cell(self, counted: Array, splits: int) -> Array:
+        """Splits by groups: the people who have one of the `counted` entries there."""
+        size = len(self.groups)
+        if self._one_row_each:
+            return np.bincount(self.cell[counted], minlength=splits * size).reshape(splits, size)
+        cells = pd.unique(self._visit[counted]) // len(self.pair_group)
+        return np.bincount(cells, minlength=splits * size).reshape(splits, size)
+
+    @property
+    def _visit(self) -> Array:
+        """A number that two entries share when they are one person's in one cell."""
+        return self.cell.astype(np.int64) * len(self.pair_group) + self.pair
+
+    @cached_property
+    def _one_row_each(self) -> bool:
+        return len(self.pair_group) == len(self.pair) or pd.Index(self._visit).is_unique

@@ -1,0 +1,1 @@
+"""Joins the stages: config, data, training, measurement and selection."""

@@ -1,0 +1,48 @@
+"""Findings about the fits and the protocol."""
+
+from collections.abc import Iterator, Sequence
+
+from fairstab_report.config.schema import Config
+from fairstab_report.errors import listing
+from fairstab_report.measurement.measurements import Measurements
+from fairstab_report.result.findings import Finding, FindingKind
+
+
+def fit_findings(measured: Sequence[Measurements]) -> Iterator[Finding]:
+    for each in measured:
+        if each.record.error:
+            text = f"{each.name} could not be trained, and is not ranked: {each.record.error}"
+            yield Finding.warning(FindingKind.FAILURE, text, [each.name])
+    if names := [each.name for each in measured if each.record.constant]:
+        text = (
+            f"Everyone gets the same decision from {listing(names)}. That looks even and stable, "
+            "and is never recommended."
+        )
+        yield Finding.warning(FindingKind.CONSTANT, text, names)
+    if names := [each.name for each in measured if each.one_class]:
+        text = (
+            f"Some bootstrap draws for {listing(names)} held one label only. Those members give "
+            "that label to everyone."
+        )
+        yield Finding.note(FindingKind.ONE_CLASS, text, names)
+    if names := [each.name for each in measured if each.unconverged]:
+        text = (
+            f"Some fits of {listing(names)} stopped before converging. A higher max_iter may "
+            "change their figures."
+        )
+        yield Finding.note(FindingKind.CONVERGENCE, text, names)
+
+
+def protocol_findings(config: Config) -> Iterator[Finding]:
+    if any(intervention.refit_on_test for intervention in config.interventions):
+        text = (
+            "refit_on_test is on: the repair was fitted again on each test set, as in the paper. "
+            "A model that decides one case at a time cannot do that."
+        )
+        yield Finding.warning(FindingKind.PROTOCOL, text)
+    if config.evaluation.tune == "once" and any(model.search for model in config.models.values()):
+        text = (
+            "tune: once is on: tuning saw the first split's training rows, some of which other "
+            "splits test on."
+        )
+        yield Finding.warning(FindingKind.PROTOCOL, text)

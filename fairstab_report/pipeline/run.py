@@ -1,0 +1,202 @@
+"""Runs an audit from its setup to its result."""
+
+import os
+import platform
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from importlib import metadata
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from threadpoolctl import threadpool_limits
+
+from fairstab_report.catalog.metrics import describe_metrics
+from fairstab_report.config.published import published_about
+from fairstab_report.data.checks import data_findings
+from fairstab_report.data.description import describe_data
+from fairstab_report.errors import AuditError
+from fairstab_report.measurement.measurements import Measurements
+from fairstab_report.measurement.population import RESAMPLES
+from fairstab_report.pipeline.evaluation import Evaluator
+from fairstab_report.pipeline.findings import fit_findings, protocol_findings
+from fairstab_report.pipeline.setup import Setup
+from fairstab_report.result.candidates import RepairEffect
+from fairstab_report.result.findings import Finding
+from fairstab_report.result.model import FORMAT_VERSION, Method, Provenance, Recommended, Result
+from fairstab_report.result.selection import Tier
+from fairstab_report.selection.criteria import resolve_criteria
+from fairstab_report.selection.select import Selector
+from fairstab_report.training.outputs import recorded_outputs
+from fairstab_report.training.running.cache import Cache
+
+if TYPE_CHECKING:
+    from fairstab_report.training.running.runner import Tally
+
+LIBRARIES = (
+    "fairstab-report",
+    "numpy",
+    "scipy",
+    "pandas",
+    "scikit-learn",
+    "lightgbm",
+    "fairlearn",
+    "aif360",
+)
+
+
+@dataclass(frozen=True)
+class Resources:
+    """How the work is done. None of it changes the result."""
+
+    jobs: int | None = None
+    cache: bool = True
+    cache_dir: Path | None = None
+    scheduler: str | None = None
+
+
+Progress = Callable[["Tally"], None]
+
+
+def run_audit(setup: Setup, resources: Resources, progress: Progress) -> Result:
+    created = _now()
+    evaluator = Evaluator(setup)
+    recorded = [candidate for candidate in setup.candidates if not candidate.trained]
+    # The workers have the cores, and one thread adds up numbers in the same order on every machine.
+    with threadpool_limits(1):
+        done = [
+            evaluator.evaluate(recorded_outputs(c, setup.dataset, setup.splits)) for c in recorded
+        ]
+        trained, effects, repairs = (
+            _train(setup, resources, evaluator, progress) if setup.trained else ([], [], [])
+        )
+    position = {candidate.name: at for at, candidate in enumerate(setup.candidates)}
+    done = sorted(done + trained, key=lambda each: position[each.name])
+    findings = [
+        *fit_findings(done),
+        *protocol_findings(setup.config),
+        *data_findings(setup.dataset),
+    ]
+    return _result(setup, evaluator, done, effects, findings + setup.findings + repairs, created)
+
+
+def _train(
+    setup: Setup, resources: Resources, evaluator: Evaluator, progress: Progress
+) -> tuple[list[Measurements], list[RepairEffect], list[Finding]]:
+    """The trained candidates, measured, and what the repair did."""
+    from fairstab_report.training.interventions.effects import repair_effects
+    from fairstab_report.training.matrices import Inputs
+    from fairstab_report.training.running.pool import Pool
+    from fairstab_report.training.running.runner import Runner
+    from fairstab_report.training.trainer import Trainer
+
+    settings = setup.config.evaluation
+    inputs = Inputs(setup.dataset, settings.min_group_size)
+    repairs = repair_effects(setup.trained, inputs, setup.splits[0])
+    cache = Cache(resources.cache_dir) if resources.cache else None
+    if cache:
+        cache.open()
+    with Pool(resources.jobs, resources.scheduler) as pool:
+        runner = Runner(inputs, pool, cache, progress)
+        trainer = Trainer(setup.dataset, setup.splits, settings, runner)
+        outputs = trainer.train(setup.trained, evaluator.has_enough_members)
+        done = list(map(evaluator.evaluate, outputs))
+    if cache and runner.tally.fitted:
+        cache.trim()
+    return done, *repairs
+
+
+def _result(
+    setup: Setup,
+    evaluator: Evaluator,
+    done: Sequence[Measurements],
+    effects: list[RepairEffect],
+    findings: list[Finding],
+    created: str,
+) -> Result:
+    config, metrics = setup.config, describe_metrics()
+    ranked = sorted((each for each in done if not each.record.error), key=lambda each: each.name)
+    if not ranked:
+        first = done[0].record
+        raise AuditError(
+            f"No candidate could be trained. models.{first.model}: {first.error}. Correct its "
+            "settings."
+        )
+    records = {each.name: each.record for each in ranked}
+    criteria = resolve_criteria(
+        config, setup.dataset.outcome, metrics, list(records.values()), evaluator.trivial_score()
+    )
+    selection = Selector(
+        config, metrics, setup.roles, criteria, ranked, evaluator.populations
+    ).select()
+    first = records[selection.ranking[0].candidate]
+    recommended = Recommended(
+        name=first.name, model=first.model, intervention=first.intervention, level=first.level
+    )
+    return Result(
+        format_version=FORMAT_VERSION,
+        title=config.title,
+        about=published_about(config),
+        organization=config.report.organization,
+        logo=setup.logo,
+        profiles=list(dict.fromkeys(config.profiles)),
+        recommended=None if selection.ranking[0].tier is Tier.MISSES else recommended,
+        selection=selection,
+        findings=findings,
+        data=describe_data(setup.dataset, config),
+        repair_effects=effects,
+        method=_method(setup, evaluator),
+        provenance=_provenance(setup, created),
+        metrics=metrics,
+        roles=setup.roles,
+        candidates=[each.record for each in done],
+    )
+
+
+def _method(setup: Setup, evaluator: Evaluator) -> Method:
+    settings = setup.config.evaluation
+    return Method(
+        seeds=[split.seed for split in setup.splits],
+        people={name: each.people for name, each in evaluator.populations.items()},
+        trained=setup.config.trains,
+        test_fraction=settings.test_fraction
+        if setup.config.trains and not settings.split_column
+        else None,
+        members=settings.members,
+        bootstrap_fraction=settings.bootstrap_fraction,
+        predictor=settings.predictor,
+        min_group_size=settings.min_group_size,
+        seed=settings.seed,
+        resamples=RESAMPLES,
+    )
+
+
+def _provenance(setup: Setup, created: str) -> Provenance:
+    versions = {
+        "python": platform.python_version(),
+        **{name: metadata.version(name) for name in LIBRARIES},
+    }
+    for candidate in setup.trained:
+        package = type(candidate.estimator).__module__.partition(".")[0]
+        if package != "sklearn" and (
+            version := getattr(sys.modules.get(package), "__version__", None)
+        ):
+            versions[package] = str(version)
+    return Provenance(
+        created=created,
+        versions=versions,
+        config=setup.published,
+        config_sha256=setup.config_sha256,
+    )
+
+
+def _now() -> str:
+    fixed = os.environ.get("SOURCE_DATE_EPOCH")
+    try:
+        moment = datetime.fromtimestamp(int(fixed), UTC) if fixed else datetime.now(UTC)
+    except (ValueError, OverflowError, OSError) as error:
+        raise AuditError(
+            f"SOURCE_DATE_EPOCH is {fixed!r}. Set it to seconds since 1970, or unset it."
+        ) from error
+    return moment.strftime("%Y-%m-%dT%H:%M:%SZ")

@@ -1,0 +1,146 @@
+"""Everything that can be read and checked before any training."""
+
+import base64
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from pydantic import JsonValue
+
+from fairstab_report import limits
+from fairstab_report.catalog.metrics import METRICS, describe_metrics
+from fairstab_report.config.loading import load_config, read_config
+from fairstab_report.config.published import published_config
+from fairstab_report.config.schema import Config
+from fairstab_report.data.dataset import Dataset, load_dataset
+from fairstab_report.data.sources import Given
+from fairstab_report.data.splits import Split, make_splits
+from fairstab_report.errors import AuditError
+from fairstab_report.files import read_bytes
+from fairstab_report.report.page import environment
+from fairstab_report.result.findings import Finding
+from fairstab_report.result.metrics import Roles
+from fairstab_report.training.candidates import Candidate, list_candidates
+
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
+
+LOGO_TYPES = {
+    ".png": "image/png",
+    ".jpg": "image/jpeg",
+    ".jpeg": "image/jpeg",
+    ".svg": "image/svg+xml",
+}
+
+
+@dataclass(frozen=True)
+class Setup:
+    """`inputs` are the files that the audit reads or its config names."""
+
+    config: Config
+    published: dict[str, JsonValue]
+    dataset: Dataset
+    splits: list[Split]
+    candidates: list[Candidate]
+    findings: list[Finding]
+    logo: str | None
+    templates: Path | None
+    inputs: list[Path]
+
+    @property
+    def roles(self) -> Roles:
+        return self.dataset.outcome.roles(self.dataset.labels is not None)
+
+    @property
+    def config_sha256(self) -> str:
+        """The hash of the config as published, so comments and layout do not change it."""
+        return hashlib.sha256(json.dumps(self.published, sort_keys=True).encode()).hexdigest()
+
+    @property
+    def trained(self) -> list[Candidate]:
+        return [candidate for candidate in self.candidates if candidate.trained]
+
+
+def prepare(
+    given: Path | Mapping[str, object],
+    data: Given = None,
+    estimators: Mapping[str, "BaseEstimator"] | None = None,
+) -> Setup:
+    folder = given.parent if isinstance(given, Path) else Path()
+    config = load_config(read_config(given) if isinstance(given, Path) else given, estimators)
+    logo = _read_logo(folder / config.report.logo) if config.report.logo else None
+    candidates, findings = list_candidates(config, estimators or {})
+    dataset = load_dataset(config, folder, data)
+    if (
+        dataset.features
+        and not dataset.features.columns
+        and not all(c.raw for c in candidates if c.trained)
+    ):
+        raise AuditError(
+            "Every remaining column holds ids, dates, free text or nothing, so models have "
+            "nothing to learn from. Add features, or list a column under data.numeric or "
+            "data.categorical."
+        )
+    _check_objective(config, dataset, candidates)
+    splits = make_splits(dataset, config)
+    _check_folds(config, dataset, splits)
+    templates = folder / config.report.templates if config.report.templates else None
+    if templates:
+        environment(templates)  # A misnamed or broken template is found now, not after training.
+    published = published_config(config, estimators or {})
+    return Setup(
+        config,
+        published,
+        dataset,
+        splits,
+        candidates,
+        findings,
+        logo,
+        templates,
+        _input_files(config, folder, [given, data]),
+    )
+
+
+def _input_files(config: Config, folder: Path, given: list[object]) -> list[Path]:
+    named = [config.data.path, *config.data.test_sets.values(), config.report.logo]
+    files = [path for path in given if isinstance(path, Path)]
+    files += [folder / Path(name).expanduser() for name in named if name]
+    if config.report.templates:
+        files += (folder / config.report.templates).rglob("*")
+    return [path.absolute() for path in files]
+
+
+def _check_folds(config: Config, dataset: Dataset, splits: list[Split]) -> None:
+    searching = {name: model.folds for name, model in config.models.items() if model.search}
+    for split in splits if searching else ():
+        person = dataset.population.number_people(split.train)
+        most = np.bincount(dataset.outcome.strata(dataset.label[split.train], person)).max()
+        for name in (name for name, folds in searching.items() if folds > most):
+            raise AuditError(
+                f"models.{name}.search: split {split.seed} has too few people to train on in "
+                f"{searching[name]} folds. Add rows, lower folds, or remove search."
+            )
+
+
+def _check_objective(config: Config, dataset: Dataset, candidates: list[Candidate]) -> None:
+    if objective := config.selection.objective:
+        metric = METRICS[describe_metrics()[objective].base]
+        has = (c.provides if c.trained else dataset.recorded[c.name].provides for c in candidates)
+        if all(reasons := [metric.lacking({"labels", *provided}) for provided in has]):
+            raise AuditError(
+                f"selection.objective: no candidate has {objective}, as {reasons[0]}. Choose "
+                "another."
+            )
+
+
+def _read_logo(path: Path) -> str:
+    if path.suffix.lower() not in LOGO_TYPES:
+        raise AuditError(
+            f"report.logo: {path.name} is not a PNG, JPEG or SVG file. Give one that is."
+        )
+    content = read_bytes(path, limits.LOGO_BYTES, "Give report.logo a smaller image.")
+    return f"data:{LOGO_TYPES[path.suffix.lower()]};base64,{base64.b64encode(content).decode()}"

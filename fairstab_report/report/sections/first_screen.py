@@ -1,0 +1,57 @@
+"""The first screen: the verdict, and the leading candidate against each criterion."""
+
+from dataclasses import dataclass
+
+from fairstab_report.report.findings import all_findings
+from fairstab_report.report.svg import Gauge, gauge
+from fairstab_report.report.tables import Cell, assessment_cell
+from fairstab_report.report.verdict import Verdict, advice, make_verdict
+from fairstab_report.report.wording import accepted, where
+from fairstab_report.result.candidates import CandidateRecord
+from fairstab_report.result.findings import Finding
+from fairstab_report.result.model import Result
+from fairstab_report.result.selection import Criterion
+
+
+@dataclass(frozen=True)
+class CriterionLine:
+    criterion: Criterion
+    cell: Cell
+    accepted: str
+    group: str
+    gauge: Gauge | None
+    advice: str
+
+
+@dataclass(frozen=True)
+class FirstScreen:
+    verdict: Verdict
+    lead: str
+    about: str
+    defaults: bool
+    criteria: list[CriterionLine]
+    findings: list[Finding]
+
+
+def build(result: Result) -> FirstScreen:
+    lead, criteria = result.selection.ranking[0], result.selection.criteria
+    return FirstScreen(
+        verdict=make_verdict(result),
+        lead=lead.candidate,
+        about=_about(result.candidate(lead.candidate)) if result.recommended else "",
+        defaults=any(criterion.default for criterion in criteria),
+        criteria=[
+            CriterionLine(c, assessment_cell(c, a), accepted(c), where(a), gauge(c, a), advice(a))
+            for c, a in zip(criteria, lead.assessments, strict=True)
+        ],
+        findings=all_findings(result),
+    )
+
+
+def _about(candidate: CandidateRecord) -> str:
+    """What the candidate's name stands for."""
+    kind = f"Model type: {candidate.type.rpartition('.')[2].replace('_', ' ')}."
+    if not candidate.level:
+        return kind
+    level = f", at level {candidate.level:g} on a scale of 0 to 1" if candidate.has_levels else ""
+    return f"{kind} Intervention: {candidate.intervention_label} by {candidate.attribute}{level}."

@@ -1,0 +1,86 @@
+"""Numbers, ranges and lists in words."""
+
+from collections.abc import Iterable, Sequence
+
+from fairstab_report.result.figures import OVERALL, Figure
+from fairstab_report.result.selection import Assessment, Criterion
+
+MINUS = "\u2212"
+SIGNIFICANCE = 0.05
+
+
+def number(value: float | None, apart_from: Iterable[float | None] = ()) -> str:
+    """Three decimals, or as many more as it takes to tell the value from a threshold or from 0."""
+    if value is None:
+        return "undefined"
+    others = [other for other in apart_from if other is not None and abs(other - value) > 2e-9]
+    least = 4 if 0 < abs(value) < 0.01 else 3
+    digits = next(
+        (d for d in range(least, 9) if all(round(value, d) != round(other, d) for other in others)),
+        9,
+    )
+    return f"{value:z,.{digits}f}".replace("-", MINUS)
+
+
+def short(value: float) -> str:
+    return f"{value:z.6g}".replace("-", MINUS)
+
+
+def percent(share: float | None, digits: int = 0) -> str:
+    return "not shown" if share is None else f"{share:.{digits}%}"
+
+
+def interval(figure: Figure | Assessment, apart_from: Sequence[float | None] = ()) -> str:
+    if figure.value is None:
+        return ""
+    low = "no lower limit" if figure.low is None else number(figure.low, apart_from)
+    high = "no upper limit" if figure.high is None else number(figure.high, apart_from)
+    return f"{low} to {high}"
+
+
+def is_significant(figure: Figure) -> bool:
+    return figure.p_value is not None and figure.p_value < SIGNIFICANCE
+
+
+def accepted(criterion: Criterion) -> str:
+    if criterion.min is not None and criterion.max is not None:
+        return f"{short(criterion.min)} to {short(criterion.max)}"
+    return (
+        f"at least {short(criterion.min)}"
+        if criterion.min is not None
+        else f"at most {short(criterion.max or 0)}"
+    )
+
+
+def where(assessment: Assessment | Figure) -> str:
+    """The group that a figure is about, if it is not everyone."""
+    return (
+        ""
+        if assessment.attribute in (None, OVERALL)
+        else f"{assessment.attribute}: {assessment.group}"
+    )
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def people(number: int) -> str:
+    return count(number, "person", "people")
+
+
+def join(items: Iterable[str], most: int = 6) -> str:
+    words = list(items)
+    if len(words) > most:
+        words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def notes(*parts: str | None) -> str:
+    """The parts that are not empty, as one remark."""
+    return "; ".join(filter(None, parts))
+
+
+def lower_first(label: str) -> str:
+    """A label inside a sentence. An abbreviation keeps its capitals."""
+    return label[0].lower() + label[1:] if label[1:2].islower() else label

@@ -1,0 +1,77 @@
+"""What candidates are held against in a chart or a diff: a metric, where, and its criterion."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from fairstab_report.report.wording import interval, number, where
+from fairstab_report.result.figures import OVERALL, Figure
+from fairstab_report.result.metrics import Accepted, Family, MetricInfo
+from fairstab_report.result.model import Result
+from fairstab_report.result.selection import Criterion
+
+
+@dataclass(frozen=True)
+class Yardstick:
+    """A metric on some attributes. A candidate is shown by its worst group there."""
+
+    result: Result
+    metric: MetricInfo
+    attributes: Sequence[str]
+    criterion: Criterion | None = None
+
+    @property
+    def title(self) -> str:
+        if list(self.attributes) == [OVERALL]:
+            return self.metric.label
+        if len(self.attributes) == 1:
+            return f"{self.metric.label} by {self.attributes[0]}"
+        return f"{self.metric.label}, worst group"
+
+    @property
+    def accepted(self) -> Accepted:
+        return self.criterion.accepted if self.criterion else (None, None)
+
+    def merit(self, value: float) -> float:
+        return self.metric.merit(value, self.accepted)
+
+    def figures(self, candidate: str) -> list[Figure]:
+        """Those of every group that has a value."""
+        figures = self.result.figures(candidate, self.metric.name, *self.attributes)
+        return [figure for figure in figures if figure.value is not None]
+
+    def figure(self, candidate: str) -> Figure | None:
+        """The figure of the group that decides the criterion, or else of the worst one."""
+        figures, standing = self.figures(candidate), self.result.standing(candidate)
+        if self.criterion and standing:
+            decided = next(a for a in standing.assessments if a.criterion == self.criterion.id)
+            for figure in figures:
+                if (figure.attribute, figure.group) == (decided.attribute, decided.group):
+                    return figure
+        return min(figures, key=lambda figure: self.merit(figure.value or 0), default=None)
+
+    def describe(self, figure: Figure) -> str:
+        group = f" ({where(figure)})" if where(figure) else ""
+        return f"{self.metric.label}{group}: {number(figure.value)} ({interval(figure)})"
+
+
+def metric_yardstick(result: Result, name: str, attributes: Sequence[str] = ()) -> Yardstick:
+    """With the range of the criterion that is on this metric and these attributes, if one is."""
+    metric = result.metrics[name]
+    attributes = list(attributes or (result.attribute_names if metric.parity else [OVERALL]))
+    for yardstick in criterion_yardsticks(result):
+        if (yardstick.metric, yardstick.attributes) == (metric, attributes):
+            return yardstick
+    return Yardstick(result, metric, attributes)
+
+
+def criterion_yardsticks(result: Result) -> list[Yardstick]:
+    criteria = (criterion for criterion in result.selection.criteria if not criterion.behind_best)
+    return [Yardstick(result, result.metrics[c.metric], c.attributes, c) for c in criteria]
+
+
+def family_yardstick(result: Result, family: Family) -> Yardstick:
+    """The family's first criterion, or else the outcome's headline metric for it."""
+    for yardstick in criterion_yardsticks(result):
+        if yardstick.criterion and yardstick.criterion.family is family:
+            return yardstick
+    return metric_yardstick(result, result.roles.headline[family])

@@ -1,0 +1,68 @@
+"""What is stored of each candidate."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from pydantic import JsonValue
+
+from fairstab_report.result.figures import ALL_ROWS, TEST, Figure, FigureKey
+from fairstab_report.result.record import Record
+
+
+class RepairEffect(Record):
+    """A numeric column's widest gap between group means, in standard deviations."""
+
+    attribute: str
+    level: float
+    column: str
+    before: float
+    after: float
+
+
+class AnnexRate(Record):
+    """A Local Law 144 row. Unlike a Figure, it gives the rate of a group of any size."""
+
+    attribute: str
+    group: str
+    metric: str
+    people: int
+    rate: float | None
+    ratio: float | None
+    under_two_percent: bool
+
+
+class CandidateRecord(Record):
+    name: str
+    model: str
+    type: str
+    intervention: str
+    intervention_label: str
+    level: float
+    has_levels: bool
+    attribute: str | None
+    needs_attributes: list[str]
+    error: str | None = None
+    constant: bool = False
+    members: int = 0
+    tuned: list[dict[str, JsonValue]] = []
+    not_computed: dict[str, str] = {}
+    figures: dict[str, list[Figure]] = {}
+    annex: list[AnnexRate] = []
+
+    def figure(self, key: FigureKey) -> Figure | None:
+        return self._by_place.get((key.test_set, key.rows, key.metric, key.attribute), {}).get(
+            key.group
+        )
+
+    def select(self, metric: str, attributes: Iterable[str], test_set: str = TEST) -> list[Figure]:
+        """A metric's figures for every group of the attributes."""
+        places = ((test_set, ALL_ROWS, metric, attribute) for attribute in attributes)
+        return [figure for place in places for figure in self._by_place.get(place, {}).values()]
+
+    @cached_property
+    def _by_place(self) -> dict[tuple[str, str, str, str], dict[str, Figure]]:
+        found: dict[tuple[str, str, str, str], dict[str, Figure]] = {}
+        for test_set, figures in self.figures.items():
+            for f in figures:
+                found.setdefault((test_set, f.rows, f.metric, f.attribute), {})[f.group] = f
+        return found

@@ -1,0 +1,66 @@
+"""A figure, and the key that tells it from every other figure of a candidate."""
+
+import math
+from typing import NamedTuple
+
+OVERALL = "overall"
+TEST = "test"
+HOLDOUT = "holdout"
+ALL_ROWS, CORRECT, INCORRECT = "all", "correct", "incorrect"
+TOO_FEW = "too few people"
+NOBODY_TO_COMPARE = "too few people to compare with"
+
+
+class FigureKey(NamedTuple):
+    """The defaults name a metric's figure for everyone on the test rows.
+
+    An empty `segment` is the whole population.
+    """
+
+    metric: str
+    attribute: str = OVERALL
+    group: str = OVERALL
+    rows: str = ALL_ROWS
+    test_set: str = TEST
+    segment: str = ""
+
+    def __str__(self) -> str:
+        parts = (self.test_set, self.segment, self.attribute, self.group, self.rows, self.metric)
+        return " / ".join(filter(None, parts))
+
+
+class Figure(NamedTuple):
+    """One metric for one group: the `all` figure, its 95% interval, and each split's figure.
+
+    An undefined value is None and has a reason. The open end of an unbounded interval is None too.
+    """
+
+    attribute: str
+    group: str
+    rows: str
+    metric: str
+    value: float | None
+    low: float | None
+    high: float | None
+    n: int
+    reason: str | None
+    p_value: float | None
+    split_values: tuple[float | None, ...]
+    split_n: tuple[int, ...]
+
+    def key(self, test_set: str) -> FigureKey:
+        return FigureKey(self.metric, self.attribute, self.group, self.rows, test_set)
+
+    @property
+    def assessed(self) -> bool:
+        """False where a small group is why it has no value. It then decides no criterion."""
+        return self.reason not in (TOO_FEW, NOBODY_TO_COMPARE)
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The interval of a figure that has a value, with infinity for an open end."""
+        return open_ended(self.low, self.high)
+
+
+def open_ended(low: float | None, high: float | None) -> tuple[float, float]:
+    return -math.inf if low is None else low, math.inf if high is None else high

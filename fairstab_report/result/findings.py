@@ -1,0 +1,53 @@
+"""Things that a reader should know of the data, the fits or the figures."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import Self
+
+from fairstab_report.result.record import Record
+
+
+class FindingKind(StrEnum):
+    # Of the data
+    CLASSES = "classes"
+    UNLABELLED = "unlabelled"
+    LEFT_OUT = "left_out"
+    UNSCORED = "unscored"
+    INVERTED = "inverted"
+    LEAK = "leak"
+    PROXY = "proxy"
+    DUPLICATES = "duplicates"
+    # Of the fits
+    FAILURE = "failure"
+    CONSTANT = "constant"
+    ONE_CLASS = "one_class"
+    CONVERGENCE = "convergence"
+    SKIPPED = "skipped"
+    PROTOCOL = "protocol"
+    REPAIR = "repair"
+    # Of the figures. The report derives these, so they are not stored.
+    GAP = "gap"
+    SMALL_GROUPS = "small_groups"
+    UNKNOWN = "unknown"
+
+
+class Severity(StrEnum):
+    WARNING = "warning"
+    NOTE = "note"
+
+
+class Finding(Record):
+    """`candidates` is empty when it concerns all."""
+
+    kind: FindingKind
+    level: Severity
+    text: str
+    candidates: list[str] = []
+
+    @classmethod
+    def warning(cls, kind: FindingKind, text: str, candidates: Iterable[str] = ()) -> Self:
+        return cls(kind=kind, level=Severity.WARNING, text=text, candidates=list(candidates))
+
+    @classmethod
+    def note(cls, kind: FindingKind, text: str, candidates: Iterable[str] = ()) -> Self:
+        return cls(kind=kind, level=Severity.NOTE, text=text, candidates=list(candidates))

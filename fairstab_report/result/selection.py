@@ -1,0 +1,125 @@
+"""What is stored of the choice: the criteria, each candidate's statuses, and the ranking."""
+
+from enum import IntEnum, StrEnum
+from typing import Literal
+
+from fairstab_report.result.figures import Figure
+from fairstab_report.result.metrics import Accepted, Family
+from fairstab_report.result.record import Record
+
+
+class Status(StrEnum):
+    """Where a figure's interval lies against a criterion's range."""
+
+    MET = "met"
+    INCONCLUSIVE = "inconclusive"
+    FAILED = "failed"
+    UNDEFINED = "undefined"
+
+
+class Tier(IntEnum):
+    """Whether a candidate meets every criterion: by its intervals, by its estimates, or not."""
+
+    MEETS = 1
+    MEETS_BY_ESTIMATE = 2
+    MISSES = 3
+
+
+class Criterion(Record):
+    """A range for a metric. With `behind_best`, for the distance to the best other candidate."""
+
+    id: str
+    family: Family
+    label: str
+    metric: str
+    attributes: list[str]
+    min: float | None
+    max: float | None
+    default: bool = False
+    behind_best: bool = False
+
+    @property
+    def accepted(self) -> Accepted:
+        return self.min, self.max
+
+
+class Assessment(Record):
+    """How one candidate stands on one criterion, told by the group that stands worst."""
+
+    criterion: str
+    status: Status
+    inside: bool = False
+    attribute: str | None = None
+    group: str | None = None
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    reason: str | None = None
+    splits_met: list[bool]
+    more_people: int | None = None
+    not_assessed: list[tuple[str, str]] = []
+    value_span: tuple[float, float] | None = None
+
+
+class Standing(Record):
+    """A candidate's place in the ranking."""
+
+    candidate: str
+    rank: int
+    tier: Tier
+    tied: bool
+    pareto: bool
+    first_share: float
+    objective: float | None
+    assessments: list[Assessment]
+    confirmations: dict[str, list[Assessment]]
+    # The metric, attribute and group of each figure that its intervention moved beyond noise.
+    moved: list[tuple[str, str, str]]
+
+
+class ThresholdChange(Record):
+    criterion: str
+    side: Literal["min", "max"]
+    old: float
+    new: float
+
+
+class NearestMiss(Record):
+    candidate: str
+    changes: list[ThresholdChange]
+
+
+class Alternative(Record):
+    candidate: str
+    accuracy_gain: float
+    disparity: float
+    beyond_noise: bool
+
+
+class Alternatives(Record):
+    baseline: str
+    metrics: list[str]
+    disparity: float
+    candidates: list[Alternative]
+
+
+class Multiplicity(Record):
+    candidates: list[str]
+    figures: list[Figure]
+
+
+class FunnelStep(Record):
+    families: list[Family]
+    counts: dict[str, int]
+
+
+class Selection(Record):
+    objective: str
+    tie_margin: float
+    incumbent: str | None
+    criteria: list[Criterion]
+    ranking: list[Standing]
+    funnel: list[FunnelStep]
+    nearest_miss: NearestMiss | None
+    alternatives: Alternatives | None
+    multiplicity: Multiplicity | None

@@ -1,0 +1,67 @@
+"""Compares candidates on the same people, in the audit and in each resample."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairstab_report.catalog.rows import Array
+from fairstab_report.measurement.intervals import Z
+from fairstab_report.measurement.measurements import DRAWS, Measurements
+from fairstab_report.result.figures import FigureKey
+from fairstab_report.result.metrics import Accepted, MetricInfo, Roles
+
+# Gaps this small are rounding.
+NEGLIGIBLE = 1e-12
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Gives draws, as `Measurements.draws` does, on a test set that all candidates share."""
+
+    roles: Roles
+    test_set: str
+    tie_margin: float
+
+    def accuracy(self, candidate: Measurements) -> Array:
+        figure = candidate.record.figure(FigureKey(self.roles.accuracy, test_set=self.test_set))
+        return candidate.draws(figure, self.test_set)
+
+    def merit(
+        self,
+        candidate: Measurements,
+        metric: MetricInfo,
+        attributes: Iterable[str],
+        accepted: Accepted = (None, None),
+    ) -> Array:
+        """How well its worst group does, where higher is better. NaN if no group has a value."""
+        figures = candidate.record.select(metric.name, attributes, self.test_set)
+        draws = [candidate.draws(f, self.test_set) for f in figures if f.value is not None]
+        if not draws:
+            return np.full(DRAWS, np.nan)
+        return np.asarray(metric.merit(np.array(draws), accepted).min(axis=0))
+
+    def moved(self, changed: Measurements, plain: Measurements) -> list[tuple[str, str, str]]:
+        """The figures where the paired interval of the gap between the two does not include 0."""
+        moved = []
+        for key in changed.replicates:
+            if key.test_set == self.test_set:
+                after, before = (
+                    each.draws(each.record.figure(key), self.test_set) for each in (changed, plain)
+                )
+                if abs(after[0] - before[0]) > paired_margin(after, before) + NEGLIGIBLE:
+                    moved.append((key.metric, key.attribute, key.group))
+        return moved
+
+
+def paired_margin(first: Array, second: Array) -> Array:
+    """Half the width of the 95% interval for the gap between two series of draws.
+
+    Both come from the same resamples, so what the two have in common cancels in their gap.
+    """
+    return np.asarray(Z * np.std((first - second)[..., 1:], axis=-1))
+
+
+def are_tied(gap: Array, margin: Array, tie_margin: float) -> Array:
+    """A tie is within noise, and also small: with few people, noise alone would tie anything."""
+    return np.asarray(abs(gap) <= np.minimum(margin, tie_margin) + NEGLIGIBLE)

@@ -1,0 +1,1 @@
+"""The interventions that catalog/models.py declares."""

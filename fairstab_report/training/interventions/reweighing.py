@@ -1,0 +1,33 @@
+"""AIF360's reweighing: weights that make group and label independent."""
+
+import logging
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+
+from fairstab_report.training.estimators import weight_keyword
+from fairstab_report.training.learners import Plain, Sample
+
+
+class Reweighed(Plain):
+    def _fit(self, sample: Sample) -> None:
+        known = sample.groups >= 0
+        weight = np.ones(len(known))
+        if known.any():
+            frame = pd.DataFrame({"any": 0}, index=pd.Index(sample.groups[known], name="group"))
+            labels = pd.Series(sample.label[known], frame.index)
+            weight[known] = _reweighing_by("group").fit_transform(frame, labels)[1]
+        keyword = str(weight_keyword(self.estimator))
+        self.estimator.fit(self._input(sample.matrix), sample.label, **{keyword: weight})
+
+
+def _reweighing_by(index: str) -> BaseEstimator:
+    """Import AIF360 without its warnings about TensorFlow, or the log handler that they install."""
+    root = logging.getLogger()
+    root.addHandler(silence := logging.NullHandler())
+    try:
+        from aif360.sklearn.preprocessing import Reweighing
+    finally:
+        root.removeHandler(silence)
+    return Reweighing(index)

@@ -1,0 +1,1 @@
+"""Where jobs are answered from: the cache, or a pool of workers."""
