@@ -11,7 +11,7 @@ from scipy import stats
 
 from fairstab_report.catalog.metrics import METRICS, PARITIES
 from fairstab_report.catalog.rows import Rows
-from fairstab_report.data.population import Grouping, Population
+from fairstab_report.data.population import Grouping, People, Population
 from fairstab_report.measurement.estimates import Averager
 from fairstab_report.measurement.estimation import Estimation
 from fairstab_report.measurement.measure import measure
@@ -25,24 +25,31 @@ MEMBERS = 24
 RATES = {"even": (0.5, 0.6), "rare": (0.05, 0.1), "common": (0.9, 0.97)}
 # Each person's chance of a positive vote is Beta(a, a). The smaller a, the more stable the group.
 SHAPES = {"stable": (0.05, 0.01), "unstable": (0.5, 0.15)}
-# The share of a person's outcome that is the same in every split.
-SHARED = 0.8
+# The share of a person's outcome that is the same in every split and row.
+SHARE = 0.8
 
 
-def make_population(random, sizes, splits):
-    """One split tests `sizes` people. Six each test a fifth of five times as many."""
+def make_population(random, sizes, splits, repeats=False):
+    """One split tests `sizes` people. Six each test a fifth of five times as many.
+
+    With `repeats`, people have from 1 to 8 rows each. Returns the population, each split's
+    observations as the people whom they belong to, and each person's group.
+    """
     codes = np.repeat(np.arange(len(sizes)), np.array(sizes) * (1 if splits == 1 else 5))
-    rows = [random.permutation(len(codes))[: sum(sizes)] for _ in range(splits)]
-    grouping = Grouping("g", tuple(map(str, range(len(sizes)))), 1, codes)
-    population = Population(np.arange(len(codes)), np.ones(len(codes)), {"g": grouping})
-    return ScoredPopulation(population, rows, np.ones(len(codes), bool), 0), rows, codes
+    tested = [random.permutation(len(codes))[: sum(sizes)] for _ in range(splits)]
+    person = np.repeat(np.arange(len(codes)), random.integers(1, 9, len(codes)) if repeats else 1)
+    rows = [People(person).rows_of(people) for people in tested]
+    grouping = Grouping("g", tuple(map(str, range(len(sizes)))), 1, codes[person])
+    population = Population(person, np.ones(len(person)), {"g": grouping})
+    scored = ScoredPopulation(population, rows, np.ones(len(person), bool), 0)
+    return scored, [person[part] for part in rows], codes
 
 
 def outcomes(random, rates, rows):
-    """Each observation's 0 or 1, mostly the same for a person in every split."""
+    """Each observation's 0 or 1, mostly the same for a person in every split and row."""
     own = random.normal(size=len(rates))
     return [
-        SHARED**0.5 * own[at] + (1 - SHARED) ** 0.5 * random.normal(size=len(at))
+        SHARE**0.5 * own[at] + (1 - SHARE) ** 0.5 * random.normal(size=len(at))
         < stats.norm.ppf(rates[at])
         for at in rows
     ]
@@ -55,7 +62,7 @@ def true_stability(shape, members):
     )
 
 
-def coverage(people, splits, runs):
+def coverage(people, splits, runs, repeats=False):
     """For each kind of figure and scenario, the share of intervals that hold the truth, and their
     median width.
     """
@@ -80,7 +87,7 @@ def coverage(people, splits, runs):
 
     with np.errstate(all="ignore"):
         for _ in range(runs):
-            population, rows, codes = make_population(random, (people, people), splits)
+            population, rows, codes = make_population(random, (people, people), splits, repeats)
             averager = Averager(
                 population, population.partitions[1], np.ones(len(population.person))
             )
@@ -128,12 +135,12 @@ def impact_ratio_coverage(runs):
     }
 
 
-def false_alarm_rate(runs, splits):
+def false_alarm_rate(runs, splits, repeats=False):
     """How often a candidate gets any significant gap among five groups that do not differ."""
     random = np.random.default_rng(splits)
     alarms = 0
     for _ in range(runs):
-        population, rows, codes = make_population(random, (300, 600, 100, 40, 15), splits)
+        population, rows, codes = make_population(random, (300, 600, 100, 40, 15), splits, repeats)
         label = random.random(len(codes)) < 0.4
         decided = outcomes(random, np.where(label, 0.8, 0.2), rows)
         parts = [
@@ -147,33 +154,29 @@ def false_alarm_rate(runs, splits):
     return alarms / runs
 
 
-def main(runs=2000):
-    cases = [(people, splits) for splits in (1, 6) for people in SIZES]
-    found = dict(
-        zip(cases, Parallel(-1)(delayed(coverage)(*case, runs) for case in cases), strict=True)
-    )
-    print(
-        "| Figure | Splits | "
-        + " | ".join(f"{size:,}" for size in SIZES)
-        + " |\n|---|---|"
-        + "---|" * len(SIZES)
-    )
+def print_table(runs, sizes, repeats):
+    cases = [(people, splits) for splits in (1, 6) for people in sizes]
+    results = Parallel(-1)(delayed(coverage)(*case, runs, repeats) for case in cases)
+    found = dict(zip(cases, results, strict=True))
+    print("| Figure | Splits | " + " | ".join(f"{size:,}" for size in sizes) + " |")
+    print("|---|---|" + "---|" * len(sizes))
     for kind in dict.fromkeys(kind for kind, _ in found[cases[0]]):
         for splits in (1, 6):
             cells = [
                 [value for (name, _), value in found[people, splits].items() if name == kind]
-                for people in SIZES
+                for people in sizes
             ]
-            print(
-                f"| {kind} | {splits} | "
-                + " | ".join(f"{min(c for c, _ in cell):.1%} ({cell[0][1]:.3f})" for cell in cells)
-                + " |"
-            )
+            shown = (f"{min(c for c, _ in cell):.1%} ({cell[0][1]:.3f})" for cell in cells)
+            print(f"| {kind} | {splits} | {' | '.join(shown)} |", flush=True)
+    alarms = (delayed(false_alarm_rate)(runs // 2, splits, repeats) for splits in (1, 6))
+    print("False alarms, one split and six:", Parallel(-1)(alarms))
+
+
+def main(runs=2000):
+    print_table(runs, SIZES, repeats=False)
     print("Impact ratio:", impact_ratio_coverage(runs))
-    print(
-        "False alarms, one split and six:",
-        Parallel(-1)(delayed(false_alarm_rate)(runs // 2, splits) for splits in (1, 6)),
-    )
+    print("With 1 to 8 rows to a person:")
+    print_table(runs, SIZES[:3], repeats=True)
 
 
 if __name__ == "__main__":

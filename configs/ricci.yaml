@@ -7,6 +7,7 @@ data:
   url: https://raw.githubusercontent.com/tailequy/fairness_dataset/abb5a18b822ba56a221c5311082e192e85000b95/experiments/data/ricci_race.csv
   sha256: 0b3dc16c73bbf784b5e7a36e7299c3b7cd7ab81c738a25d932157002d3112bf5
   target: Promoted
+  features: [Oral, Written, Combine, Position]  # The label is Combine >= 70; the paper uses it too.
 groups:
   Race: {privileged: [White]}
 models:

@@ -43,6 +43,9 @@
   const candidates = new Map(result.candidates.map((candidate) => [candidate.name, candidate]));
   const named = ([attribute, group, rows, metric, value, low, high, , reason]) =>
     ({ attribute, group, rows, metric, value, low, high, reason });
+  const judged = (name) => candidates.get(name).figures[candidates.get(name).judged_on].map(named);
+  const groupLabel = ({ attribute, group }) =>
+    result.data.attributes.find(({ name }) => name === attribute).groups.find(({ name }) => name === group).label;
 
   // Download
 
@@ -58,9 +61,10 @@
     const thresholds = [];
     const update = () => {
       const passing = ranking.filter((standing) =>
-        !candidates.get(standing.candidate).constant &&
+        !candidates.get(standing.candidate).constant && !candidates.get(standing.candidate).leaks.length &&
         thresholds.every(({ at, side, box }) => {
-          const span = standing.assessments[at].value_span;
+          const { status, value_span: span } = standing.assessments[at];
+          if (status === "set aside") return true;
           const limit = box.valueAsNumber;
           return span && (isNaN(limit) || (side === "min" ? span[0] >= limit : span[1] <= limit));
         }));
@@ -148,15 +152,15 @@
   function setUpExplorer() {
     const [candidate, attribute, metric] = ["candidate", "attribute", "metric"].map((name) => byId(`choose-${name}`));
     const names = result.selection.ranking.map((standing) => standing.candidate);
-    const computed = new Set(names.flatMap((name) => candidates.get(name).figures.test.map((figure) => named(figure).metric)));
+    const computed = new Set(names.flatMap((name) => judged(name).map((figure) => figure.metric)));
     candidate.append(...names.map((name) => new Option(name, name)));
     attribute.append(new Option("All attributes", ""), ...result.data.attributes.map(({ name }) => new Option(name, name)));
     metric.append(...[...computed].map((name) => new Option(result.metrics[name].label, name)));
     metric.value = result.roles.rate;
     const draw = () => {
-      const figures = candidates.get(candidate.value).figures.test.map(named).filter((f) =>
+      const figures = judged(candidate.value).filter((f) =>
         f.rows === "all" && f.metric === metric.value && (!attribute.value || [attribute.value, "overall"].includes(f.attribute)));
-      const labels = figures.map((f) => (f.attribute === "overall" ? "Everyone" : `${f.attribute}: ${f.group}`));
+      const labels = figures.map((f) => (f.attribute === "overall" ? "Everyone" : `${f.attribute}: ${groupLabel(f)}`));
       const points = figures.flatMap((f, y) => f.value === null ? [] : [{
         x: f.value, y, x_span: [f.low ?? f.value, f.high ?? f.value],
         hover: `${labels[y]}\n${shown(f.value)} (${[f.low, f.high].map((end) => (end === null ? "no limit" : shown(end))).join(" to ")})`,

@@ -1,7 +1,9 @@
 """Small tables, configs and shortcuts that tests share."""
 
 import os
+import resource
 import socket
+import subprocess
 import sys
 from importlib import util
 from pathlib import Path
@@ -103,6 +105,17 @@ def kinds(done):
 
 def cli(*arguments, stdin=None):
     return CliRunner().invoke(app, [str(argument) for argument in arguments], input=stdin)
+
+
+def run_capped(*arguments):
+    """The command in a process with 2 GB of memory and 15 seconds."""
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (2 * 1024**3,) * 2)
+        resource.setrlimit(resource.RLIMIT_CPU, (15, 15))
+
+    command = [*FAIRSTAB, *arguments]
+    return subprocess.run(command, preexec_fn=cap, capture_output=True, text=True, check=False)
 
 
 def write_config(config, frame=None, name="audit"):

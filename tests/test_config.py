@@ -1,13 +1,11 @@
 """YAML as people type it, and one clear message for each mistake."""
 
 import json
-import resource
-import subprocess
 from pathlib import Path
 
 import jsonschema
 import pytest
-from helpers import FAIRSTAB, QUICK, ROOT, changed, cli, people, write_config
+from helpers import QUICK, ROOT, changed, cli, people, run_capped, write_config
 
 from fairstab_report import AuditError
 from fairstab_report.config.loading import load_config, read_config
@@ -116,14 +114,8 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(
     "text", [BOMB, "a: " + "[" * 100_000, "a: b\n" * 100_000], ids=["aliases", "nesting", "size"]
 )
 def test_a_huge_config_is_refused_under_a_cap_on_memory_and_time(text):
-    def cap():
-        resource.setrlimit(resource.RLIMIT_DATA, (2 * 1024**3,) * 2)
-        resource.setrlimit(resource.RLIMIT_CPU, (15, 15))
-
     Path("c.yaml").write_text(text)
-    run = subprocess.run(
-        [*FAIRSTAB, "run", "c.yaml"], preexec_fn=cap, capture_output=True, text=True, check=False
-    )
+    run = run_capped("run", "c.yaml")
     assert run.returncode == 2
     assert "which is the limit" in run.stderr
 

@@ -10,12 +10,28 @@ import threading
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
-from helpers import QUICK, changed, cli, figure, kinds, people, real_data, run_audit, write_config
+from helpers import (
+    QUICK,
+    changed,
+    cli,
+    figure,
+    kinds,
+    people,
+    real_data,
+    run_audit,
+    run_capped,
+    write_config,
+)
+from pyarrow import parquet
 
 from fairstab_report import AuditError, limits
 from fairstab_report.data import sources
+from fairstab_report.data.contents import unusable
+from fairstab_report.data.header import Wanted
 from fairstab_report.data.readers import frame_table, read_table
 from fairstab_report.pipeline.setup import prepare
 
@@ -35,6 +51,10 @@ def formatted(separator, **columns):
     )
 
 
+def with_notes(notes):
+    return lines(f"{HEADER},note", *(f"{x},{notes.get(at, 'ok')}" for at, x in enumerate(LINES)))
+
+
 TEXTS = {
     "semicolons and decimal commas": FRAME.to_csv(index=False, sep=";", decimal=","),
     "quoted decimal commas": FRAME.to_csv(index=False, decimal=","),
@@ -48,6 +68,16 @@ TEXTS = {
     "empty rows": lines("", HEADER, "", *LINES[:9], ",,,,,", "  ", *LINES[9:], "", ""),
     "trailing separators": lines(HEADER + ",", *(line + "," for line in LINES)),
     "trailing separators on rows only": lines(HEADER, *(line + "," for line in LINES)),
+    "trailing separators on some rows": lines(HEADER, *LINES[:70], *(x + ",," for x in LINES[70:])),
+    "an equal column twice": pd.concat([FRAME, FRAME.pay], axis=1).to_csv(index=False),
+    "a space before quoted cells": FRAME.to_csv(index=False, quoting=1).replace('","', '", "'),
+    "a title of many commas": lines("Staff" + "," * 4000, HEADER, *LINES),
+    "notes of several lines": FRAME.assign(
+        note=[
+            f'Call {at}, "soon"\n12 High St, Flat 2, Leeds, LS1, UK, EU, Earth' for at in range(120)
+        ]
+    ).to_csv(index=False),
+    "no last line ending": CSV.strip(),
     "repeated header": lines(HEADER, *LINES[:50], HEADER, *LINES[50:]),
     "stray spaces": CSV.replace(",", " , "),
     "upper-case header": lines(HEADER.upper(), *LINES),
@@ -115,7 +145,12 @@ def test_a_workbook_is_found_under_a_title_and_behind_a_cover_sheet():
             lines(HEADER, LINES[0].replace(".", "o", 1), *LINES[1:]),
             "'skill' should hold numbers, but row 2 has",
         ),
-        (lines(HEADER.replace("pay", "Skill"), *LINES), "two columns named 'Skill'"),
+        (lines(HEADER.replace("pay", "Skill"), *LINES), "two columns named 'skill'"),
+        (lines(HEADER, *LINES[:49], LINES[49].split(",", 1)[1], *LINES[50:]), "Row 51 .* fewer"),
+        (with_notes({10: '"tall', 80: '6 ft 2"'}), "quote mark on line 12 "),
+        (with_notes({90: '"', 91: '"'}), "quote mark on line 92 "),
+        (with_notes({100: '"never closed'}), "quote mark on line 102 "),
+        (lines(HEADER, *LINES[:9], LINES[9].replace(",", ",5'", 1), *LINES[10:]), "row 11 has"),
         (
             lines(HEADER, *LINES[:3], LINES[3].replace(",", ",Smith, J,", 1), *LINES[4:]),
             "Row 5 of data.csv has more cells",
@@ -140,7 +175,7 @@ def test_a_damaged_file_gets_a_message(name):
 
 
 def test_none_and_na_are_categories_but_missing_among_numbers():
-    table = read_table(b"a,b\nNone,1\nNA,NA\nEU,2.5\n", "t.csv", ["a"])
+    table = read_table(b"a,b\nNone,1\nNA,NA\nEU,2.5\n", "t.csv", Wanted(["a"]))
     assert table.column("a").categories().names == ["EU", "NA", "None"]
     np.testing.assert_array_equal(table.column("b").numbers(), [1, np.nan, 2.5])
 
@@ -180,7 +215,7 @@ def test_dates_are_recognised_however_spelt(spelling):
     dates = pd.Series(pd.date_range("2020-01-01", periods=8, freq="45D").repeat(5)).dt.strftime(
         spelling
     )
-    assert frame_table(dates.to_frame("d")).column("d").unusable() == "dates"
+    assert unusable(frame_table(dates.to_frame("d")).column("d")) == "dates"
 
 
 def test_ids_dates_and_free_text_never_become_columns():
@@ -204,13 +239,8 @@ def test_leaks_proxies_and_duplicates_are_findings():
     findings = run_audit(CONFIG | ricci, real_data("ricci_race.csv")).result.findings
     assert ["'Combine'" in finding.text for finding in findings if finding.kind == "leak"] == [True]
     assert "proxy" not in kinds(run_audit(CONFIG, people(1000).assign(skill=lambda f: f.pay)))
-    found = kinds(
-        run_audit(
-            CONFIG,
-            pd.concat([FRAME, FRAME]).assign(title=lambda f: f.sex.map({"m": "Mr", "f": "Ms"})),
-        )
-    )
-    assert {"proxy", "duplicates"} <= set(found)
+    frame = FRAME.assign(height=FRAME.pay + 2000 * (FRAME.sex == "m"))
+    assert {"proxy", "duplicates"} <= set(kinds(run_audit(CONFIG, pd.concat([frame, frame]))))
 
 
 @pytest.mark.parametrize(
@@ -234,6 +264,101 @@ def test_input_past_a_limit_is_refused(limit, message, monkeypatch):
     monkeypatch.setattr(limits, limit, 2)
     with pytest.raises(AuditError, match=f"more than 2 .*{message}"):
         prepare(path)
+
+
+def test_a_height_is_no_number_and_swiss_thousands_are():
+    table = frame_table(pd.DataFrame({"height": ["5'10", "6'1"], "pay": ["5'100", "1'234'567.5"]}))
+    assert table.column("height").categories().names == ["5'10", "6'1"]
+    assert not table.column("height").is_numeric
+    assert table.column("pay").numbers().tolist() == [5100, 1234567.5]
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "holds"),
+    [
+        ("income_to_date", 30_000, None),
+        ("BalanceAtStatementDate", 30_000, None),
+        ("birth_date", 12_000, "dates"),
+        ("DOB", 12_000, "dates"),
+        ("HireDate", 41_000.5, "dates"),
+        ("date_gap", 1, None),
+    ],
+)
+def test_a_spreadsheets_day_counts_are_told_from_amounts(name, first, holds):
+    numbers = pd.DataFrame({name: first + 37 * np.arange(50)})
+    assert unusable(frame_table(numbers).column(name)) == holds
+
+
+def test_a_repeated_name_over_differing_columns_matters_only_in_use():
+    pd.concat([FRAME, FRAME[["job", "pay"]].set_axis(["x", "X"], axis=1)], axis=1).to_csv(
+        "data.csv", index=False
+    )
+    assert_clean("data.csv", drop=["x"])
+    assert_clean("data.csv", features=["skill", "pay", "job", "race"])
+    with pytest.raises(AuditError, match="two columns named 'x', and they differ"):
+        assert_clean("data.csv")
+
+
+@pytest.mark.parametrize("name", ["data.csv", "data.parquet", "data.xlsx"])
+def test_only_the_columns_in_use_are_read(name):
+    getattr(FRAME, {"csv": "to_csv", "parquet": "to_parquet", "xlsx": "to_excel"}[name[5:]])(
+        name, index=False
+    )
+    table = prepare(changed(CONFIG, data={"path": name, "features": ["skill"]})).dataset.table
+    assert (table.names, sorted(table.unread)) == (["skill", "sex", "y"], ["job", "pay", "race"])
+
+
+def test_a_cell_merged_down_a_column_holds_each_rows_value():
+    ordered = FRAME.sort_values(["sex", "race"])
+    ordered.set_index(["sex", "race", "job"]).to_excel("data.xlsx", merge_cells=True)
+    assert len(openpyxl.load_workbook("data.xlsx").active.merged_cells.ranges) > 2
+    pd.testing.assert_frame_equal(
+        run_audit(CONFIG, "data.xlsx").metrics, run_audit(CONFIG, ordered).metrics
+    )
+
+
+def workbook_with(place, value=None):
+    FRAME.to_excel("data.xlsx", index=False)
+    book = openpyxl.load_workbook("data.xlsx")
+    book.active[place].value, book.active[place].number_format = value, "0.00"
+    book.save("data.xlsx")
+    return "data.xlsx"
+
+
+def test_a_far_cell_that_has_only_a_style_does_no_harm():
+    assert_clean(workbook_with("XFD1048576"))
+
+
+def huge_parquet(column):
+    rows = 250_000
+    table = pa.table({f"c{at}": column(rows) for at in range(30)})
+    with parquet.ParquetWriter("data.parquet", table.schema, store_schema=False) as writer:
+        for _ in range(39):
+            writer.write_table(table)
+    return "data.parquet"
+
+
+def long_title():
+    rows = "".join(f"{'mf'[at % 2]},{at % 3 % 2}\n" for at in range(200_000))
+    Path("data.csv").write_text(f"Staff{',' * 4000}\nsex,y\n{rows}")
+    return "data.csv"
+
+
+@pytest.mark.parametrize(
+    ("write", "code", "message"),
+    [
+        (lambda: workbook_with("CV1000000", "x"), 2, "row 1,000,000 and column 100"),
+        (lambda: huge_parquet(lambda rows: np.zeros(rows)), 2, "unpacked, which is the limit"),
+        (long_title, 0, ""),
+    ],
+    ids=["stray cell", "parquet", "title"],
+)
+def test_a_file_that_would_fill_the_memory_is_dealt_with_under_a_cap(write, code, message):
+    config = changed(
+        CONFIG, data={"path": write()}, models={"m": {"type": "recorded", "decision": "y"}}
+    )
+    run = run_capped("run", write_config(config), "--static")
+    assert (run.returncode, message in run.stderr) == (code, True), run.stderr
 
 
 @pytest.fixture

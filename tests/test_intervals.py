@@ -133,9 +133,9 @@ def test_24_corrected_members_estimate_200(name):
     assert abs(mean(24, True) - mean(200, False)) < abs(mean(24, False) - mean(200, False)) / 2
 
 
-@pytest.mark.parametrize("splits", [1, 6])
-def test_intervals_cover_the_truth(splits):
-    found = coverage(people=50, splits=splits, runs=250)
+@pytest.mark.parametrize(("splits", "repeats"), [(1, False), (6, False), (1, True)])
+def test_intervals_cover_the_truth(splits, repeats):
+    found = coverage(people=50, splits=splits, runs=250, repeats=repeats)
     assert min(share for share, _ in found.values()) >= 0.91  # 93%, less simulation error
 
 

@@ -6,6 +6,7 @@ import pytest
 from helpers import QUICK, SMALL, decisions, example, figure, kinds, people, recorded, run_audit
 from scipy import stats
 
+from fairstab_report.result.figures import FigureKey
 from fairstab_report.selection.ranking import pareto_front
 
 
@@ -163,7 +164,7 @@ def test_default_criteria_are_those_that_can_be_computed():
     ]
     assert [
         (s.assessments[0].value, s.assessments[0].status) for s in done.result.selection.ranking
-    ] == [(0, "met"), (0.03, "failed")]
+    ] == [(0, "set aside"), (0.03, "failed")]
     assert done.result.selection.criteria[1].min == pytest.approx(0.5)
 
 
@@ -228,11 +229,8 @@ def test_a_recorded_model_stands_beside_challengers_on_the_same_rows():
         frame,
     )
     assert done.result.selection.incumbent == "old"
-    assert (
-        figure(done, "accuracy", candidate="old").split_n
-        == figure(done, "accuracy", candidate="lr").split_n
-        == (80, 80)
-    )
+    tested = [each.figure(FigureKey("accuracy")).split_n for each in done.result.candidates]
+    assert tested == [(80, 80), (80, 80)]
     assert "vendor" not in [feature.name for feature in done.result.data.features]
 
 

@@ -6,12 +6,14 @@ from collections.abc import Iterator
 import joblib
 import numpy as np
 
-from fairstab_report.data.checks import data_findings
+from fairstab_report import limits
+from fairstab_report.data.dataset import Dataset
 from fairstab_report.data.description import describe_data
+from fairstab_report.data.unknowns import likely_twins
 from fairstab_report.errors import AuditError
 from fairstab_report.pipeline.setup import Setup
 from fairstab_report.report.wording import count, join
-from fairstab_report.result.data import AttributeInfo, GroupInfo
+from fairstab_report.result.data import AttributeInfo, GroupInfo, some_of
 from fairstab_report.result.figures import TEST
 
 TIMED_ROWS = 10_000
@@ -20,20 +22,21 @@ TIMED_ROWS = 10_000
 def preview(setup: Setup, jobs: int | None) -> Iterator[str]:
     data, least = describe_data(setup.dataset, setup.config), setup.config.evaluation.min_group_size
     yield f"Data: {data.source}, {count(data.rows_used, 'row')} used of {data.rows_read:,}."
+    if data.person:
+        yield f"People: {data.people:,}, told apart by {data.person}."
     yield f"Positive: {data.positive}. Favorable: {data.favorable}."
     yield "Groups:"
     for attribute in data.attributes:
         groups = [_group(group, attribute, least) for group in attribute.groups]
         if attribute.unknown:
-            groups.append(f"unknown {attribute.unknown:,}")
+            values = f" ({some_of(attribute.unknown_values)})" if attribute.unknown_values else ""
+            groups.append(f"unknown{values} {attribute.unknown:,}")
         yield f"  {attribute.name}: {', '.join(groups)}"
+    yield from twin_hints(setup.dataset)
     if data.features:
         yield "Features:"
         yield from (f"  {feature.name}: {feature.treatment}" for feature in data.features)
-    yield from (
-        f"{finding.level.capitalize()}: {finding.text}"
-        for finding in (*data_findings(setup.dataset), *setup.findings)
-    )
+    yield from (f"{finding.level.capitalize()}: {finding.text}" for finding in setup.findings)
     yield (
         "Candidates: "
         f"{join((candidate.name for candidate in setup.candidates), len(setup.candidates) + 1)}."
@@ -45,11 +48,26 @@ def preview(setup: Setup, jobs: int | None) -> Iterator[str]:
     )
 
 
+def twin_hints(dataset: Dataset) -> Iterator[str]:
+    for name, attribute in dataset.attributes.items():
+        if attribute.parts or attribute.spec.bins:
+            continue
+        group_of = {
+            v: at for at, values in enumerate(attribute.values) for v in values[: limits.GROUPS]
+        }
+        for first, second in likely_twins(list(group_of)):
+            if group_of[first] != group_of[second]:
+                yield (
+                    f"Warning: {name} has {first!r} and {second!r} in different groups. If they "
+                    f"mean the same, join them under groups.{name}.merge."
+                )
+
+
 def _group(group: GroupInfo, attribute: AttributeInfo, least: int) -> str:
-    text = f"{group.name} {group.rows:,}"
+    text = f"{group.label} {group.people:,}"
     if group.name == attribute.reference:
         text += " (reference)"
-    return f"{text} (too small)" if group.rows < least else text
+    return f"{text} (too small)" if group.people < least else text
 
 
 def _expected_time(setup: Setup, jobs: int) -> str:

@@ -9,7 +9,10 @@ from pathlib import Path
 import numpy as np
 import yaml
 
-from fairstab_report.data.columns import TRUTH, Table, name_key, value_key
+from fairstab_report.config.schema import Group
+from fairstab_report.data.attributes import without_unknowns
+from fairstab_report.data.columns import Table
+from fairstab_report.data.values import TRUTH, name_key, value_key
 
 # A numeric attribute with more values than this is put into bins.
 FEW_VALUES = 12
@@ -54,9 +57,10 @@ def scaffold(
     target: str | None,
     decision: str | None,
     favorable: str,
-    positive: str | None,
+    positive: Sequence[str],
     groups: Sequence[str],
     sheet: str | None,
+    person: str | None,
 ) -> str:
     """`paths` are those of the data and of the config.
 
@@ -68,15 +72,19 @@ def scaffold(
     yes_no = set(found.keys) <= TRUTH.keys() and value_key(favorable) in TRUTH
     if not yes_no:
         favorable = found.names[found.position(favorable, "--favorable", outcome.name)]
-        positive = positive or favorable
+        positive = positive or [favorable]
     columns = dict(_split_group(table, group) for group in groups)
     mixed = [] if decision else _mixed_columns(table, {outcome.name, *columns})
     keys = {
         "path": _path_from(config_path, data_path),
         "sheet": (sheet, ""),
         "target": (target and outcome.name, "the true labels"),
-        "positive": (positive, "the label that models detect"),
+        "positive": (
+            positive[0] if len(positive) == 1 else list(positive),
+            "the label that models detect",
+        ),
         "favorable": (favorable, "the outcome that people want"),
+        "person": (person, "rows with the same value are one person; none makes each row one"),
         "categorical": (mixed, "these mix numbers and text"),
     }
     data = [
@@ -122,17 +130,21 @@ def _split_group(table: Table, group: str) -> tuple[str, str]:
 
 def _mixed_columns(table: Table, taken: set[str]) -> list[str]:
     """Columns such as 0, 1, 2, 3+ : a few values, mostly numbers."""
-    columns = (table.column(name) for name in table.cells.columns if name not in taken)
+    columns = (
+        table.column(name)
+        for name in table.names
+        if name not in taken and not table.is_ambiguous(name)
+    )
     return [
-        column.name for column in columns if column.has_strays and column.distinct <= FEW_VALUES
+        column.name for column in columns if column.has_strays and column.filled.sum() <= FEW_VALUES
     ]
 
 
 def _group_line(table: Table, name: str, privileged: str) -> str:
-    column = table.column(name)
+    column = without_unknowns(table, name, Group())
     if privileged:
         return f"  {_yaml(name)}: {{privileged: {_yaml([privileged])}}}"
-    if column.is_numeric and column.distinct > FEW_VALUES:
+    if column.is_numeric and column.filled.sum() > FEW_VALUES:
         numbers = column.numbers()
         edges = [
             edge
@@ -152,8 +164,4 @@ def _group_line(table: Table, name: str, privileged: str) -> str:
             f"  {_yaml(name)}: {{bins: [{', '.join(f'{edge:.15g}' for edge in edges)}]}}  # "
             "change the edges to suit"
         )
-    values = column.categories().names
-    return (
-        f"  {_yaml(name)}: {{}}  # a group per value, against the largest; or "
-        f"{{privileged: {_yaml(values[:1])}}}"
-    )
+    return f"  {_yaml(name)}: {{}}  # a group per value; for two sides, {{privileged: [VALUE]}}"

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -27,7 +28,10 @@ def init(
         typer.Option(help="A protected column, or COLUMN=PRIVILEGED. Repeat it for more."),
     ] = None,
     positive: Annotated[
-        str | None, typer.Option(help="The label that models detect, if not the usual one.")
+        list[str] | None,
+        typer.Option(
+            help="The label that models detect, if not the usual one. Repeat it for more."
+        ),
     ] = None,
     decision: Annotated[
         str | None, typer.Option(help="Audit this column of recorded decisions, with no training.")
@@ -45,7 +49,7 @@ def init(
         content = _example(example)
     elif data and not example:
         content = _for_file(
-            data, output, target, favorable, group or [], positive, decision, sheet
+            data, output, target, favorable, group or [], positive or [], decision, sheet
         ).encode()
     else:
         raise AuditError(
@@ -86,23 +90,27 @@ def _for_file(
     target: str | None,
     favorable: str | None,
     groups: list[str],
-    positive: str | None,
+    positive: list[str],
     decision: str | None,
     sheet: str | None,
 ) -> str:
+    from fairstab_report.cli.preview import twin_hints
     from fairstab_report.cli.scaffold import scaffold
     from fairstab_report.config.loading import load_config
     from fairstab_report.config.schema import Data
     from fairstab_report.config.yaml_text import parse_yaml
+    from fairstab_report.data.checks import data_findings
     from fairstab_report.data.dataset import load_dataset
+    from fairstab_report.data.header import Wanted
     from fairstab_report.data.sources import load_file
+    from fairstab_report.result.findings import FindingKind
 
     named = [
         name for name in (target, decision, *(group.partition("=")[0] for group in groups)) if name
     ]
-    table = load_file(data, Data.model_validate({"sheet": sheet}), named).table
+    table = load_file(data, Data.model_validate({"sheet": sheet}), Wanted(named)).table
     if not ((target or decision) and groups):
-        say(f"Columns: {listing(table.cells.columns, 200)}")
+        say(f"Columns: {listing(table.names, 200)}")
     outcome = (
         target or decision or (target := _ask("Which column holds the true outcome", "--target"))
     )
@@ -119,7 +127,8 @@ def _for_file(
         for part in ([group] if table.has(group) or "=" in group else group.split(","))
         if part.strip()
     ]
-    text = scaffold(
+    write = partial(
+        scaffold,
         table,
         (data, output),
         target=target,
@@ -129,12 +138,18 @@ def _for_file(
         groups=groups,
         sheet=sheet,
     )
-    config = load_config(parse_yaml(text, output.name))
+    config = load_config(parse_yaml(write(person=None), output.name))
     try:
-        load_dataset(config, output.parent, data)
+        dataset = load_dataset(config, output.parent, data)
     except AuditError as error:  # Most fixes are keys of this config, so it is still written.
         say(f"Warning: before it runs, the config needs a change. {error}", error=True)
-    return text
+        return write(person=None)
+    for finding in data_findings(dataset, config):
+        if finding.kind in (FindingKind.PERSON, FindingKind.LEAK, FindingKind.COPY):
+            say(f"{finding.level.capitalize()}: {finding.text}")
+    for hint in twin_hints(dataset):
+        say(hint)
+    return write(person=dataset.identity.column)
 
 
 def schema(

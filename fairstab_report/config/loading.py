@@ -13,7 +13,7 @@ from fairstab_report.config.schema import Config
 from fairstab_report.config.yaml_text import parse_yaml
 from fairstab_report.errors import AuditError, suggest
 from fairstab_report.files import decode, read_bytes
-from fairstab_report.result.figures import HOLDOUT, OVERALL, TEST
+from fairstab_report.result.figures import EVERYONE, HOLDOUT, OVERALL, SHARED, TEST
 
 DEFAULT_MODELS: dict[str, dict[str, object]] = {
     "logistic regression": {"type": "logistic_regression", "params": {"max_iter": 1000}},
@@ -56,7 +56,7 @@ def _explain(error: ValidationError) -> str:
     place = "".join(
         f"[{part}]" if isinstance(part, int) else f".{part}"
         for part in problem["loc"]
-        if not str(part).startswith(("constrained-", "function-", "list[", "literal["))
+        if not str(part).startswith(("constrained-", "function-", "list[", "literal[", "["))
     ).lstrip(".")
     if problem["type"] == "value_error":
         return f"{place or 'The config'}: {problem['ctx']['error']}"
@@ -88,7 +88,7 @@ def _check_names(config: Config) -> None:
     for name, count in Counter([OVERALL, *config.attribute_names]).items():
         if count > 1:
             raise AuditError(f"groups: the attribute name {name!r} is taken. Rename or remove one.")
-    for name in {TEST, HOLDOUT} & config.data.test_sets.keys():
+    for name in {TEST, HOLDOUT, EVERYONE, SHARED} & config.data.test_sets.keys():
         raise AuditError(f"data.test_sets: the name {name!r} is taken. Choose another.")
     trained = [name for name, model in config.models.items() if model.type != RECORDED]
     for number, intervention in enumerate(config.interventions):

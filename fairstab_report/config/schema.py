@@ -1,8 +1,19 @@
 """The config's keys, their types and their defaults. Descriptions reach the JSON Schema."""
 
+from fnmatch import fnmatchcase
+from itertools import chain
 from typing import Annotated, Literal, Self, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Discriminator,
+    Field,
+    PlainSerializer,
+    Tag,
+    model_validator,
+)
 
 from fairstab_report import limits
 from fairstab_report.catalog.models import INTERVENTIONS, NO_INTERVENTION, RECORDED
@@ -34,6 +45,13 @@ def _as_mapping(value: object) -> object:
 Text = Annotated[str, BeforeValidator(_as_text, json_schema_input_type=str | float | bool)]
 Some = Annotated[list[T], BeforeValidator(_as_list)]
 Parameter = Annotated[object, BeforeValidator(_as_parameter)]
+# One value is published as itself, whether or not it was written as a list.
+Classes = Annotated[
+    Some[Text],
+    Field(min_length=1),
+    PlainSerializer(lambda values: values[0] if len(values) == 1 else values),
+]
+NO_PERSON = "none"
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
 
 
@@ -66,6 +84,28 @@ class Folktables(Block):
     year: int = Field(2018, ge=2014)
 
 
+def _require_range(block: "Between | CriterionSpec") -> "Between | CriterionSpec":
+    if block.min is None and block.max is None:
+        raise ValueError("it needs a range. Add min, max or both.")
+    if block.min is not None and block.max is not None and block.min > block.max:
+        raise ValueError(f"min {block.min:g} is above max {block.max:g}. Swap them.")
+    return block
+
+
+class Between(Block):
+    min: float | None = None
+    max: float | None = None
+
+    _has_range = model_validator(mode="after")(_require_range)
+
+
+Condition = Annotated[
+    Annotated[Between, Tag("[range]")]
+    | Annotated[Some[Text], Field(min_length=1), Tag("[values]")],
+    Discriminator(lambda given: "[range]" if isinstance(given, dict | Between) else "[values]"),
+]
+
+
 class Data(Block):
     path: Text | None = Field(None, description="A data file, relative to the config.")
     url: str | None = Field(None, description="Where to download the data. Needs sha256.")
@@ -73,8 +113,11 @@ class Data(Block):
     folktables: Folktables | None = None
     generated: Literal["lending", "hiring"] | None = Field(None, description="Synthetic data.")
     target: Text | None = Field(None, description="The column of true labels.")
-    positive: Text | None = Field(None, description="The label that models detect.")
+    positive: Classes | None = Field(None, description="The label or labels that models detect.")
     favorable: Text | None = Field(None, description="The outcome that people want.")
+    person: Text | None = Field(None, description="The column that tells people apart, or none.")
+    where: dict[Text, Condition] = Field({}, description="Audit only the rows that meet these.")
+    features: Some[Text] | None = Field(None, min_length=1, description="Only these are features.")
     categorical: Some[Text] = Field(
         [], description="Columns that are always fully one-hot encoded."
     )
@@ -89,6 +132,10 @@ class Data(Block):
     sheet: Text | None = None
     decimal: Literal[".", ","] | None = Field(None, description="Settles numbers such as 1,234.")
     test_sets: dict[Text, Text] = Field({}, description="More files to score, by name.")
+
+    @property
+    def person_column(self) -> str | None:
+        return None if str(self.person).casefold() == NO_PERSON else self.person
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
@@ -108,12 +155,19 @@ class Group(Block):
     disadvantaged: Some[Text] | None = Field(None, min_length=1)
     reference: Text | None = Field(None, description="By default, the largest group.")
     bins: Some[float] | None = Field(None, min_length=1, max_length=limits.GROUPS - 1)
+    unknown: Some[Text] | None = Field(None, description="Replaces the usual words for no answer.")
+    merge: dict[Text, Annotated[Some[Text], Field(min_length=1)]] = Field(
+        {}, description="Joins values under a new name."
+    )
     feature: bool = Field(False, description="Let models see the column.")
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.reference is not None and (self.privileged or self.disadvantaged):
             raise ValueError("the privileged side is the reference already. Remove reference.")
+        sided = [*(self.privileged or ()), *(self.disadvantaged or ()), self.reference]
+        for value in set(self.unknown or ()).intersection([*sided, *chain(*self.merge.values())]):
+            raise ValueError(f"{value!r} is both unknown and in a group. Keep it in one place.")
         if self.bins and self.bins != sorted(set(self.bins)):
             raise ValueError("bins must rise from left to right. Sort them and remove repeats.")
         return self
@@ -134,7 +188,7 @@ class Model(Block):
         None, description="Recorded: a pattern for score columns, like m_*."
     )
     threshold: float | None = Field(None, description="A score above it is positive.")
-    positive: Text | None = Field(None, description="Recorded: the decision that means positive.")
+    positive: Classes | None = Field(None, description="Recorded: what means a positive decision.")
 
     @model_validator(mode="after")
     def _fits_type(self) -> Self:
@@ -151,6 +205,9 @@ class Model(Block):
         if both := sorted(self.params.keys() & self.search.keys()):
             raise ValueError(f"{both[0]} is in both params and search. Keep one.")
         return self
+
+    def has_member_column(self, name: str) -> bool:
+        return bool(self.members) and fnmatchcase(name.casefold(), str(self.members).casefold())
 
     @property
     def rule(self) -> Rule:
@@ -222,13 +279,7 @@ class CriterionSpec(Block):
     min: float | None = None
     max: float | None = None
 
-    @model_validator(mode="after")
-    def _has_range(self) -> Self:
-        if self.min is None and self.max is None:
-            raise ValueError("a criterion needs a range. Add min, max or both.")
-        if self.min is not None and self.max is not None and self.min > self.max:
-            raise ValueError(f"min {self.min:g} is above max {self.max:g}. Swap them.")
-        return self
+    _has_range = model_validator(mode="after")(_require_range)
 
 
 class SelectionSpec(Block):
@@ -276,3 +327,18 @@ class Config(Block):
         """The deployed model: the one named, or else the first recorded one."""
         recorded = (name for name, model in self.models.items() if model.type == RECORDED)
         return self.selection.incumbent or next(recorded, None)
+
+    @property
+    def role_columns(self) -> list[str]:
+        """The columns of labels, weights, marks, attributes and recorded outputs."""
+        names = [self.data.target, self.data.weight, self.evaluation.split_column]
+        names += [group.column or name for name, group in self.groups.items()]
+        names += [name for model in self.models.values() for name in (model.decision, model.score)]
+        return [name for name in names if name]
+
+    @property
+    def named_columns(self) -> list[str]:
+        """Every column that the audit is told to read."""
+        data = self.data
+        others = [data.person_column, *data.where, *(data.features or ()), *data.categorical]
+        return [*self.role_columns, *filter(None, others)]

@@ -41,6 +41,23 @@ class _Loader(yaml.SafeLoader):
                 lines[key.value] = line
         return node
 
+    def construct_document(self, node: yaml.Node) -> object:
+        """Where the config may name a cell, 250.10 keeps its digits. The schema makes numbers."""
+        for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
+            if key.value in ("data", "groups"):
+                _keep_digits(value)
+        return super().construct_document(node)
+
+
+def _keep_digits(node: yaml.Node) -> None:
+    if isinstance(node, yaml.ScalarNode):
+        if node.tag.endswith(":float") and re.fullmatch(r"-?\d+\.\d+0", node.value):
+            node.tag = "tag:yaml.org,2002:str"
+        return
+    for child in node.value:
+        for part in child if isinstance(child, tuple) else (child,):
+            _keep_digits(part)
+
 
 def parse_yaml(text: str, name: str) -> object:
     try:

@@ -1,6 +1,8 @@
 """The audit's rows: the main table and any further test sets, typed and grouped."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -10,56 +12,73 @@ from fairstab_report.catalog.models import RECORDED
 from fairstab_report.catalog.rows import Array
 from fairstab_report.config.schema import Config
 from fairstab_report.data.attributes import Attribute, build_attribute, build_intersection
-from fairstab_report.data.columns import Table
+from fairstab_report.data.columns import Table, as_text
+from fairstab_report.data.contents import may_identify_people
 from fairstab_report.data.features import Features, read_features
+from fairstab_report.data.filters import filtered
+from fairstab_report.data.header import HEAD_ROWS, Wanted
 from fairstab_report.data.joining import join_test_sets
 from fairstab_report.data.labels import Labels, read_favorable
 from fairstab_report.data.outcome import CLASS, Outcome
+from fairstab_report.data.people import Identity, identify
 from fairstab_report.data.population import Grouping, Population
 from fairstab_report.data.recorded import Recorded, read_recorded
 from fairstab_report.data.sources import Given, Source, load_file, load_source
+from fairstab_report.data.suspects import Examiner
+from fairstab_report.data.values import name_key
 from fairstab_report.errors import AuditError
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """Arrays have one entry per row of `table`. `main` and `test_sets` list the rows in use."""
+    """Arrays have one entry per row of `table`.
+
+    Attributes:
+        main, test_sets: the rows in the audit. Beside a recorded model, they do not depend on
+            which other models there are; each model is measured on those that are `usable` to it.
+        used: the rows of `main` that some model can use.
+        left_out: how many of the main file's rows are not `used`, by the reason.
+    """
 
     table: Table
     source: Source
     test_set_hashes: dict[str, str]
     main: Array
     test_sets: dict[str, Array]
+    used: Array
     left_out: dict[str, int]
     outcome: Outcome
     labels: Labels | None
     favorable: bool
     positive_name: str
     favorable_name: str
+    identity: Identity
     population: Population
     attributes: dict[str, Attribute]
     recorded: dict[str, Recorded]
     features: Features | None
 
-    @property
+    @cached_property
     def label(self) -> Array:
         return self.labels.positive if self.labels else np.zeros(len(self.table.cells), bool)
 
-    @property
+    @cached_property
     def labelled(self) -> Array:
         return self.labels.known if self.labels else np.zeros(len(self.table.cells), bool)
 
+    def usable(self, model: str) -> Array:
+        """The rows with an output, for a recorded model; with a label, for a trained one."""
+        return self.recorded[model].known if model in self.recorded else self.labelled
+
 
 def load_dataset(config: Config, folder: Path, given: Given = None) -> Dataset:
-    data = config.data
-    expected = _named_columns(config)
-    source = load_source(data, folder, expected, given)
-    others = {
-        name: load_file(folder / path, data, expected) for name, path in data.test_sets.items()
-    }
-    table, origin = join_test_sets(
-        source.table, [other.table for other in others.values()], config, expected
-    )
+    data, wanted = config.data, _wanted(config)
+    source = load_source(data, folder, wanted, given)
+    others = {name: load_file(folder / path, data, wanted) for name, path in data.test_sets.items()}
+    ids = _possible_ids(source.table, config)
+    first = filtered(source.table, data.where, main=True)
+    further = [filtered(other.table, data.where, main=False) for other in others.values()]
+    table, origin = join_test_sets(first, further, config, ids)
 
     labels = CLASS.read(table, data)
     recorded = {
@@ -71,56 +90,90 @@ def load_dataset(config: Config, folder: Path, given: Given = None) -> Dataset:
     favorable, positive_name, favorable_name = read_favorable(data, wording)
     weight = _read_weight(table, data.weight)
 
-    # Selection rates need no label, so recorded models alone keep the rows that have none.
-    usable = {"no label": labels.known} if labels and config.trains else {}
-    usable |= {f"no output from {name}": model.known for name, model in recorded.items()}
-    usable["a weight of zero"] = weight > 0
-    kept, left_out = _keep(usable, origin == 0)
-    main = _sample(np.flatnonzero(kept & (origin == 0)), config, left_out)
-    test_sets = {name: np.flatnonzero(kept & (origin == at + 1)) for at, name in enumerate(others)}
-    for name, rows in {source.table.source: main, **test_sets}.items():
-        if not len(rows):
-            raise AuditError(
-                f"No row of {name} can be used: each has {' or '.join(usable)}. Fill them in."
-            )
-
-    attributes, groupings = _read_attributes(config, table, main)
-    features = (
-        read_features(table, source.table, data, _reserved(config, table, recorded))
-        if config.trains
-        else None
+    rows = _Rows(np.flatnonzero(origin == 0), {})
+    rows.note("outside data.where", len(source.table.cells) - len(first.cells))
+    # Selection rates need no label, so a recorded model keeps the rows that have none.
+    needs = {"no label": labels.known} if labels and not recorded else {}
+    needs["a weight of zero"] = weight > 0
+    for reason, has in needs.items():
+        rows.keep(has, reason)
+    rows.sample(
+        data.sample, config.evaluation.seed if data.sample_seed is None else data.sample_seed
     )
+    main, kept = rows.left, np.all(list(needs.values()), axis=0)
+    test_sets = {name: np.flatnonzero(kept & (origin == at)) for at, name in enumerate(others, 1)}
+    for name, part in {first.source: main, **test_sets}.items():
+        if not len(part):
+            raise AuditError(
+                f"No row of {name} can be used: each has {' or '.join(needs)}. Fill them in."
+            )
+    if recorded:
+        _keep_used(rows, recorded, labels if config.trains else None)
+
+    built = _build_attributes(config, table)
+    attributes = {name: attribute for name, (attribute, _) in built.items()}
+    identity = identify(
+        table, np.flatnonzero(origin == 0), built, named=data.person_column, possible=ids
+    )
+    deployed = recorded.get(config.incumbent or "")
+    counted = main[deployed.known[main]] if deployed else rows.left
+    population = _population(identity, weight, built, counted, config.evaluation.min_group_size)
+    features = None
+    if config.trains and labels:
+        examiner = Examiner(
+            table, main[labels.known[main]], population, attributes, labels.positive
+        )
+        roles = _roles(config, table, recorded, identity)
+        features = read_features(table, first, config, roles, examiner)
     return Dataset(
         table=table,
         source=source,
         test_set_hashes={name: other.sha256 for name, other in others.items()},
         main=main,
         test_sets=test_sets,
-        left_out=left_out,
+        used=rows.left,
+        left_out=rows.left_out,
         outcome=CLASS,
         labels=labels,
         favorable=favorable,
         positive_name=positive_name,
         favorable_name=favorable_name,
-        population=Population(np.arange(len(weight)), weight, groupings),
+        identity=identity,
+        population=population,
         attributes=attributes,
         recorded=recorded,
         features=features,
     )
 
 
-def _named_columns(config: Config) -> list[str]:
-    names = [
-        config.data.target,
-        config.data.weight,
-        config.evaluation.split_column,
-        *config.data.categorical,
+def _wanted(config: Config) -> Wanted:
+    named, dropped = ({*map(name_key, names)} for names in (config.named_columns, config.data.drop))
+    learns_from_all = config.trains and not config.data.features
+
+    def keeps(name: str, first_cells: Sequence[str]) -> bool:
+        key = name_key(name)
+        return (
+            key in named
+            or (learns_from_all and key not in dropped)
+            or any(model.has_member_column(key) for model in config.models.values())
+            or (config.data.person is None and may_identify_people(name, first_cells))
+        )
+
+    return Wanted(config.named_columns, keeps)
+
+
+def _possible_ids(table: Table, config: Config) -> list[str]:
+    """The columns that may tell people apart, if the config does not say which does."""
+    if config.data.person is not None:
+        return []
+    roles = {*map(name_key, config.role_columns)}
+    return [
+        name
+        for name in table.names
+        if name_key(name) not in roles
+        and not table.is_ambiguous(name)
+        and may_identify_people(name, as_text(table.series(name).head(HEAD_ROWS)).tolist())
     ]
-    names += [group.column or name for name, group in config.groups.items()]
-    names += [
-        column for model in config.models.values() for column in (model.decision, model.score)
-    ]
-    return [name for name in names if name]
 
 
 def _read_weight(table: Table, name: str | None) -> Array:
@@ -135,45 +188,61 @@ def _read_weight(table: Table, name: str | None) -> Array:
     return weight
 
 
-def _keep(usable: dict[str, Array], counted: Array) -> tuple[Array, dict[str, int]]:
-    kept = np.ones(len(counted), bool)
-    left_out = {}
-    for reason, mask in usable.items():
-        if lost := int((kept & ~mask & counted).sum()):
-            left_out[reason] = lost
-        kept &= mask
-    return kept, left_out
+@dataclass
+class _Rows:
+    """The rows that are still in, and how many went for each reason."""
+
+    left: Array
+    left_out: dict[str, int]
+
+    def note(self, reason: str, count: int) -> None:
+        if count:
+            self.left_out[reason] = count
+
+    def keep(self, has: Array, reason: str) -> None:
+        self.note(reason, int((~has[self.left]).sum()))
+        self.left = self.left[has[self.left]]
+
+    def sample(self, size: int | None, seed: int) -> None:
+        if size is not None and size < len(self.left):
+            self.note("not in the sample", len(self.left) - size)
+            self.left = pd.Series(self.left).sample(size, random_state=seed).to_numpy()
 
 
-def _sample(rows: Array, config: Config, left_out: dict[str, int]) -> Array:
-    size, seed = config.data.sample, config.data.sample_seed
-    if size is None or size >= len(rows):
-        return rows
-    left_out["not in the sample"] = len(rows) - size
-    return (
-        pd.Series(rows)
-        .sample(size, random_state=config.evaluation.seed if seed is None else seed)
-        .to_numpy()
-    )
+def _keep_used(rows: _Rows, recorded: Mapping[str, Recorded], labels: Labels | None) -> None:
+    """Keep the rows that have an output, or one of the `labels` for models to learn."""
+    usable = {f"no output from {name}": model.known for name, model in recorded.items()}
+    reason = next(iter(usable)) if len(usable) == 1 else "no output from any model"
+    if labels:
+        usable["no label"], reason = labels.known, f"no label and {reason}"
+    for lack, has in usable.items():
+        if not has[rows.left].any():
+            raise AuditError(f"Every row has {lack}. Fill them in, or remove the model.")
+    rows.keep(np.any(list(usable.values()), axis=0), reason)
 
 
-def _read_attributes(
-    config: Config, table: Table, main: Array
-) -> tuple[dict[str, Attribute], dict[str, Grouping]]:
+def _build_attributes(config: Config, table: Table) -> dict[str, tuple[Attribute, Array]]:
     built = {name: build_attribute(name, spec, table) for name, spec in config.groups.items()}
     for parts in config.intersections:
         built["&".join(parts)] = build_intersection(
-            [built[p][0] for p in parts], [built[p][1] for p in parts]
+            [built[part][0] for part in parts], [built[part][1] for part in parts]
         )
-    groupings = {}
+    return built
+
+
+def _population(
+    identity: Identity,
+    weight: Array,
+    built: Mapping[str, tuple[Attribute, Array]],
+    counted: Array,
+    min_group_size: int,
+) -> Population:
+    """A reference that is not named is the group with most people in the `counted` rows."""
+    everyone, groupings = Population(identity.person, weight, {}), {}
     for name, (attribute, codes) in built.items():
-        sizes = np.bincount(codes[main] + 1, minlength=len(attribute.groups) + 1)[1:]
+        sizes = everyone.head_counts(Grouping(name, attribute.groups, None, codes), counted)
         reference = attribute.reference
-        if (
-            reference is not None
-            and not attribute.two_sided
-            and sizes[reference] < config.evaluation.min_group_size
-        ):
+        if reference is not None and not attribute.two_sided and sizes[reference] < min_group_size:
             if not attribute.parts:
                 raise AuditError(
                     f"groups.{name}.reference: {attribute.groups[reference]!r} has "
@@ -183,21 +252,23 @@ def _read_attributes(
             reference = None
         reference = int(sizes.argmax()) if reference is None else reference
         groupings[name] = Grouping(name, attribute.groups, reference, codes)
-    return {name: attribute for name, (attribute, _) in built.items()}, groupings
+    return Population(identity.person, weight, groupings)
 
 
-def _reserved(config: Config, table: Table, recorded: dict[str, Recorded]) -> set[str]:
-    """The columns that are never features."""
-    names = {
+def _roles(
+    config: Config, table: Table, recorded: Mapping[str, Recorded], identity: Identity
+) -> dict[str, str]:
+    """The columns that are never features, and the key that gives each its role."""
+    named = {
         "data.target": config.data.target,
         "data.weight": config.data.weight,
         "evaluation.split_column": config.evaluation.split_column,
     }
-    reserved = {table.resolve(name, place) for place, name in names.items() if name}
-    protected = [
-        (table.resolve(g.column or name, "groups"), g.feature) for name, g in config.groups.items()
-    ]
-    reserved |= {column for column, _ in protected} - {
-        column for column, feature in protected if feature
+    roles = {table.resolve(name, place): place for place, name in named.items() if name}
+    if identity.column and name_key(identity.column) not in map(
+        name_key, config.data.features or ()
+    ):
+        roles[identity.column] = "data.person"
+    return roles | {
+        column: f"models.{name}" for name, model in recorded.items() for column in model.columns
     }
-    return reserved | {column for model in recorded.values() for column in model.columns}

@@ -4,56 +4,65 @@ import numpy as np
 
 from fairstab_report.catalog.rows import Array
 from fairstab_report.config.schema import Config
+from fairstab_report.data.attributes import Attribute
 from fairstab_report.data.dataset import Dataset
 from fairstab_report.data.population import UNKNOWN
+from fairstab_report.data.values import name_key, natural_order
 from fairstab_report.result.data import AttributeInfo, DataInfo, GroupInfo
+
+MOST_VALUES = 20
 
 
 def describe_data(dataset: Dataset, config: Config) -> DataInfo:
-    def base_rate(rows: Array) -> float | None:
-        rows = rows[dataset.labelled[rows]]
-        if len(rows) < config.evaluation.min_group_size:
-            return None
-        return round(
-            float(np.average(dataset.label[rows], weights=dataset.population.weight[rows])), 10
-        )
-
-    attributes = []
-    for name, attribute in dataset.attributes.items():
-        grouping = dataset.population.groupings[name]
-        codes = grouping.codes[dataset.main]
-        members = [dataset.main[codes == at] for at in range(len(attribute.groups))]
-        groups = [
-            GroupInfo(
-                name=group,
-                values=list(attribute.values[at][:20]) if attribute.values else [],
-                rows=len(members[at]),
-                base_rate=base_rate(members[at]),
-            )
-            for at, group in enumerate(attribute.groups)
-        ]
-        attributes.append(
-            AttributeInfo(
-                name=name,
-                columns=list(attribute.columns),
-                reference=attribute.groups[grouping.reference or 0],
-                groups=groups,
-                unknown=int((codes == UNKNOWN).sum()),
-            )
-        )
+    least = config.evaluation.min_group_size
     return DataInfo(
         source=dataset.source.table.source,
         sha256=dataset.source.sha256,
         synthetic=dataset.source.synthetic,
         rows_read=len(dataset.source.table.cells),
-        rows_used=len(dataset.main),
+        rows_used=len(dataset.used),
+        people=dataset.population.count(dataset.used),
+        person=dataset.identity.column,
         left_out=dataset.left_out,
         target=dataset.labels.column if dataset.labels else None,
         positive=dataset.positive_name,
         favorable=dataset.favorable_name,
-        base_rate=base_rate(dataset.main),
+        base_rate=_base_rate(dataset, dataset.used, least),
         weight=config.data.weight,
-        attributes=attributes,
+        attributes=[_attribute(dataset, each, least) for each in dataset.attributes.values()],
         features=dataset.features.described if dataset.features else [],
         test_set_hashes=dataset.test_set_hashes,
+    )
+
+
+def _base_rate(dataset: Dataset, rows: Array, min_group_size: int) -> float | None:
+    rows, population = rows[dataset.labelled[rows]], dataset.population
+    if population.count(rows) < min_group_size:
+        return None
+    return round(float(np.average(dataset.label[rows], weights=population.weight[rows])), 10)
+
+
+def _attribute(dataset: Dataset, attribute: Attribute, min_group_size: int) -> AttributeInfo:
+    population, grouping = dataset.population, dataset.population.groupings[attribute.name]
+    codes, groups = grouping.codes[dataset.used], []
+    for at, (name, label) in enumerate(zip(attribute.groups, attribute.labels, strict=True)):
+        rows, values = dataset.used[codes == at], attribute.values[at][:MOST_VALUES]
+        in_order = sorted(values, key=lambda value: natural_order(name_key(value)))
+        groups.append(
+            GroupInfo(
+                name=name,
+                label=label,
+                values=in_order if attribute.two_sided else [],
+                rows=len(rows),
+                people=population.count(rows),
+                base_rate=_base_rate(dataset, rows, min_group_size),
+            )
+        )
+    return AttributeInfo(
+        name=attribute.name,
+        columns=list(attribute.columns),
+        reference=attribute.groups[grouping.reference or 0],
+        groups=groups,
+        unknown=population.count(dataset.used[codes == UNKNOWN]),
+        unknown_values=list(attribute.unknown_values[:MOST_VALUES]),
     )

@@ -1,15 +1,19 @@
 """The columns that models learn from, as one matrix of numbers and category codes."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from fairstab_report import limits
 from fairstab_report.catalog.rows import Array
-from fairstab_report.config.schema import Data
-from fairstab_report.data.columns import Column, Table, name_key
+from fairstab_report.config.schema import Config
+from fairstab_report.data.associations import ranks
+from fairstab_report.data.columns import Column, Table
+from fairstab_report.data.contents import unusable
+from fairstab_report.data.suspects import Examiner
+from fairstab_report.data.values import Vocabulary, name_key
 from fairstab_report.errors import AuditError
 from fairstab_report.result.data import FeatureInfo
 
@@ -37,88 +41,135 @@ class Feature:
         if self.keys is None:
             return column.numbers(STRAY_FIX)
         found = column.categories()
-        position = {key: at for at, key in enumerate(self.keys)}
-        return np.asarray(
-            np.array([*(position.get(key, -2) for key in found.keys), -1.0])[found.codes]
-        )
+        positions = map(Vocabulary(self.keys).find, found.keys)
+        return found.spread((-2 if at is None else at for at in positions), -1.0)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Features:
-    columns: list[Feature]
+    """What models learn from.
+
+    Attributes:
+        raw_columns: those that an estimator gets which encodes them itself.
+        copies: the columns that were left out for being a protected attribute, and which one.
+        attributes: the attributes that models do see, as themselves or through a listed copy.
+        leaks: the features that nearly give the label away, and that the config does not list.
+        associations: how strongly each other feature goes with each attribute.
+    """
+
     matrix: Array
-    raw_columns: list[str]
-    described: list[FeatureInfo]
+    columns: list[Feature] = field(default_factory=list)
+    raw_columns: list[str] = field(default_factory=list)
+    described: list[FeatureInfo] = field(default_factory=list)
+    copies: dict[str, str] = field(default_factory=dict)
+    attributes: list[str] = field(default_factory=list)
+    leaks: list[str] = field(default_factory=list)
+    associations: dict[str, dict[str, float]] = field(default_factory=dict)
+
+    def add(self, feature: Feature, values: Array) -> None:
+        self.matrix[:, len(self.columns)] = values
+        self.columns.append(feature)
+        self.raw_columns.append(feature.name)
+        self.described.append(_describe(feature, values))
+
+    def leave_out(self, name: str, why: str) -> None:
+        self.described.append(FeatureInfo(name=name, treatment=f"left out{why}", missing=0))
 
 
-def read_features(table: Table, main: Table, data: Data, reserved: Collection[str]) -> Features:
-    """Every column that has no other role. Sorting by name makes their order irrelevant."""
-    categorical, numeric, dropped = (
-        {table.resolve(name, f"data.{key}") for name in getattr(data, key)}
-        for key in ("categorical", "numeric", "drop")
+def read_features(
+    table: Table, main: Table, config: Config, roles: Mapping[str, str], examiner: Examiner
+) -> Features:
+    """Every column that has no other role. Sorting by name makes their order irrelevant.
+
+    `roles` has the columns that can be no feature, and the key that says so. Further test sets
+    decide nothing here, so `main` is the table without them.
+    """
+    categorical, numeric, dropped, listed = (
+        {table.resolve(name, f"data.{key}") for name in getattr(config.data, key) or ()}
+        for key in ("categorical", "numeric", "drop", "features")
     )
-    names = [name for name in table.cells.columns if name not in reserved and name not in dropped]
-    columns: list[Feature] = []
-    described = []
-    matrix = np.empty((len(table.cells), len(names)), order="F")
-    for name in sorted(names, key=name_key):
-        column = table.column(name)
-        own = column if table is main else main.column(name)  # Further test sets decide nothing.
-        if name not in categorical | numeric and (held := own.unusable()):
-            described.append(
-                FeatureInfo(name=name, treatment=f"left out: it holds {held}", missing=0)
-            )
-            continue
-        feature = Feature(name)
-        if name in categorical or not (column.is_numeric or name in numeric):
-            keys = tuple(column.categories().keys)
-            feature = Feature(
-                name, keys, name not in categorical and own.distinct > MOST_CATEGORIES
-            )
-        matrix[:, len(columns)] = values = feature.read(column)
-        columns.append(feature)
-        described.append(_describe(feature, values))
-    width = sum(feature.width for feature in columns)
-    limits.require(
-        width,
-        limits.ENCODED_COLUMNS,
-        "columns after one-hot encoding",
-        "Move ids from data.categorical to data.drop.",
-    )
+    for name in listed & {*roles, *dropped}:
+        raise AuditError(
+            f"data.features: {name!r} is in {roles.get(name, 'data.drop')} too. Remove one."
+        )
+    protected = {key: table.resolve(g.column or key, "groups") for key, g in config.groups.items()}
+    seen = [key for key, name in protected.items() if config.groups[key].feature or name in listed]
+    allowed = {protected[key] for key in seen}
+    hidden = {*roles, *dropped, *protected.values()} - (allowed - {*roles, *dropped})
+    names = [n for n in table.names if n not in hidden and (not listed or n in listed | allowed)]
     if not names:
         raise AuditError(
             "No column is left for models to learn from. Add features, or take some off data.drop."
         )
-    described += [
-        FeatureInfo(name=name, treatment="left out by the config", missing=0)
-        for name in sorted(dropped)
-    ]
-    return Features(columns, matrix[:, : len(columns)], names, described)
+    features = Features(np.empty((len(table.cells), len(names)), order="F"), attributes=seen)
+    for name in sorted(names, key=name_key):
+        column = table.column(name)
+        own = column if table is main else main.column(name)
+        held = None if name in categorical | numeric | listed else unusable(own)
+        if held:
+            features.leave_out(name, f": it holds {held}")
+            if held != "people's names":
+                features.raw_columns.append(name)
+            continue
+        feature = Feature(name)
+        if name in categorical or not (column.is_numeric or name in numeric):
+            capped = name not in categorical and own.filled.sum() > MOST_CATEGORIES
+            feature = Feature(name, tuple(column.categories().keys), bool(capped))
+        _admit(features, feature, feature.read(column), examiner, listed=name in listed)
+    features.matrix = features.matrix[:, : len(features.columns)]
+    limits.require(
+        sum(feature.width for feature in features.columns),
+        limits.ENCODED_COLUMNS,
+        "columns after one-hot encoding",
+        "Move ids from data.categorical to data.drop.",
+    )
+    features.raw_columns.sort(key=table.names.index)
+    people = {name for name, role in roles.items() if role == "data.person"}
+    for name in people:
+        features.leave_out(name, ": it tells people apart")
+    for name in sorted(dropped - people):
+        features.leave_out(name, " by the config")
+    return features
+
+
+def _admit(
+    features: Features, feature: Feature, values: Array, examiner: Examiner, *, listed: bool
+) -> None:
+    """Add the feature, unless it is a copy of an attribute that models may not see."""
+    ordered, sample = feature.keys is None, values[examiner.rows]
+    codes = ranks(sample) if ordered else sample.astype(int)
+    copied = examiner.copied_attribute(codes, ordered=ordered)
+    if copied and copied not in features.attributes:
+        if not listed:
+            features.copies[feature.name] = copied
+            features.leave_out(feature.name, f": it is a copy of {copied}")
+            return
+        features.attributes.append(copied)
+    features.add(feature, values)
+    if not listed and examiner.gives_label_away(codes, ordered=ordered):
+        features.leaks.append(feature.name)
+    if not copied:
+        features.associations[feature.name] = examiner.associations(codes, ordered=ordered)
 
 
 def _describe(feature: Feature, values: Array) -> FeatureInfo:
     if feature.keys is None:
-        missing, treatment, filling = (
-            np.isnan(values).sum(),
-            "number, standardised",
-            "missing: the training median",
-        )
+        treatment, filling = "number, standardised", "the training median"
+        missing = int(np.isnan(values).sum())
     else:
         kept = f", the {MOST_CATEGORIES - 1} commonest kept" if feature.capped else ""
         treatment = f"{len(feature.keys):,} categories{kept}, one-hot encoded"
-        missing, filling = (values == -1).sum(), "missing: a category of its own"
-    return FeatureInfo(
-        name=feature.name,
-        treatment=f"{treatment}; {filling}" if missing else treatment,
-        missing=int(missing),
-    )
+        missing, filling = int((values == -1).sum()), "a category of its own"
+    if missing:
+        treatment += f"; missing: {filling}"
+    return FeatureInfo(name=feature.name, treatment=treatment, missing=missing)
 
 
 def raw_frame(table: Table, names: Sequence[str]) -> pd.DataFrame:
     """Columns for an estimator that encodes them itself: as given, or typed from text."""
     columns = {}
     for name in names:
-        cells, column = table.cells[table.resolve(name, "data")], table.column(name)
+        cells, column = table.series(name), table.column(name)
         if column.is_numeric and not column.has_strays:
             numbers = column.numbers()
             typed = pd.api.types.is_numeric_dtype(cells) and not np.isnan(numbers).any()
@@ -126,7 +177,8 @@ def raw_frame(table: Table, names: Sequence[str]) -> pd.DataFrame:
         elif pd.api.types.is_string_dtype(cells) and not isinstance(
             cells.dtype, pd.CategoricalDtype
         ):
-            columns[name] = cells.str.strip().where(column.categories().codes >= 0)
+            text = np.where(column.filled, np.asarray(column.distinct.text, object), np.nan)
+            columns[name] = pd.Series(text[column.distinct.codes], cells.index)
         else:
             columns[name] = cells
     return pd.DataFrame(columns).reset_index(drop=True)

@@ -7,64 +7,95 @@ import numpy as np
 import pandas as pd
 
 from fairstab_report.catalog.rows import Array
-from fairstab_report.config.schema import Config
-from fairstab_report.data.columns import Column, Table, name_key
+from fairstab_report.config.schema import Config, Group
+from fairstab_report.data.attributes import is_unknown
+from fairstab_report.data.columns import Column, Table
+from fairstab_report.data.values import Categories, name_key
 from fairstab_report.errors import AuditError, listing
 
 PLACE = "data.test_sets"
 
 
 def join_test_sets(
-    main: Table, others: Sequence[Table], config: Config, named: Collection[str]
+    main: Table, others: Sequence[Table], config: Config, ids: Collection[str]
 ) -> tuple[Table, Array]:
-    """One table of all rows, and which file each came from.
-
-    The config names the columns `named`.
-    """
+    """One table of all rows, and which file each came from. The columns `ids` may be absent."""
     tables = [main, *others]
     origin = np.repeat(np.arange(len(tables)), [len(table.cells) for table in tables])
     if not others:
         return main, origin
-    required = set(map(name_key, main.cells.columns if config.trains else ())) - set(
-        map(name_key, config.data.drop)
-    )
-    required = required.union(map(name_key, named)) - {name_key(config.evaluation.split_column)}
-    coded = [config.data.target, *(model.decision for model in config.models.values())]
-    coded += [group.column or name for name, group in config.groups.items() if not group.bins]
+    data = config.data
+    groups = {name_key(g.column or key): g for key, g in config.groups.items() if not g.bins}
+    outcomes = _keys([data.target, *(model.decision for model in config.models.values())])
+    coded = outcomes | groups.keys() | _keys([*data.categorical])
+    identifying = _keys([*ids, data.person_column])
     joined, readings = {}, {}
-    for name in main.cells.columns:
-        first = main.column(name)
-        present = [table for table in others if name_key(name) in required or table.has(name)]
-        columns = [first, *(table.column(name, PLACE) for table in present)]
-        if name_key(name) in map(name_key, filter(None, coded)):
-            for table, column in zip(present, columns[1:], strict=True):
-                _require_same_values(first, column, table.source)
-        # Each file has its own decimal mark, so numbers are read before they are joined.
-        as_numbers = all(column.is_numeric and not column.has_strays for column in columns)
-        parts = iter(
-            pd.Series(column.numbers()) if as_numbers else table.cells[column.name]
-            for table, column in zip([main, *present], columns, strict=True)
+    for name in main.names:
+        key = name_key(name)
+        if main.is_ambiguous(name) and not _is_needed(name, config, ids):
+            continue
+        present = [t for t in others if _is_needed(name, config, ids) or key in _keys(t.names)]
+        first, rest = main.column(name), [table.column(name, PLACE) for table in present]
+        if key in outcomes or key in groups:
+            for table, column in zip(present, rest, strict=True):
+                _require_same_values(first, column, table.source, groups.get(key))
+        # Codes are joined as text, and so are ids with more digits than a float holds.
+        as_codes = key in coded or (key in identifying and (first.known_numbers >= 1e15).any())
+        if as_codes:
+            known = first.categories()
+            parts = [_spelled_as(known, each) for each in (known, *(c.categories() for c in rest))]
+        elif all(column.is_numeric and not column.has_strays for column in (first, *rest)):
+            # Each file has its own decimal mark, so numbers are read before they are joined.
+            parts = [column.numbers() for column in (first, *rest)]
+        else:
+            parts = [table.series(name).to_numpy(object) for table in (main, *present)]
+        by_table = dict(zip(map(id, (main, *present)), parts, strict=True))
+        joined[name] = np.concatenate(
+            [by_table.get(id(table), np.full(len(table.cells), np.nan)) for table in tables]
         )
-        joined[name] = pd.concat(
-            [
-                next(parts) if table.has(name) else pd.Series(np.nan, table.cells.index)
-                for table in tables
-            ],
-            ignore_index=True,
-        )
-        readings[name_key(name)] = first.reading
+        readings[key] = first.reading._replace(mark=".") if as_codes else first.reading
     lines = [
         *main.cells.index,
         *(f"{line} of {table.source}" for table in others for line in table.cells.index),
     ]
-    return replace(main, cells=pd.DataFrame(joined).set_axis(lines), readings=readings), origin
+    unread = [*main.unread, *(name for name in main.names if name not in joined)]
+    cells = pd.DataFrame(joined).set_axis(lines)
+    return replace(main, cells=cells, unread=unread, readings=readings, decimal=None), origin
 
 
-def _require_same_values(main: Column, other: Column, source: str) -> None:
+def _keys(names: Sequence[str | None]) -> set[str]:
+    return {name_key(name) for name in names if name}
+
+
+def _is_needed(name: str, config: Config, ids: Collection[str]) -> bool:
+    key, data = name_key(name), config.data
+    if key in _keys([config.evaluation.split_column, data.person_column, *data.drop]):
+        return False
+    if key in _keys(config.named_columns):
+        return True
+    if config.trains and not data.features and name not in ids:
+        return True
+    return any(model.has_member_column(key) for model in config.models.values())
+
+
+def _spelled_as(known: Categories, found: Categories) -> Array:
+    """Each row's value, as the main data spells it if it has it."""
+    positions = map(known.vocabulary.find, found.keys)
+    names = [
+        own if at is None else known.names[at]
+        for own, at in zip(found.names, positions, strict=True)
+    ]
+    return np.asarray(np.array([*names, None], object)[found.codes])
+
+
+def _require_same_values(main: Column, other: Column, source: str, group: Group | None) -> None:
     known, found = main.categories(), other.categories(outcome=True)
-    if new := [
-        name for key, name in zip(found.keys, found.names, strict=True) if key not in known.keys
-    ]:
+    new = [
+        name
+        for name in found.names
+        if known.vocabulary.find(name) is None and not (group and is_unknown(name, group))
+    ]
+    if new:
         raise AuditError(
             f"{PLACE}: column {main.name!r} of {source} has {listing(new)}, where the main data "
             f"has {listing(known.names)}. Spell them alike, or list them under data.missing."

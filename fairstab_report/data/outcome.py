@@ -44,8 +44,9 @@ def _read_classes(table: Table, data: Data) -> Labels | None:
     return read_labels(table, data.target, "data.target", data.positive, "data.positive")
 
 
-def _ever_positive(label: Array, person: Array) -> Array:
-    return np.bincount(person, label) > 0
+def _often_positive(label: Array, person: Array) -> Array:
+    """Whether more of a person's rows are positive than of everyone's. With one row, its label."""
+    return np.bincount(person, label) / np.bincount(person) > label.mean()
 
 
 def _positive_score(estimator: "BaseEstimator", matrix: object) -> Array:
@@ -103,7 +104,7 @@ def _class_criteria(labelled: bool) -> list[CriterionSpec]:
 
 CLASS = Outcome(
     read=_read_classes,
-    strata=_ever_positive,
+    strata=_often_positive,
     predict=_positive_score,
     tuning_score=_macro_f1,
     trivial_score=_majority_share,

@@ -44,6 +44,10 @@ class Population:
         """Each row's person, numbered from 0 in the order in which they appear among `rows`."""
         return pd.factorize(self.person[rows])[0].astype(np.int32)
 
+    def count(self, rows: Array) -> int:
+        """How many people the rows are."""
+        return len(pd.unique(self.person[rows]))
+
     def head_counts(self, grouping: Grouping, rows: Array) -> Array:
         """The people in each group. Someone whose rows differ counts in each of their groups."""
         size = len(grouping.groups)

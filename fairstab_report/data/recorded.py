@@ -1,7 +1,7 @@
 """The decisions and scores of recorded models, as arrays."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 
 import numpy as np
 
@@ -9,8 +9,9 @@ from fairstab_report.catalog.metrics import Need
 from fairstab_report.catalog.rows import Array
 from fairstab_report.catalog.rules import decide
 from fairstab_report.config.schema import Data, Model
-from fairstab_report.data.columns import TRUTH, Table, name_key
+from fairstab_report.data.columns import Table
 from fairstab_report.data.labels import Labels, read_labels
+from fairstab_report.data.values import TRUTH
 from fairstab_report.errors import AuditError, listing
 
 
@@ -40,7 +41,7 @@ def read_recorded(
 ) -> Recorded:
     """A row with a decision is known even if its score is blank."""
     place = f"models.{name}"
-    columns = _member_columns(model.members, table, place) if model.members else []
+    columns = _member_columns(model, table, place) if model.members else []
     members = np.array([table.column(column).numbers() for column in columns]).reshape(
         len(columns), len(table.cells)
     )
@@ -83,7 +84,7 @@ def runs_against(values: Array, positive: Array, known: Array) -> bool:
 
 
 def _read_decisions(
-    table: Table, model: Model, place: str, shared: str | None, labels: Labels | None
+    table: Table, model: Model, place: str, shared: Sequence[str] | None, labels: Labels | None
 ) -> Labels:
     """Decisions are spelled like the labels, or as yes and no, unless the model says otherwise."""
     column, own_place = model.decision or "", f"{place}.positive"
@@ -113,14 +114,12 @@ def _read_decisions(
     return read
 
 
-def _member_columns(pattern: str, table: Table, place: str) -> list[str]:
-    columns = [
-        name for name in table.cells.columns if fnmatchcase(name_key(name), name_key(pattern))
-    ]
+def _member_columns(model: Model, table: Table, place: str) -> list[str]:
+    columns = [name for name in table.names if model.has_member_column(name)]
     if len(columns) < 2:
         raise AuditError(
-            f"{place}.members: {pattern!r} matches {len(columns)} of the columns "
-            f"{listing(table.cells.columns)}. Give a pattern that matches two or more, like "
-            "'m_*'."
+            f"{place}.members: {model.members!r} matches {len(columns)} of the columns "
+            f"{listing([*table.names, *table.unread])}. Give a pattern that matches two or more, "
+            "like 'm_*'."
         )
     return columns

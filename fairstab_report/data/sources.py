@@ -4,7 +4,6 @@ import contextlib
 import hashlib
 import logging
 import sys
-from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
@@ -17,7 +16,8 @@ from fairstab_report import limits
 from fairstab_report.config.schema import Data, Folktables
 from fairstab_report.data import generated
 from fairstab_report.data.columns import Table
-from fairstab_report.data.readers import SHRINK, frame_table, read_table
+from fairstab_report.data.header import SHRINK, Wanted
+from fairstab_report.data.readers import frame_table, read_table
 from fairstab_report.errors import AuditError, describe, without_paths
 from fairstab_report.files import read_bytes
 
@@ -31,12 +31,12 @@ class Source:
     synthetic: bool = False
 
 
-def load_source(data: Data, folder: Path, expected: Collection[str], given: Given = None) -> Source:
+def load_source(data: Data, folder: Path, wanted: Wanted, given: Given = None) -> Source:
     """The main table. `given` replaces the source that the config names."""
     if isinstance(given, pd.DataFrame):
         return _from_frame(given, "the DataFrame", data)
     if given is not None:
-        return load_file(given, data, expected)
+        return load_file(given, data, wanted)
     if data.generated:
         frame = generated.lending() if data.generated == "lending" else generated.hiring()
         return replace(_from_frame(frame, f"generated {data.generated} data", data), synthetic=True)
@@ -46,11 +46,11 @@ def load_source(data: Data, folder: Path, expected: Collection[str], given: Give
             _census(census), f"ACS {census.year} {census.task}, {census.state}", data
         )
     if data.url and data.sha256:
-        source = load_file(_download(data.url, data.sha256.lower()), data, expected)
+        source = load_file(_download(data.url, data.sha256.lower()), data, wanted)
         return replace(source, table=replace(source.table, source=without_paths(data.url)))
     if not data.path:
         raise AuditError("data.path is missing. Name the data file there, or pass it with --data.")
-    source = load_file(folder / Path(data.path).expanduser(), data, expected)
+    source = load_file(folder / Path(data.path).expanduser(), data, wanted)
     if data.sha256 and data.sha256.lower() != source.sha256:
         raise AuditError(
             f"data.sha256: {source.table.source} has the hash {source.sha256}. Restore it, or "
@@ -59,9 +59,9 @@ def load_source(data: Data, folder: Path, expected: Collection[str], given: Give
     return source
 
 
-def load_file(path: Path, data: Data, expected: Collection[str]) -> Source:
+def load_file(path: Path, data: Data, wanted: Wanted) -> Source:
     content = read_bytes(path, limits.DATA_BYTES, SHRINK)
-    table = read_table(content, path.name, expected, data.sheet)
+    table = read_table(content, path.name, wanted, data.sheet)
     return Source(
         replace(table, missing=data.missing, decimal=data.decimal),
         hashlib.sha256(content).hexdigest(),

@@ -1,5 +1,6 @@
 """Which rows train and which are scored, in each split."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,7 +11,7 @@ from fairstab_report.config.schema import Config, Evaluation
 from fairstab_report.data.dataset import Dataset
 from fairstab_report.data.population import People
 from fairstab_report.errors import AuditError, listing
-from fairstab_report.result.figures import HOLDOUT, TEST
+from fairstab_report.result.figures import EVERYONE, HOLDOUT, TEST
 
 TRAIN = "train"
 MARKS = {"train": TRAIN, "training": TRAIN, "test": TEST, "testing": TEST, "holdout": HOLDOUT}
@@ -35,16 +36,19 @@ class Split:
 
 
 def make_splits(dataset: Dataset, config: Config) -> list[Split]:
+    """People are split, so that all of a person's rows are on one side."""
     settings = config.evaluation
     rows, confirming = dataset.main, dict(dataset.test_sets)
     if config.trains:
-        _require_both_labels(dataset, rows, "The data")
-    marks = _read_marks(dataset, settings.split_column) if settings.split_column else None
+        _require_both_labels(dataset, rows[dataset.labelled[rows]], "The data")
+    marks = _read_marks(dataset, config)
     if marks is not None and (held := marks[rows] == HOLDOUT).any():
         rows, confirming = rows[~held], {HOLDOUT: rows[held], **confirming}
     elif settings.holdout:
         rows, holdout = _divide(dataset, rows, settings.holdout, settings.seed, settings)
         confirming = {HOLDOUT: holdout, **confirming}
+    if config.trains:
+        rows = rows[dataset.labelled[rows]]
     if marks is not None:
         seed = settings.seeds[0] if isinstance(settings.splits, list) else settings.seed
         pairs = {seed: (rows[marks[rows] == TRAIN], rows[marks[rows] == TEST])}
@@ -61,6 +65,19 @@ def make_splits(dataset: Dataset, config: Config) -> list[Split]:
         for seed, (train, _) in pairs.items():
             _require_both_labels(dataset, train, f"The training part of split {seed}")
     return [Split(seed, train, {TEST: test, **confirming}) for seed, (train, test) in pairs.items()]
+
+
+def everyone_split(dataset: Dataset, config: Config, splits: Sequence[Split]) -> Split | None:
+    """The rows that recorded models are judged on, unless those are just the test rows.
+
+    That is all of them, but for any that the data marks as rows which a model learnt from.
+    """
+    if not dataset.recorded or not (config.trains or HOLDOUT in splits[0].test_sets):
+        return None
+    rows, marks = dataset.main, _read_marks(dataset, config)
+    if marks is not None:
+        rows = rows[marks[rows] != TRAIN]
+    return Split(config.evaluation.seed, rows[:0], {EVERYONE: rows})
 
 
 def whole_split(split: Split) -> Split:
@@ -81,9 +98,9 @@ def _divide(
         )
     except ValueError as error:
         raise AuditError(
-            f"{len(rows):,} rows, {dataset.label[rows].sum():,} of them positive, are too few to "
-            f"set aside a share of {fraction:g}. Add rows, or change evaluation.test_fraction, "
-            "holdout or stratify."
+            f"{person.max() + 1:,} people, with {dataset.label[rows].sum():,} positive rows, are "
+            f"too few to set aside a share of {fraction:g}. Add rows, or change "
+            "evaluation.test_fraction, holdout or stratify."
         ) from error
     people = People(person)
     return rows[people.rows_of(rest)], rows[people.rows_of(part)]
@@ -97,13 +114,30 @@ def _require_both_labels(dataset: Dataset, rows: Array, what: str) -> None:
         )
 
 
-def _read_marks(dataset: Dataset, name: str) -> Array:
-    found = dataset.table.column(name, "evaluation.split_column").categories()
-    marks = np.array([*(MARKS.get(key, "") for key in found.keys), ""])[found.codes]
+def _read_marks(dataset: Dataset, config: Config) -> Array | None:
+    if not config.evaluation.split_column:
+        return None
+    column = dataset.table.column(config.evaluation.split_column, "evaluation.split_column")
+    found = column.categories()
+    marks = found.spread((MARKS.get(key, "") for key in found.keys), "")
     if len(wrong := dataset.main[marks[dataset.main] == ""]):
         given = [*found.names, ""][found.codes[wrong[0]]]
         raise AuditError(
             f"evaluation.split_column: row {dataset.table.cells.index[wrong[0]]} is marked "
             f"{given!r}. Mark each row as one of {listing([TRAIN, TEST, HOLDOUT])}."
         )
-    return np.asarray(marks)
+    if config.trains:
+        _require_people_together(dataset, marks == TRAIN)
+    return marks
+
+
+def _require_people_together(dataset: Dataset, trains: Array) -> None:
+    rows, person = dataset.main, dataset.population.person
+    leaking = rows[~trains[rows] & np.isin(person[rows], person[rows[trains[rows]]])]
+    if len(leaking):
+        raise AuditError(
+            f"evaluation.split_column: the {dataset.identity.column!r} of row "
+            f"{dataset.table.cells.index[leaking[0]]} is on training rows too, so a model would be "
+            "tested on people whom it has learnt. Mark each person's rows alike, or set "
+            "data.person to none if that is how it will be used."
+        )

@@ -10,7 +10,7 @@ from fairstab_report.catalog.rows import Array
 from fairstab_report.measurement.estimates import Estimate
 from fairstab_report.measurement.parity import GroupValues
 from fairstab_report.measurement.population import Partition
-from fairstab_report.result.figures import ALL_ROWS, NOBODY_TO_COMPARE, TOO_FEW, Figure
+from fairstab_report.result.figures import ALL_ROWS, NO_OUTPUT, NOBODY_TO_COMPARE, TOO_FEW, Figure
 
 DECIMALS = 10
 LIMIT_DECIMALS = 6
@@ -39,6 +39,10 @@ def make_figures(
     found, reference = derived.values, derived.reference
     people, split_people = estimate.people, estimate.split_people
     few = (partition.sizes < min_group_size) | ((people > 0) & (people < min_group_size))
+    # A group that a model says nothing about is missing evidence, which is not being small.
+    absent = np.zeros(len(few), bool)
+    if partition.intended is not None:
+        absent = (partition.sizes < min_group_size) & (partition.intended >= min_group_size)
     hidden = split_people < min_group_size
     if reference is not None:
         hidden = hidden | hidden[:, [reference]]
@@ -51,7 +55,7 @@ def make_figures(
     for at in range(len(partition.groups)):
         if at == reference and not derived.against_highest:
             continue
-        reason = _reason(derived, estimate, few, at)
+        reason = _reason(derived, estimate, few, absent, at)
         yield Figure(
             attribute=partition.attribute,
             group=partition.groups[at],
@@ -68,14 +72,18 @@ def make_figures(
         )
 
 
-def _reason(derived: Derivation, estimate: Estimate, few: Array, at: int) -> str | None:
+def _reason(
+    derived: Derivation, estimate: Estimate, few: Array, absent: Array, at: int
+) -> str | None:
     """Why the group has no value, if it has none."""
     if few[at]:
-        return TOO_FEW
+        return NO_OUTPUT if absent[at] else TOO_FEW
     if np.isnan(estimate.value[at]):
         return derived.undefined
     if (reference := derived.reference) is None:
         return None
+    if absent[reference]:
+        return f"in the reference group: {NO_OUTPUT}"
     if few[reference] or (~few).sum() < 2:  # A group alone is not on a par with anyone.
         return NOBODY_TO_COMPARE
     if np.isnan(estimate.value[reference]):

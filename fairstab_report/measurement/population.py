@@ -23,8 +23,14 @@ class ScoredPopulation:
     """Candidates that are measured on the same one share its resamples, and so are paired."""
 
     def __init__(
-        self, population: Population, rows: Sequence[Array], labelled: Array, seed: int
+        self,
+        population: Population,
+        rows: Sequence[Array],
+        labelled: Array,
+        seed: int,
+        intended: Array | None = None,
     ) -> None:
+        """`intended` has the test set's rows, where `rows` lacks some for want of an output."""
         observed, sizes = np.concatenate(rows), [len(part) for part in rows]
         people, self.person = np.unique(population.person[observed], return_inverse=True)
         self.people, self.splits = len(people), len(rows)
@@ -40,19 +46,29 @@ class ScoredPopulation:
         everyone = Grouping(OVERALL, (OVERALL,), None, np.zeros(len(labelled), np.int32))
         split = np.repeat(np.arange(self.splits, dtype=np.int32), sizes)
         self.partitions = [
-            self._partition(grouping, observed, split)
+            self._partition(
+                grouping,
+                observed,
+                split,
+                None if intended is None else population.head_counts(grouping, intended),
+            )
             for grouping in (everyone, *population.groupings.values())
         ]
 
-    def _partition(self, grouping: Grouping, observed: Array, split: Array) -> "Partition":
+    def _partition(
+        self, grouping: Grouping, observed: Array, split: Array, intended: Array | None
+    ) -> "Partition":
         membership, size = grouping.membership(observed), len(grouping.groups)
-        observation = np.repeat(np.arange(len(observed)), np.diff(membership.indptr))
+        entries = np.diff(membership.indptr)
+        observation = np.repeat(np.arange(len(observed)), entries)
         pair, pairs = pd.factorize(self.person[observation] * size + membership.indices)
         return Partition(
             grouping.attribute,
             grouping.groups,
             grouping.reference,
             self.people,
+            unknown=len(pd.unique(self.person[entries == 0])),
+            intended=intended,
             starts=membership.indptr,
             observation=observation.astype(np.int32),
             weight=membership.data * self.weight[observation],
@@ -72,6 +88,8 @@ class Partition:
 
     Attributes:
         people: how many the test set has, those of unknown group included.
+        unknown: how many of them have an observation in no group.
+        intended: the people that each group would have if no output were missing, if one is.
         starts: where each observation's entries begin.
         observation, weight, cell, pair: these have one value per entry.
         pair_group, pair_block: these have one per pair.
@@ -81,6 +99,8 @@ class Partition:
     groups: tuple[str, ...]
     reference: int | None
     people: int
+    unknown: int
+    intended: Array | None
     starts: Array
     observation: Array
     weight: Array

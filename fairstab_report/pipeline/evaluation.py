@@ -3,7 +3,9 @@
 import numpy as np
 
 from fairstab_report.catalog.metrics import METRICS
+from fairstab_report.catalog.rows import Array
 from fairstab_report.config.published import published_parameters
+from fairstab_report.data.splits import Split
 from fairstab_report.measurement.annex import annex_rates
 from fairstab_report.measurement.estimation import Estimation
 from fairstab_report.measurement.measure import measure
@@ -12,44 +14,90 @@ from fairstab_report.measurement.population import ScoredPopulation
 from fairstab_report.measurement.stopping import has_enough_members
 from fairstab_report.pipeline.setup import Setup
 from fairstab_report.result.candidates import CandidateRecord
-from fairstab_report.result.figures import TEST
+from fairstab_report.result.figures import EVERYONE, SHARED, TEST
 from fairstab_report.selection.criteria import compared_metrics
 from fairstab_report.training.candidates import Candidate
-from fairstab_report.training.outputs import Outputs
+from fairstab_report.training.outputs import Outputs, recorded_outputs
+
+# Models with different blanks each need their own, so only so many are kept.
+KEPT_POPULATIONS = 12
 
 
 class Evaluator:
+    """Each candidate is measured on the rows that it can use, whatever the others lack."""
+
     def __init__(self, setup: Setup) -> None:
         self._setup, self._settings = setup, setup.config.evaluation
-        dataset = setup.dataset
-        self.populations = {
-            name: ScoredPopulation(
+        self._populations: dict[tuple[str, bytes], ScoredPopulation] = {}
+        usable = [setup.dataset.usable(model) for model in setup.config.models]
+        self._shared = np.all(usable, axis=0)
+        tested = np.concatenate([split.test_sets[TEST] for split in setup.splits])
+        alike = all((has[tested] == self._shared[tested]).all() for has in usable)
+        self.compared_on = TEST if alike else SHARED
+
+    def _splits(self, test_set: str) -> list[Split]:
+        everyone = self._setup.everyone
+        return [everyone] if everyone and test_set == EVERYONE else self._setup.splits
+
+    def _rows(self, test_set: str) -> list[Array]:
+        return [split.test_sets[test_set] for split in self._splits(test_set)]
+
+    def _population(self, test_set: str, usable: Array) -> ScoredPopulation:
+        """Candidates that can use the same rows get the same one."""
+        dataset, rows = self._setup.dataset, self._rows(test_set)
+        intended = np.concatenate(rows)
+        key = (test_set, np.packbits(usable[intended]).tobytes())
+        if key not in self._populations:
+            if len(self._populations) == KEPT_POPULATIONS:
+                self._populations.clear()
+            lacks_outputs = usable is not dataset.labelled and not usable[intended].all()
+            self._populations[key] = ScoredPopulation(
                 dataset.population,
-                [split.test_sets[name] for split in setup.splits],
+                [part[usable[part]] for part in rows],
                 dataset.labelled,
                 self._settings.seed,
+                intended if lacks_outputs else None,
             )
-            for name in setup.splits[0].test_sets
-        }
+        return self._populations[key]
+
+    def shared_population(self) -> ScoredPopulation:
+        return self._population(TEST, self._shared)
+
+    def people(self) -> dict[str, int]:
+        """How many each test set has whom some candidate is measured on."""
+        setup, dataset = self._setup, self._setup.dataset
+        usable = np.any([dataset.usable(model) for model in setup.config.models], axis=0)
+        names = [*setup.splits[0].test_sets, *([EVERYONE] if setup.everyone else [])]
+        rows = {name: np.concatenate(self._rows(name)) for name in names}
+        return {name: dataset.population.count(part[usable[part]]) for name, part in rows.items()}
 
     def _estimation(self, outputs: Outputs, test_set: str) -> Estimation:
-        dataset = self._setup.dataset
+        dataset, candidate = self._setup.dataset, outputs.candidate
+        usable = dataset.usable(candidate.model_name)
+        if test_set == SHARED:
+            test_set, usable = TEST, self._shared
+        splits = self._splits(test_set)
+        if test_set == EVERYONE:
+            outputs = recorded_outputs(candidate, dataset, splits)
         return Estimation(
-            self.populations[test_set],
-            outputs.rows(dataset, self._setup.splits, test_set),
+            self._population(test_set, usable),
+            outputs.rows(dataset, splits, test_set, usable),
             outputs.provides | {"labels"} if dataset.labels else outputs.provides,
-            few_members=self._settings.members == "auto" and outputs.candidate.trained,
+            few_members=self._settings.members == "auto" and candidate.trained,
         )
+
+    def _judged_on(self, model: str | None) -> str:
+        return EVERYONE if self._setup.everyone and model in self._setup.dataset.recorded else TEST
 
     def has_enough_members(self, outputs: Outputs) -> bool:
         estimation = self._estimation(outputs, TEST)
         return has_enough_members(estimation, self._setup.roles, self._settings.min_group_size)
 
     def trivial_score(self) -> float | None:
-        """The accuracy on the test rows of a model that ignores the features."""
-        dataset = self._setup.dataset
-        tests = [split.test_sets[TEST] for split in self._setup.splits]
-        labelled = [rows[dataset.labelled[rows]] for rows in tests]
+        """The accuracy of ignoring the features. A deployed model's own rows set it."""
+        dataset, deployed = self._setup.dataset, self._setup.config.incumbent
+        known = dataset.labelled & dataset.usable(deployed) if deployed else dataset.labelled
+        labelled = [rows[known[rows]] for rows in self._rows(self._judged_on(deployed))]
         truths = [(dataset.label[r], dataset.population.weight[r]) for r in labelled if len(r)]
         return dataset.outcome.trivial_score(truths) if truths else None
 
@@ -58,36 +106,41 @@ class Evaluator:
         if outputs.error:
             return Measurements(record.model_copy(update={"error": outputs.error}))
         resampled = compared_metrics(setup.config, setup.roles) if len(setup.candidates) > 1 else ()
-        figures, replicates = {}, {}
-        for name in self.populations:
+        figures, replicates, people = {}, {}, {}
+        for name in dict.fromkeys([*setup.splits[0].test_sets, record.judged_on, self.compared_on]):
+            estimation = self._estimation(outputs, name)
             figures[name], draws = measure(
-                self._estimation(outputs, name), name, self._settings.min_group_size, resampled
+                estimation, name, self._settings.min_group_size, resampled
             )
             replicates.update(draws)
-        tested = self._estimation(outputs, TEST)
-        decisions = [part.decision for part in tested.rows]
+            people[name] = estimation.population.people
+        judged = self._estimation(outputs, record.judged_on)
+        decisions = [part.decision for part in judged.rows if len(part.decision)]
         update = {
             "constant": bool(np.mean([part.all() or not part.any() for part in decisions]) > 0.5),
+            "people": people,
+            "unknown": {p.attribute: p.unknown for p in judged.population.partitions[1:]},
             "members": len(outputs.members[0]),
             "tuned": [published_parameters(setting) for setting in outputs.tuned],
             "not_computed": {
-                name: why for name, metric in METRICS.items() if (why := metric.lacking(tested.has))
+                name: why for name, metric in METRICS.items() if (why := metric.lacking(judged.has))
             },
             "figures": figures,
             # These rates include small groups, so they are stored only for their annex.
-            "annex": annex_rates(tested) if "nyc_ll144" in setup.config.profiles else [],
+            "annex": annex_rates(judged) if "nyc_ll144" in setup.config.profiles else [],
         }
+        shared = outputs.rows(setup.dataset, setup.splits, TEST, self._shared)
         return Measurements(
             record.model_copy(update=update),
             replicates,
-            np.packbits(np.concatenate(decisions)),
+            np.packbits(np.concatenate([part.decision for part in shared])),
             outputs.one_class,
             outputs.unconverged,
         )
 
     def _record(self, candidate: Candidate) -> CandidateRecord:
-        groups = self._setup.config.groups
-        needed = [name for name, group in groups.items() if group.feature and candidate.trained]
+        features = self._setup.dataset.features if candidate.trained else None
+        needed = list(features.attributes) if features else []
         if candidate.attribute and candidate.intervention.needs_attribute:
             needed.append(candidate.attribute)
         return CandidateRecord(
@@ -100,4 +153,6 @@ class Evaluator:
             has_levels=candidate.intervention.swept is not None,
             attribute=candidate.attribute,
             needs_attributes=list(dict.fromkeys(needed)),
+            leaks=features.leaks if features else [],
+            judged_on=self._judged_on(candidate.model_name),
         )

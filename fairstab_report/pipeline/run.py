@@ -14,7 +14,6 @@ from threadpoolctl import threadpool_limits
 
 from fairstab_report.catalog.metrics import describe_metrics
 from fairstab_report.config.published import published_about
-from fairstab_report.data.checks import data_findings
 from fairstab_report.data.description import describe_data
 from fairstab_report.errors import AuditError
 from fairstab_report.measurement.measurements import Measurements
@@ -73,12 +72,8 @@ def run_audit(setup: Setup, resources: Resources, progress: Progress) -> Result:
         )
     position = {candidate.name: at for at, candidate in enumerate(setup.candidates)}
     done = sorted(done + trained, key=lambda each: position[each.name])
-    findings = [
-        *fit_findings(done),
-        *protocol_findings(setup.config),
-        *data_findings(setup.dataset),
-    ]
-    return _result(setup, evaluator, done, effects, findings + setup.findings + repairs, created)
+    findings = [*fit_findings(done), *protocol_findings(setup.config), *setup.findings, *repairs]
+    return _result(setup, evaluator, done, effects, findings, created)
 
 
 def _train(
@@ -128,7 +123,13 @@ def _result(
         config, setup.dataset.outcome, metrics, list(records.values()), evaluator.trivial_score()
     )
     selection = Selector(
-        config, metrics, setup.roles, criteria, ranked, evaluator.populations
+        config,
+        metrics,
+        setup.roles,
+        criteria,
+        ranked,
+        evaluator.compared_on,
+        evaluator.shared_population(),
     ).select()
     first = records[selection.ranking[0].candidate]
     recommended = Recommended(
@@ -158,7 +159,7 @@ def _method(setup: Setup, evaluator: Evaluator) -> Method:
     settings = setup.config.evaluation
     return Method(
         seeds=[split.seed for split in setup.splits],
-        people={name: each.people for name, each in evaluator.populations.items()},
+        people=evaluator.people(),
         trained=setup.config.trains,
         test_fraction=settings.test_fraction
         if setup.config.trains and not settings.split_column

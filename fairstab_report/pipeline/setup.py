@@ -16,12 +16,14 @@ from fairstab_report.catalog.metrics import METRICS, describe_metrics
 from fairstab_report.config.loading import load_config, read_config
 from fairstab_report.config.published import published_config
 from fairstab_report.config.schema import Config
+from fairstab_report.data.checks import data_findings
 from fairstab_report.data.dataset import Dataset, load_dataset
 from fairstab_report.data.sources import Given
-from fairstab_report.data.splits import Split, make_splits
-from fairstab_report.errors import AuditError
+from fairstab_report.data.splits import Split, everyone_split, make_splits
+from fairstab_report.errors import AuditError, listing
 from fairstab_report.files import read_bytes
 from fairstab_report.report.page import environment
+from fairstab_report.result.figures import TEST
 from fairstab_report.result.findings import Finding
 from fairstab_report.result.metrics import Roles
 from fairstab_report.training.candidates import Candidate, list_candidates
@@ -39,12 +41,18 @@ LOGO_TYPES = {
 
 @dataclass(frozen=True)
 class Setup:
-    """`inputs` are the files that the audit reads or its config names."""
+    """An audit before any training.
+
+    Attributes:
+        everyone: the rows that recorded models are judged on, where those are not the test rows.
+        inputs: the files that the audit reads or its config names.
+    """
 
     config: Config
     published: dict[str, JsonValue]
     dataset: Dataset
     splits: list[Split]
+    everyone: Split | None
     candidates: list[Candidate]
     findings: list[Finding]
     logo: str | None
@@ -81,13 +89,14 @@ def prepare(
         and not all(c.raw for c in candidates if c.trained)
     ):
         raise AuditError(
-            "Every remaining column holds ids, dates, free text or nothing, so models have "
-            "nothing to learn from. Add features, or list a column under data.numeric or "
-            "data.categorical."
+            "Every remaining column holds ids, names, dates, free text, a copy of a protected "
+            "attribute or nothing, so models have nothing to learn from. Add features, or list "
+            "those to use under data.features."
         )
     _check_objective(config, dataset, candidates)
     splits = make_splits(dataset, config)
     _check_folds(config, dataset, splits)
+    _check_overlap(config, dataset, splits)
     templates = folder / config.report.templates if config.report.templates else None
     if templates:
         environment(templates)  # A misnamed or broken template is found now, not after training.
@@ -97,8 +106,9 @@ def prepare(
         published,
         dataset,
         splits,
+        everyone_split(dataset, config, splits),
         candidates,
-        findings,
+        [*data_findings(dataset, config), *findings],
         logo,
         templates,
         _input_files(config, folder, [given, data]),
@@ -123,6 +133,21 @@ def _check_folds(config: Config, dataset: Dataset, splits: list[Split]) -> None:
             raise AuditError(
                 f"models.{name}.search: split {split.seed} has too few people to train on in "
                 f"{searching[name]} folds. Add rows, lower folds, or remove search."
+            )
+
+
+def _check_overlap(config: Config, dataset: Dataset, splits: list[Split]) -> None:
+    """Each model needs rows in every test set, and some that all of them have."""
+    for test_set in splits[0].test_sets:
+        rows = np.concatenate([split.test_sets[test_set] for split in splits])
+        usable = {name: dataset.usable(name)[rows] for name in config.models}
+        for name in (name for name, has in usable.items() if not has.any()):
+            lack = "an output from it" if name in dataset.recorded else "a label"
+            raise AuditError(f"models.{name}: no row of {test_set} has {lack}. Fill them in.")
+        if test_set == TEST and not np.all(list(usable.values()), axis=0).any():
+            raise AuditError(
+                f"No test row has an output from each of {listing(dataset.recorded)}, so they "
+                "cannot be compared. Audit them one at a time."
             )
 
 

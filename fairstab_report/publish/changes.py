@@ -21,7 +21,8 @@ class Pair:
 
     @property
     def name(self) -> str:
-        return f"{self.yardstick.metric.label} ({where(self.new) or 'everyone'})"
+        group = where(self.yardstick.result, self.new) or "everyone"
+        return f"{self.yardstick.metric.label} ({group})"
 
     @property
     def change(self) -> str:
@@ -62,10 +63,13 @@ def pair_figures(
     return pairs
 
 
-def changed_references(old: Result, new: Result) -> dict[str, tuple[str | None, str | None]]:
+def changed_references(old: Result, new: Result) -> dict[str, tuple[str, str]]:
     before = {attribute.name: attribute.reference for attribute in old.data.attributes}
     return {
-        a.name: (before[a.name], a.reference)
+        a.name: (
+            old.group_label(a.name, before[a.name] or ""),
+            new.group_label(a.name, a.reference or ""),
+        )
         for a in new.data.attributes
         if str(before.get(a.name, a.reference)).casefold() != str(a.reference).casefold()
     }

@@ -69,7 +69,7 @@ def _statuses(old: Result, new: Result) -> PageTable:
                 status_word(side[label]) if label in side else ABSENT for side in (before, after)
             ]
             if words[0] != words[1]:
-                group = where(after[label]) if label in after else ""
+                group = where(new, after[label]) if label in after else ""
                 rows.append(
                     [f"{name}: {label}", words[0], f"{words[1]} ({group})" if group else words[1]]
                 )
@@ -99,8 +99,8 @@ def _metrics(old: Result, new: Result) -> Iterator[list[str]]:
     for attribute, (before, after) in changed_references(old, new).items():
         yield [
             f"Reference of {attribute}",
-            str(before),
-            str(after),
+            before,
+            after,
             "its parity figures are not compared",
         ]
 
@@ -111,15 +111,16 @@ def _data(result: Result) -> dict[str, str]:
         "Source": data.source,
         "SHA-256": data.sha256,
         "Rows used": f"{data.rows_used:,}",
+        "People told apart by": data.person or "row",
         "Favorable outcome": data.favorable,
     }
     facts |= {f"SHA-256 of {name}": digest for name, digest in data.test_set_hashes.items()}
     for attribute in data.attributes:
         facts |= {
-            f"Rows of {attribute.name}: {group.name}": f"{group.rows:,}"
+            f"People of {attribute.name}: {group.label}": f"{group.people:,}"
             for group in attribute.groups
         }
-        facts[f"Rows with no {attribute.name}"] = f"{attribute.unknown:,}"
+        facts[f"People of unknown {attribute.name}"] = f"{attribute.unknown:,}"
     return facts | {f"Feature {feature.name}": feature.treatment for feature in data.features}
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from fairstab_report.errors import AuditError
 from fairstab_report.publish.changes import beyond_noise, changed_references, pair_figures
-from fairstab_report.report.verdict import advice, needs_note
+from fairstab_report.report.verdict import advice, needs_note, shortfall
 from fairstab_report.report.wording import accepted, count, interval, join, notes, number, where
 from fairstab_report.report.yardsticks import criterion_yardsticks
 from fairstab_report.result.model import Result
@@ -35,10 +35,11 @@ class Gate:
     def headline(self) -> str:
         failures = sum(not check.passed for check in self.checks)
         outcome = f"fails {failures} of" if failures else "passes"
-        return (
-            f"{'FAIL' if failures else 'PASS'}: {self.candidate} ({self.role}) {outcome} "
-            f"{count(len(self.checks), 'check')}."
+        aside = sum(check.kind == Status.SET_ASIDE for check in self.checks)
+        made = count(len(self.checks) - aside, "check") + (
+            f", with {aside} set aside" if aside else ""
         )
+        return f"{'FAIL' if failures else 'PASS'}: {self.candidate} ({self.role}) {outcome} {made}."
 
 
 def run_gate(
@@ -69,21 +70,25 @@ def run_gate(
             [Check("Training", False, "not trained", candidate.error or "")],
         )
     checks = [
-        _check(c, a, strict)
+        _check(result, c, a, strict)
         for c, a in zip(result.selection.criteria, standing.assessments, strict=True)
     ]
     if not checks:
         checks.append(Check("Criteria", False, "undefined", "No criterion could be computed."))
     if candidate.constant:
         checks.append(Check("Decisions", False, "constant", "It gives everyone the same decision."))
+    if candidate.leaks:
+        checks.append(Check("Features", False, "leak", f"It {shortfall(result, standing)}."))
     if baseline:
         checks += _against_baseline(result, candidate.name, baseline, named=bool(model))
     return Gate(result.title, candidate.name, role, checks)
 
 
-def _check(criterion: Criterion, assessment: Assessment, strict: bool) -> Check:
+def _check(result: Result, criterion: Criterion, assessment: Assessment, strict: bool) -> Check:
     name = f"{criterion.id} {criterion.label}"
-    group = f" for {where(assessment)}" if where(assessment) else ""
+    group = f" for {where(result, assessment)}" if where(result, assessment) else ""
+    if assessment.status is Status.SET_ASIDE:
+        return Check(name, True, assessment.status, f"It is a default, and {assessment.reason}.")
     if assessment.value is None:
         hint = (
             " It is a default; the config's criteria can replace it." if criterion.default else ""
@@ -94,7 +99,7 @@ def _check(criterion: Criterion, assessment: Assessment, strict: bool) -> Check:
         f"{number(assessment.value, ends)} ({interval(assessment, ends)}){group}; accepted: "
         f"{accepted(criterion)}"
     )
-    detail = notes(detail, advice(assessment)) + "."
+    detail = notes(detail, advice(result, assessment)) + "."
     if assessment.status is not Status.INCONCLUSIVE:
         return Check(name, assessment.status is Status.MET, assessment.status, detail)
     kind = f"inconclusive, estimate {'inside' if assessment.inside else 'outside'} the range"
@@ -126,10 +131,10 @@ def _against_baseline(
         yield Check(f"Baseline: {attribute}", False, "not comparable", detail)
     compared = {(pair.new.attribute, pair.new.group) for pair in pairs}
     unmatched = {
-        where(figure): None
+        where(result, figure): None
         for yardstick in yardsticks
         for figure in yardstick.figures(name)
-        if where(figure) and (figure.attribute, figure.group) not in compared
+        if where(result, figure) and (figure.attribute, figure.group) not in compared
     }
     skipped = f" The baseline has no figure for {join(unmatched)}." if unmatched else ""
     if not pairs and not moved:

@@ -19,7 +19,7 @@ from fairstab_report.report.charts import (
 )
 from fairstab_report.report.page import environment
 from fairstab_report.report.tables import Cell, PageTable, TableRow
-from fairstab_report.report.verdict import TIER_STATUS, TIER_WORDS, make_verdict
+from fairstab_report.report.verdict import TIER_STATUS, TIER_WORDS, make_verdict, tier_words
 from fairstab_report.report.yardsticks import criterion_yardsticks
 from fairstab_report.result.figures import Figure
 from fairstab_report.result.metrics import Accepted
@@ -103,7 +103,11 @@ def _listed(result: Result, place: str) -> Listed:
     cells = [
         Cell(result.provenance.created[:16].replace("T", " ")),
         Cell(make_verdict(result).headline),
-        Cell(result.subject, status=TIER_STATUS[tier], word=TIER_WORDS[tier]),
+        Cell(
+            result.subject,
+            status=TIER_STATUS[tier],
+            word=tier_words(standing) if standing else TIER_WORDS[tier],
+        ),
     ]
     trends = {
         yardstick.title: (yardstick.figure(result.subject), yardstick.accepted)

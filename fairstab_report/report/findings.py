@@ -11,7 +11,8 @@ from fairstab_report.report.wording import (
     people,
     where,
 )
-from fairstab_report.result.figures import TEST, TOO_FEW
+from fairstab_report.result.data import AttributeInfo, some_of
+from fairstab_report.result.figures import TOO_FEW
 from fairstab_report.result.findings import Finding, FindingKind, Severity
 from fairstab_report.result.model import Result
 
@@ -25,7 +26,8 @@ def all_findings(result: Result) -> list[Finding]:
 def _gap_findings(result: Result) -> Iterator[Finding]:
     for name in dict.fromkeys([result.selection.ranking[0].candidate, result.subject]):
         gaps: dict[str, list[str]] = {}
-        significant = filter(is_significant, result.candidate(name).figures.get(TEST, ()))
+        record = result.candidate(name)
+        significant = filter(is_significant, record.figures.get(record.judged_on, ()))
         for figure in sorted(significant, key=lambda figure: -abs(figure.value or 0)):
             base = result.metrics[figure.metric].base
             if base not in result.roles.complements:
@@ -33,7 +35,7 @@ def _gap_findings(result: Result) -> Iterator[Finding]:
                     f"the {lower_first(result.metrics[base].label)} is "
                     f"{number(abs(figure.value or 0))}"
                 )
-                gaps.setdefault(where(figure), []).append(
+                gaps.setdefault(where(result, figure), []).append(
                     f"{size} {'higher' if (figure.value or 0) > 0 else 'lower'}"
                 )
         if gaps:
@@ -51,24 +53,29 @@ def _gap_findings(result: Result) -> Iterator[Finding]:
 
 
 def _group_findings(result: Result) -> Iterator[Finding]:
-    lead = result.selection.ranking[0]
-    small = [
-        where(figure)
-        for attribute in result.data.attributes
-        for figure in result.figures(lead.candidate, result.roles.rate, attribute.name)
-        if figure.reason == TOO_FEW
-    ]
-    if small:
-        text = (
-            f"Not assessed, with fewer than {people(result.method.min_group_size)} tested: "
-            f"{join(small, 12)}."
-        )
-        yield Finding.warning(FindingKind.SMALL_GROUPS, text)
+    small: dict[tuple[str, ...], list[str]] = {}
+    for name in dict.fromkeys([result.selection.ranking[0].candidate, result.subject]):
+        figures = result.figures(name, result.roles.rate, *result.attribute_names)
+        groups = tuple(where(result, figure) for figure in figures if figure.reason == TOO_FEW)
+        small.setdefault(groups, []).append(name)
+    for groups, names in small.items():
+        if groups:
+            whose = f" for {names[0]}" if len(small) > 1 else ""
+            text = (
+                f"Not assessed{whose}, with fewer than {people(result.method.min_group_size)} "
+                f"tested: {join(groups, 12)}."
+            )
+            yield Finding.warning(FindingKind.SMALL_GROUPS, text)
     if unknown := [
-        f"{a.name} for {people(a.unknown)}" for a in result.data.attributes if a.unknown
+        _unknown(attribute) for attribute in result.data.attributes if attribute.unknown
     ]:
         text = (
             f"Values are unknown: {join(unknown)}. They count overall, and in none of that "
             "attribute's groups."
         )
         yield Finding.note(FindingKind.UNKNOWN, text)
+
+
+def _unknown(attribute: AttributeInfo) -> str:
+    values = f" (counting {some_of(attribute.unknown_values)})" if attribute.unknown_values else ""
+    return f"{attribute.name} for {people(attribute.unknown)}{values}"

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from fairstab_report.report.wording import interval, is_significant, number, people, where
 from fairstab_report.result.figures import TOO_FEW, Figure
+from fairstab_report.result.model import Result
 from fairstab_report.result.selection import Assessment, Criterion, Status
 
 # More columns of figures than this do not fit on a printed page.
@@ -76,12 +77,12 @@ def status_word(assessment: Assessment) -> str:
 
 
 def assessment_cell(
-    criterion: Criterion, assessment: Assessment, *, name_group: bool = False
+    result: Result, criterion: Criterion, assessment: Assessment, *, name_group: bool = False
 ) -> Cell:
     ends = criterion.accepted
     note = assessment.reason or interval(assessment, ends)
-    if name_group and where(assessment):
-        note += f" ({where(assessment)})"
+    if name_group and where(result, assessment):
+        note += f" ({where(result, assessment)})"
     text = "" if assessment.value is None else number(assessment.value, ends)
     return Cell(text, note, status=assessment.status, word=status_word(assessment))
 

@@ -3,8 +3,17 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from fairstab_report.report.wording import count, join, lower_first, people, percent, short
-from fairstab_report.result.figures import TOO_FEW
+from fairstab_report.report.wording import (
+    count,
+    interval,
+    join,
+    lower_first,
+    number,
+    people,
+    percent,
+    short,
+)
+from fairstab_report.result.figures import EVERYONE, HOLDOUT, TOO_FEW
 from fairstab_report.result.model import Result
 from fairstab_report.result.selection import Assessment, Standing, Status, Tier
 
@@ -60,6 +69,26 @@ def make_verdict(result: Result) -> Verdict:
     )
 
 
+def applies(assessment: Assessment) -> bool:
+    return assessment.status is not Status.SET_ASIDE
+
+
+def tier_words(standing: Standing) -> str:
+    words = TIER_WORDS[standing.tier]
+    if all(map(applies, standing.assessments)):
+        return words
+    return words.replace("every criterion", "every criterion that applies to it")
+
+
+def rows_note(result: Result, name: str) -> str:
+    """Whom a candidate is judged on, where that is not just the test rows that all share."""
+    record = result.candidate(name)
+    if record.judged_on == result.selection.compared_on or record.error:
+        return ""
+    count = people(record.people[record.judged_on])
+    return f"judged on all its {count}" if record.judged_on == EVERYONE else f"judged on {count}"
+
+
 def _named(result: Result, assessments: Sequence[Assessment]) -> str:
     return join(
         f"{a.criterion} ({lower_first(result.criterion(a.criterion).label)})" for a in assessments
@@ -74,8 +103,11 @@ def briefly(result: Result, assessments: Sequence[Assessment]) -> str:
 
 def shortfall(result: Result, standing: Standing, *, brief: bool = False) -> str:
     """Why a candidate does not qualify, as the rest of a sentence about it."""
-    if result.candidate(standing.candidate).constant:
+    record = result.candidate(standing.candidate)
+    if record.constant:
         return "gives everyone the same decision"
+    if record.leaks:
+        return f"learns from {join(map(repr, record.leaks), 3)}, which nearly gives the label away"
     kinds = {
         "fails {}": [a for a in standing.assessments if a.status is Status.FAILED],
         "misses {} by its estimate": [
@@ -93,7 +125,7 @@ def shortfall(result: Result, standing: Standing, *, brief: bool = False) -> str
 
 def _why_recommended(result: Result, lead: Standing) -> str:
     ranking = result.selection.ranking
-    meets = TIER_WORDS[lead.tier]
+    meets = tier_words(lead)
     peers = [other for other in ranking[1:] if other.tier == lead.tier]
     objective = lower_first(result.metrics[result.selection.objective].label)
     if len(ranking) == 1:
@@ -128,6 +160,8 @@ def _certainty(result: Result, lead: Standing) -> str:
 
 def _what_would_admit(result: Result, lead: Standing) -> str:
     changes = result.selection.nearest_miss.changes if result.selection.nearest_miss else []
+    if result.candidate(lead.candidate).leaks:
+        return "Its figures cannot be trusted until the config lists or drops that feature."
     if not changes:
         return "No change of thresholds would admit it."
     edits = join(
@@ -149,8 +183,11 @@ def needs_note(result: Result, name: str) -> str:
 
 
 def confirmation(result: Result, standing: Standing, test_set: str) -> str:
-    assessments = standing.confirmations[test_set]
-    place = f"On {test_set} ({people(result.method.people[test_set])}, never used for the choice)"
+    assessments = list(filter(applies, standing.confirmations[test_set]))
+    record = result.candidate(standing.candidate)
+    counted = test_set == HOLDOUT and record.judged_on == EVERYONE
+    use = "who also count in its own figures" if counted else "never used for the choice"
+    place = f"On {test_set} ({people(record.people[test_set])}, {use})"
     if outside := [a for a in assessments if a.value is not None and not a.inside]:
         return f"{place} the choice did not hold: it misses {_named(result, outside)}."
     if undefined := [a for a in assessments if a.value is None]:
@@ -174,14 +211,29 @@ def _cautions(result: Result, lead: Standing) -> Iterator[str]:
     incumbent = result.selection.incumbent
     if incumbent and incumbent != lead.candidate:
         yield f"The deployed model, {incumbent}, {_state(result, result.standing(incumbent))}."
+    if incumbent and (standing := result.standing(incumbent)):
+        yield from _set_aside(result, standing)
+
+
+def _set_aside(result: Result, standing: Standing) -> Iterator[str]:
+    aside = [a for a in standing.assessments if not applies(a)]
+    if aside:
+        yield (
+            f"These default criteria are set aside for {standing.candidate}, which would not have "
+            f"them on its own: {_named(result, aside)}."
+        )
+    for assessment in (a for a in aside if result.criterion(a.criterion).behind_best and a.low):
+        metric = lower_first(result.metrics[result.criterion(assessment.criterion).metric].label)
+        yield (
+            f"On the people whom all candidates were tested on, {standing.candidate} is "
+            f"{number(assessment.value)} ({interval(assessment)}) behind the best in {metric}."
+        )
 
 
 def _state(result: Result, standing: Standing | None) -> str:
     if standing is None:
         return "could not be trained"
-    return (
-        shortfall(result, standing) if standing.tier is Tier.MISSES else TIER_WORDS[standing.tier]
-    )
+    return shortfall(result, standing) if standing.tier is Tier.MISSES else tier_words(standing)
 
 
 def _unchecked_defaults(result: Result, lead: Standing) -> list[str]:
@@ -201,13 +253,14 @@ def _unchecked_defaults(result: Result, lead: Standing) -> list[str]:
     ]
 
 
-def advice(assessment: Assessment) -> str:
+def advice(result: Result, assessment: Assessment) -> str:
     """What else a reader should know of a status."""
     notes = []
-    if len(assessment.splits_met) > 1 and assessment.value is not None:
+    if len(assessment.splits_met) > 1 and assessment.value is not None and applies(assessment):
         notes.append(f"met in {sum(assessment.splits_met)} of {len(assessment.splits_met)} splits")
     if assessment.more_people:
         notes.append(f"testing about {assessment.more_people:,} more people would settle it")
     if assessment.not_assessed:
-        notes.append(f"not assessed: {join((group for _, group in assessment.not_assessed), 3)}")
+        groups = (result.group_label(*group) for group in assessment.not_assessed)
+        notes.append(f"not assessed: {join(groups, 3)}")
     return "; ".join(notes)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from fairstab_report.result.figures import OVERALL, Figure
+from fairstab_report.result.model import Result
 from fairstab_report.result.selection import Assessment, Criterion
 
 MINUS = "\u2212"
@@ -52,13 +53,11 @@ def accepted(criterion: Criterion) -> str:
     )
 
 
-def where(assessment: Assessment | Figure) -> str:
+def where(result: Result, about: Assessment | Figure) -> str:
     """The group that a figure is about, if it is not everyone."""
-    return (
-        ""
-        if assessment.attribute in (None, OVERALL)
-        else f"{assessment.attribute}: {assessment.group}"
-    )
+    if about.attribute is None or about.group is None or about.attribute == OVERALL:
+        return ""
+    return f"{about.attribute}: {result.group_label(about.attribute, about.group)}"
 
 
 def count(number: int, noun: str, plural: str = "") -> str:

@@ -12,12 +12,16 @@ from fairstab_report.result.selection import Criterion
 
 @dataclass(frozen=True)
 class Yardstick:
-    """A metric on some attributes. A candidate is shown by its worst group there."""
+    """A metric on some attributes. A candidate is shown by its worst group there.
+
+    Without a `test_set`, that is on the rows that the candidate is judged on.
+    """
 
     result: Result
     metric: MetricInfo
     attributes: Sequence[str]
     criterion: Criterion | None = None
+    test_set: str | None = None
 
     @property
     def title(self) -> str:
@@ -36,13 +40,15 @@ class Yardstick:
 
     def figures(self, candidate: str) -> list[Figure]:
         """Those of every group that has a value."""
-        figures = self.result.figures(candidate, self.metric.name, *self.attributes)
+        figures = self.result.candidate(candidate).select(
+            self.metric.name, self.attributes, self.test_set
+        )
         return [figure for figure in figures if figure.value is not None]
 
     def figure(self, candidate: str) -> Figure | None:
         """The figure of the group that decides the criterion, or else of the worst one."""
         figures, standing = self.figures(candidate), self.result.standing(candidate)
-        if self.criterion and standing:
+        if self.criterion and standing and not self.test_set:
             decided = next(a for a in standing.assessments if a.criterion == self.criterion.id)
             for figure in figures:
                 if (figure.attribute, figure.group) == (decided.attribute, decided.group):
@@ -50,7 +56,7 @@ class Yardstick:
         return min(figures, key=lambda figure: self.merit(figure.value or 0), default=None)
 
     def describe(self, figure: Figure) -> str:
-        group = f" ({where(figure)})" if where(figure) else ""
+        group = f" ({where(self.result, figure)})" if where(self.result, figure) else ""
         return f"{self.metric.label}{group}: {number(figure.value)} ({interval(figure)})"
 
 

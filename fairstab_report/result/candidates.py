@@ -32,6 +32,15 @@ class AnnexRate(Record):
 
 
 class CandidateRecord(Record):
+    """What is stored of a candidate.
+
+    Attributes:
+        leaks: its features that nearly give the label away. With any, it cannot qualify.
+        judged_on: the test set whose figures decide its criteria and fill its tables.
+        people: how many it was measured on, in each test set.
+        unknown: how many of those that it is judged on have no group, for each attribute.
+    """
+
     name: str
     model: str
     type: str
@@ -43,20 +52,33 @@ class CandidateRecord(Record):
     needs_attributes: list[str]
     error: str | None = None
     constant: bool = False
+    leaks: list[str] = []
+    judged_on: str = TEST
+    people: dict[str, int] = {}
+    unknown: dict[str, int] = {}
     members: int = 0
     tuned: list[dict[str, JsonValue]] = []
     not_computed: dict[str, str] = {}
     figures: dict[str, list[Figure]] = {}
     annex: list[AnnexRate] = []
 
+    @property
+    def barred(self) -> bool:
+        """Whether it cannot qualify, whatever its figures."""
+        return self.constant or bool(self.leaks)
+
     def figure(self, key: FigureKey) -> Figure | None:
         return self._by_place.get((key.test_set, key.rows, key.metric, key.attribute), {}).get(
             key.group
         )
 
-    def select(self, metric: str, attributes: Iterable[str], test_set: str = TEST) -> list[Figure]:
-        """A metric's figures for every group of the attributes."""
-        places = ((test_set, ALL_ROWS, metric, attribute) for attribute in attributes)
+    def select(
+        self, metric: str, attributes: Iterable[str], test_set: str | None = None
+    ) -> list[Figure]:
+        """A metric's figures for every group of the attributes, by default where it is judged."""
+        places = (
+            (test_set or self.judged_on, ALL_ROWS, metric, attribute) for attribute in attributes
+        )
         return [figure for place in places for figure in self._by_place.get(place, {}).values()]
 
     @cached_property

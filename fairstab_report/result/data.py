@@ -1,21 +1,42 @@
 """What is stored of the data: its source, its groups and its columns."""
 
+from collections.abc import Sequence
+
 from fairstab_report.result.record import Record
+
+LABELLED_VALUES = 3
+
+
+def some_of(values: Sequence[str]) -> str:
+    shown = ", ".join(values[:LABELLED_VALUES])
+    return f"{shown} and others" if len(values) > LABELLED_VALUES else shown
+
+
+def group_label(name: str, values: Sequence[str]) -> str:
+    """Like `privileged (White)`. A group that is named by its one value needs no more."""
+    return name if list(values) in ([], [name]) else f"{name} ({some_of(values)})"
 
 
 class GroupInfo(Record):
+    """`values` are those of a side. `label` is how the report names the group."""
+
     name: str
+    label: str
     values: list[str]
     rows: int
+    people: int
     base_rate: float | None
 
 
 class AttributeInfo(Record):
+    """`unknown` counts the people who have a row in no group: a blank, or an `unknown_values`."""
+
     name: str
     columns: list[str]
     reference: str | None
     groups: list[GroupInfo]
     unknown: int
+    unknown_values: list[str] = []
 
 
 class FeatureInfo(Record):
@@ -25,11 +46,15 @@ class FeatureInfo(Record):
 
 
 class DataInfo(Record):
+    """`person` is the column that tells `people` apart. Without one, each row is a person."""
+
     source: str
     sha256: str
     synthetic: bool
     rows_read: int
     rows_used: int
+    people: int
+    person: str | None = None
     left_out: dict[str, int]
     target: str | None
     positive: str

@@ -6,9 +6,14 @@ from typing import NamedTuple
 OVERALL = "overall"
 TEST = "test"
 HOLDOUT = "holdout"
+# A recorded model's own rows, where the test rows are fewer.
+EVERYONE = "everyone"
+# The test rows for which every candidate has an output, where some candidate lacks one.
+SHARED = "shared"
 ALL_ROWS, CORRECT, INCORRECT = "all", "correct", "incorrect"
 TOO_FEW = "too few people"
 NOBODY_TO_COMPARE = "too few people to compare with"
+NO_OUTPUT = "an output is missing for nearly all of the group"
 
 
 class FigureKey(NamedTuple):

@@ -9,12 +9,14 @@ from fairstab_report.result.record import Record
 
 class FindingKind(StrEnum):
     # Of the data
+    PERSON = "person"
     CLASSES = "classes"
     UNLABELLED = "unlabelled"
     LEFT_OUT = "left_out"
     UNSCORED = "unscored"
     INVERTED = "inverted"
     LEAK = "leak"
+    COPY = "copy"
     PROXY = "proxy"
     DUPLICATES = "duplicates"
     # Of the fits

@@ -5,6 +5,9 @@ from typing import Any
 
 from pydantic_core import to_json
 
+from fairstab_report.result.data import group_label
+from fairstab_report.result.figures import TEST, Figure
+
 Stored = dict[str, Any]
 
 
@@ -15,11 +18,34 @@ def migrate(stored: Stored) -> Stored:
 def _from_version_1(stored: Stored) -> Stored:
     undated = {key: value for key, value in stored["provenance"].items() if key != "created"}
     audit_id = hashlib.sha256(to_json(stored | {"provenance": undated})).hexdigest()
+    data = stored["data"]
+    attributes = [
+        attribute | {"groups": list(map(_group_of_version_1, attribute["groups"]))}
+        for attribute in data["attributes"]
+    ]
     return stored | {
         "format_version": 2,
         "provenance": stored["provenance"] | {"original_id": audit_id},
-        "roles": _roles_of_version_1(labelled=bool(stored["data"]["target"])),
+        "roles": _roles_of_version_1(labelled=bool(data["target"])),
+        # Each row was a person, and every candidate was measured on the same ones.
+        "data": data | {"people": data["rows_used"], "attributes": attributes},
+        "candidates": [_candidate_of_version_1(each, stored) for each in stored["candidates"]],
     }
+
+
+def _group_of_version_1(group: Stored) -> Stored:
+    return group | {"label": group_label(group["name"], group["values"]), "people": group["rows"]}
+
+
+def _candidate_of_version_1(candidate: Stored, stored: Stored) -> Stored:
+    if candidate["error"]:
+        return candidate
+    people = stored["method"]["people"]
+    unknown = {attribute["name"]: people[TEST] for attribute in stored["data"]["attributes"]}
+    for figure in (Figure(*fields) for fields in candidate["figures"][TEST]):
+        if figure.metric == "selection_rate" and figure.attribute in unknown:
+            unknown[figure.attribute] -= figure.n
+    return candidate | {"people": people, "unknown": unknown}
 
 
 def _roles_of_version_1(*, labelled: bool) -> Stored:

@@ -9,7 +9,7 @@ from pydantic import JsonValue
 from fairstab_report.errors import AuditError, suggest
 from fairstab_report.result.candidates import CandidateRecord, RepairEffect
 from fairstab_report.result.data import DataInfo
-from fairstab_report.result.figures import ALL_ROWS, TEST, Figure, FigureKey
+from fairstab_report.result.figures import ALL_ROWS, EVERYONE, Figure, FigureKey
 from fairstab_report.result.findings import Finding
 from fairstab_report.result.metrics import MetricInfo, Roles
 from fairstab_report.result.record import Record
@@ -26,7 +26,7 @@ class Recommended(Record):
 
 
 class Method(Record):
-    """`people` counts the distinct people scored in each test set."""
+    """`people` counts the distinct people in each test set."""
 
     seeds: list[int]
     people: dict[str, int]
@@ -88,16 +88,21 @@ class Result(Record):
     def figure(
         self, candidate: str, metric: str, attribute: str, group: str, rows: str = ALL_ROWS
     ) -> Figure | None:
-        return self.candidate(candidate).figure(FigureKey(metric, attribute, group, rows))
+        """A figure on the rows that the candidate is judged on."""
+        record = self.candidate(candidate)
+        return record.figure(FigureKey(metric, attribute, group, rows, record.judged_on))
 
     def figures(self, candidate: str, metric: str, *attributes: str) -> list[Figure]:
         """A metric's figures for every group of the attributes."""
         return self.candidate(candidate).select(metric, attributes)
 
-    def unknown(self, attribute: str) -> int:
-        """How many of the people tested have no value for the attribute."""
-        known = self.figures(self.selection.ranking[0].candidate, self.roles.rate, attribute)
-        return self.method.people[TEST] - sum(figure.n for figure in known)
+    def group_label(self, attribute: str, group: str) -> str:
+        return self._group_labels.get((attribute, group), group)
+
+    def seeds(self, candidate: CandidateRecord, test_set: str) -> list[int]:
+        """Those of the splits in which the candidate was measured there."""
+        at_once = test_set == candidate.judged_on == EVERYONE
+        return [self.method.seed] if at_once else self.method.seeds
 
     @property
     def attribute_names(self) -> list[str]:
@@ -117,3 +122,7 @@ class Result(Record):
     @cached_property
     def _candidates(self) -> dict[str, CandidateRecord]:
         return {candidate.name: candidate for candidate in self.candidates}
+
+    @cached_property
+    def _group_labels(self) -> dict[tuple[str, str], str]:
+        return {(a.name, g.name): g.label for a in self.data.attributes for g in a.groups}

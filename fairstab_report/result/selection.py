@@ -3,18 +3,22 @@
 from enum import IntEnum, StrEnum
 from typing import Literal
 
-from fairstab_report.result.figures import Figure
+from fairstab_report.result.figures import TEST, Figure
 from fairstab_report.result.metrics import Accepted, Family
 from fairstab_report.result.record import Record
 
 
 class Status(StrEnum):
-    """Where a figure's interval lies against a criterion's range."""
+    """Where a figure's interval lies against a criterion's range.
+
+    A default criterion that the deployed model could not have on its own is set aside for it.
+    """
 
     MET = "met"
     INCONCLUSIVE = "inconclusive"
     FAILED = "failed"
     UNDEFINED = "undefined"
+    SET_ASIDE = "set aside"
 
 
 class Tier(IntEnum):
@@ -114,9 +118,12 @@ class FunnelStep(Record):
 
 
 class Selection(Record):
+    """`compared_on` is the test set on which candidates are set against one another."""
+
     objective: str
     tie_margin: float
     incumbent: str | None
+    compared_on: str = TEST
     criteria: list[Criterion]
     ranking: list[Standing]
     funnel: list[FunnelStep]

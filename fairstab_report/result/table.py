@@ -27,9 +27,9 @@ class MetricRow(NamedTuple):
 
 
 def table_rows(result: Result) -> Iterator[MetricRow]:
-    seeds = [str(seed) for seed in result.method.seeds]
     for candidate in result.candidates:
         for test_set, figures in candidate.figures.items():
+            seeds = [str(seed) for seed in result.seeds(candidate, test_set)]
             who = (candidate.model, candidate.intervention, candidate.level, test_set)
             for f in figures:
                 what = (f.attribute, f.group, f.rows, f.metric)

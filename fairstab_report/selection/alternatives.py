@@ -10,7 +10,7 @@ from fairstab_report.measurement.figures import Derivation, make_figures
 from fairstab_report.measurement.measurements import Measurements
 from fairstab_report.measurement.parity import own_values
 from fairstab_report.measurement.population import ScoredPopulation
-from fairstab_report.result.figures import Figure
+from fairstab_report.result.figures import NO_OUTPUT, Figure
 from fairstab_report.result.metrics import MetricInfo
 from fairstab_report.result.selection import Alternative, Alternatives, Multiplicity
 from fairstab_report.selection.comparison import Comparison, are_tied, paired_margin
@@ -21,7 +21,7 @@ def most_accurate(
 ) -> Measurements | None:
     accuracy = {each: comparison.accuracy(each)[0] for each in candidates}
     scored = [each for each in candidates if not np.isnan(accuracy[each])]
-    return max(scored, key=lambda each: (not each.record.constant, accuracy[each]), default=None)
+    return max(scored, key=lambda each: (not each.record.barred, accuracy[each]), default=None)
 
 
 def as_accurate(
@@ -33,7 +33,7 @@ def as_accurate(
         theirs = comparison.accuracy(other)
         gain = theirs[0] - own[0]
         tied = are_tied(gain, paired_margin(theirs, own), comparison.tie_margin)
-        if other is not baseline and not other.record.constant and (tied or gain > 0):
+        if other is not baseline and not other.record.barred and (tied or gain > 0):
             found.append(other)
     return found
 
@@ -54,7 +54,13 @@ def find_alternatives(
         return np.asarray(np.max(distances, axis=0))
 
     own, accuracy = disparity(baseline), comparison.accuracy(baseline)[0]
-    if np.isnan(own[0]) or np.isnan(accuracy):
+    # A group that some candidate says nothing about may be the very one with the disparity.
+    incomplete = any(
+        NO_OUTPUT in (figure.reason or "")
+        for metric, attributes in measures
+        for figure in baseline.record.select(metric.name, attributes, comparison.test_set)
+    )
+    if np.isnan(own[0]) or np.isnan(accuracy) or incomplete:
         return None
     better = [
         Alternative(

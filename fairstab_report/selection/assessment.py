@@ -1,7 +1,7 @@
 """Holds one candidate's figures against one criterion."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +12,7 @@ from fairstab_report.result.figures import OVERALL, TOO_FEW, Figure, open_ended
 from fairstab_report.result.metrics import MetricInfo
 from fairstab_report.result.selection import Assessment, Criterion, Status
 from fairstab_report.selection.comparison import Comparison, paired_margin
+from fairstab_report.selection.criteria import has_value
 
 WORST_FIRST = {Status.FAILED: 0, Status.INCONCLUSIVE: 1, Status.MET: 2}
 
@@ -126,11 +127,34 @@ class Assessor:
             allowed.holds(defined, draws),
         )
 
+    def assess_deployed(
+        self, criteria: Sequence[Criterion], metrics: Mapping[str, MetricInfo]
+    ) -> list[AssessedDraws]:
+        """Of the defaults, a recorded model gets just those that it would have on its own."""
+        assessed, applies = [], False
+        for criterion in criteria:
+            metric, record = metrics[criterion.metric], self.candidate.record
+            own = [a for a in criterion.attributes if has_value(record, criterion.metric, a)]
+            if criterion.default and (criterion.behind_best or not own):
+                assessed.append(_set_aside(self.assess(criterion, metric).assessment, criterion))
+                continue
+            if criterion.default:
+                criterion = criterion.model_copy(update={"attributes": own})
+            assessed.append(self.assess(criterion, metric))
+            applies = True
+        # With nothing left to meet, it must not pass.
+        return assessed if applies else [self.assess(c, metrics[c.metric]) for c in criteria]
+
     def _behind_best(self, figure: Figure) -> tuple[Figure, Array]:
         """The accuracy lost against the best other candidate, with its paired interval."""
         accuracy = {each: self.comparison.accuracy(each) for each in self.rivals}
         own = accuracy.pop(self.candidate)
-        others = [each for each, draws in accuracy.items() if not np.isnan(draws[0])]
+        # A rival that reads the label off a feature sets no standard for one that does not.
+        others = [
+            each
+            for each, draws in accuracy.items()
+            if not np.isnan(draws[0]) and each.record.leaks in ([], self.candidate.record.leaks)
+        ]
         best = max(others, key=lambda each: accuracy[each][0], default=self.candidate)
         theirs = accuracy.get(best, own)
         gap, margin = np.round(theirs - own, 10), float(paired_margin(theirs, own))
@@ -143,8 +167,23 @@ class Assessor:
             None if ahead is None or behind is None else _lost(ahead - behind)
             for ahead, behind in zip(*by_split, strict=True)
         )
+        if len(per_split) != self.splits:  # It is judged on everyone at once.
+            per_split = (value,)
         lost = figure._replace(value=value, low=low, high=high, split_values=per_split)
         return lost, np.maximum(gap, 0)
+
+
+def _set_aside(assessment: Assessment, criterion: Criterion) -> AssessedDraws:
+    kept = Assessment(
+        criterion=criterion.id,
+        status=Status.SET_ASIDE,
+        value=assessment.value,
+        low=assessment.low,
+        high=assessment.high,
+        reason="it depends on the other candidates" if criterion.behind_best else assessment.reason,
+        splits_met=[False] * len(assessment.splits_met),
+    )
+    return AssessedDraws(kept, np.full(DRAWS, np.inf), np.ones(DRAWS, bool))
 
 
 def _lost(gap: float) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from fairstab_report.catalog.rows import Array
 from fairstab_report.measurement.intervals import Z
 from fairstab_report.measurement.measurements import DRAWS, Measurements
-from fairstab_report.result.figures import FigureKey
+from fairstab_report.result.figures import TEST, FigureKey
 from fairstab_report.result.metrics import Accepted, MetricInfo, Roles
 
 # Gaps this small are rounding.
@@ -41,17 +41,16 @@ class Comparison:
             return np.full(DRAWS, np.nan)
         return np.asarray(metric.merit(np.array(draws), accepted).min(axis=0))
 
-    def moved(self, changed: Measurements, plain: Measurements) -> list[tuple[str, str, str]]:
-        """The figures where the paired interval of the gap between the two does not include 0."""
-        moved = []
-        for key in changed.replicates:
-            if key.test_set == self.test_set:
-                after, before = (
-                    each.draws(each.record.figure(key), self.test_set) for each in (changed, plain)
-                )
-                if abs(after[0] - before[0]) > paired_margin(after, before) + NEGLIGIBLE:
-                    moved.append((key.metric, key.attribute, key.group))
-        return moved
+
+def moved_figures(changed: Measurements, plain: Measurements) -> list[tuple[str, str, str]]:
+    """Where the paired interval of an intervention's effect does not include 0."""
+    moved = []
+    for key in changed.replicates:
+        if key.test_set == TEST:
+            after, before = (each.draws(each.record.figure(key), TEST) for each in (changed, plain))
+            if abs(after[0] - before[0]) > paired_margin(after, before) + NEGLIGIBLE:
+                moved.append((key.metric, key.attribute, key.group))
+    return moved
 
 
 def paired_margin(first: Array, second: Array) -> Array:

@@ -49,7 +49,7 @@ def resolve_criteria(
         attributes = [
             attribute
             for attribute in default.attributes
-            if any(_has_value(each, default.metric, attribute) for each in candidates)
+            if any(has_value(each, default.metric, attribute) for each in candidates)
         ]
         if attributes:
             update = {"default": True, "attributes": attributes}
@@ -59,7 +59,7 @@ def resolve_criteria(
     return _numbered(criteria)
 
 
-def _has_value(candidate: CandidateRecord, metric: str, attribute: str) -> bool:
+def has_value(candidate: CandidateRecord, metric: str, attribute: str) -> bool:
     return any(figure.value is not None for figure in candidate.select(metric, [attribute]))
 
 

@@ -11,6 +11,7 @@ from fairstab_report.result.selection import (
     FunnelStep,
     NearestMiss,
     Standing,
+    Status,
     ThresholdChange,
     Tier,
 )
@@ -23,7 +24,10 @@ def count_funnel(
     ranking: Sequence[Standing],
     records: Mapping[str, CandidateRecord],
 ) -> list[FunnelStep]:
-    """Counts of fitted models, as in the paper: each candidate counts once in each split."""
+    """Counts of fitted models, as in the paper: each candidate counts once in each split.
+
+    A recorded model that is judged on everyone has one split.
+    """
     families = sorted({criterion.family for criterion in criteria})
     if not families:
         return []
@@ -52,9 +56,11 @@ def find_nearest_miss(
     if first.tier is not Tier.MISSES or not criteria:
         return None
     changes = []
-    constant = records[first.candidate].constant
+    barred = records[first.candidate].barred
     for criterion, assessment in zip(criteria, first.assessments, strict=True):
-        if assessment.value_span is None or constant:
+        if assessment.status is Status.SET_ASIDE:
+            continue
+        if assessment.value_span is None or barred:
             return NearestMiss(candidate=first.candidate, changes=[])
         least, most = assessment.value_span
         if criterion.min is not None and least < criterion.min:

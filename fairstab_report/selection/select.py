@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from fairstab_report.catalog.models import RECORDED
 from fairstab_report.catalog.rows import Array
 from fairstab_report.config.schema import Config
 from fairstab_report.measurement.measurements import DRAWS, Measurements
 from fairstab_report.measurement.population import ScoredPopulation
-from fairstab_report.result.figures import TEST
+from fairstab_report.result.figures import EVERYONE, SHARED, TEST
 from fairstab_report.result.metrics import Family, MetricInfo, Roles
 from fairstab_report.result.selection import (
     Alternatives,
@@ -28,7 +29,7 @@ from fairstab_report.selection.alternatives import (
     most_accurate,
 )
 from fairstab_report.selection.assessment import AssessedDraws, Assessor
-from fairstab_report.selection.comparison import Comparison
+from fairstab_report.selection.comparison import Comparison, moved_figures
 from fairstab_report.selection.criteria import attributes_for, objective_of
 from fairstab_report.selection.funnel import count_funnel, find_nearest_miss
 from fairstab_report.selection.ranking import Contest, pareto_front
@@ -36,14 +37,19 @@ from fairstab_report.selection.ranking import Contest, pareto_front
 
 @dataclass(frozen=True)
 class Selector:
-    """`candidates` are in order of name. Of the test sets, only `test` bears on the choice."""
+    """`candidates` are in order of name.
+
+    Each is held to the criteria on the rows that it is judged on. They are set against one another
+    on the test set `compared_on`, whose people are `shared`. No other test set bears on the choice.
+    """
 
     config: Config
     metrics: Mapping[str, MetricInfo]
     roles: Roles
     criteria: Sequence[Criterion]
     candidates: Sequence[Measurements]
-    populations: Mapping[str, ScoredPopulation]
+    compared_on: str
+    shared: ScoredPopulation
 
     def select(self) -> Selection:
         ranking = self._ranking()
@@ -52,6 +58,7 @@ class Selector:
             objective=self._objective.name,
             tie_margin=self.config.selection.tie_margin,
             incumbent=self.config.incumbent,
+            compared_on=self.compared_on,
             criteria=list(self.criteria),
             ranking=ranking,
             funnel=count_funnel(self.criteria, ranking, records),
@@ -66,14 +73,18 @@ class Selector:
 
     @cached_property
     def _comparison(self) -> Comparison:
-        return Comparison(self.roles, TEST, self.config.selection.tie_margin)
+        return Comparison(self.roles, self.compared_on, self.config.selection.tie_margin)
 
     def _assess(self, candidate: Measurements, test_set: str) -> list[AssessedDraws]:
-        population = self.populations[test_set]
-        comparison = Comparison(self.roles, test_set, self.config.selection.tie_margin)
+        record, comparison = candidate.record, self._comparison
+        if test_set != record.judged_on:
+            comparison = replace(comparison, test_set=test_set)
+        splits = 1 if test_set == EVERYONE else self.shared.splits
         assessor = Assessor(
-            candidate, test_set, population.splits, population.people, self.candidates, comparison
+            candidate, test_set, splits, record.people[test_set], self.candidates, comparison
         )
+        if record.name == self.config.incumbent and record.type == RECORDED:
+            return assessor.assess_deployed(self.criteria, self.metrics)
         return [assessor.assess(each, self.metrics[each.metric]) for each in self.criteria]
 
     def _contest(self, assessed: Sequence[Sequence[AssessedDraws]]) -> Contest:
@@ -86,7 +97,7 @@ class Selector:
             objective=np.array(
                 [self._comparison.merit(each, objective, where) for each in self.candidates]
             ),
-            barred=np.array([each.record.constant for each in self.candidates]),
+            barred=np.array([each.record.barred for each in self.candidates]),
             tie_breakers=np.array(
                 [(c.metric, c.attributes) != (objective.name, where) for c in self.criteria], bool
             ),
@@ -107,7 +118,7 @@ class Selector:
         return pareto_front(merits) & ~contest.barred
 
     def _ranking(self) -> list[Standing]:
-        assessed = [self._assess(candidate, TEST) for candidate in self.candidates]
+        assessed = [self._assess(each, each.record.judged_on) for each in self.candidates]
         contest = self._contest(assessed)
         tied, shares, front = contest.tied(), contest.first_shares(), self._front(contest)
         by_name = {each.name: each for each in self.candidates}
@@ -125,13 +136,13 @@ class Selector:
                     tied=bool(tied[at]),
                     pareto=bool(front[at]),
                     first_share=float(shares[at]),
-                    moved=self._comparison.moved(candidate, plain),
+                    moved=moved_figures(candidate, plain),
                     objective=self._objective_value(float(contest.objective[at, 0])),
                     assessments=[each.assessment for each in assessed[at]],
                     confirmations={
                         name: [each.assessment for each in self._assess(candidate, name)]
-                        for name in self.populations
-                        if name != TEST
+                        for name in candidate.record.figures
+                        if name not in (TEST, EVERYONE, SHARED)
                     },
                 )
             )
@@ -146,7 +157,8 @@ class Selector:
     def _alternatives(self) -> Alternatives | None:
         deployed = (each for each in self.candidates if each.name == self.config.incumbent)
         baseline = next(deployed, most_accurate(self.candidates, self._comparison))
-        if baseline is None or len(self.candidates) < 2:
+        leaking = any(each.record.leaks for each in self.candidates)
+        if baseline is None or len(self.candidates) < 2 or leaking:
             return None
         gaps = [
             (self.metrics[c.metric], c.attributes)
@@ -160,4 +172,4 @@ class Selector:
         if best is None or not (others := as_accurate(best, self.candidates, self._comparison)):
             return None
         least = self.config.evaluation.min_group_size
-        return find_multiplicity([best, *others], self.populations[TEST], least)
+        return find_multiplicity([best, *others], self.shared, least)

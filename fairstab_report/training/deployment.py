@@ -15,12 +15,13 @@ from fairstab_report.catalog.rows import Array
 from fairstab_report.catalog.rules import Rule
 from fairstab_report.config.schema import Config
 from fairstab_report.data.attributes import Attribute
-from fairstab_report.data.columns import Reading, name_key
+from fairstab_report.data.columns import Reading
 from fairstab_report.data.dataset import Dataset
 from fairstab_report.data.features import Feature, raw_frame
 from fairstab_report.data.population import UNKNOWN
 from fairstab_report.data.readers import frame_table
 from fairstab_report.data.splits import Split
+from fairstab_report.data.values import name_key
 from fairstab_report.errors import AuditError
 from fairstab_report.training import fitting
 from fairstab_report.training.candidates import Candidate
@@ -137,7 +138,7 @@ def fit_pipeline(
         dataset.features.columns,
         dataset.features.raw_columns,
         config.data.missing,
-        {name_key(name): dataset.source.table.column(name).reading for name in columns},
+        {name_key(name): dataset.table.column(name).reading for name in columns},
         built.encoder,
         built.transformer,
         dataset.attributes[needed] if needed else None,
@@ -156,9 +157,8 @@ def _labels(dataset: Dataset) -> Array:
     """The two labels, with the types that they have in the data."""
     labels = dataset.labels
     assert labels
-    if len(labels.negative_names) > 1:
+    if len(labels.negative_names) + len(labels.positive_names) > 2:
         return np.array([labels.negative_name, labels.positive_name])
-    examples = [
-        dataset.main[np.argmax(dataset.label[dataset.main] == side)] for side in (False, True)
-    ]
+    rows = dataset.main[labels.known[dataset.main]]
+    examples = [rows[np.argmax(labels.positive[rows] == side)] for side in (False, True)]
     return np.asarray(raw_frame(dataset.table, [labels.column]).iloc[examples, 0].tolist())

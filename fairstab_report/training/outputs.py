@@ -36,22 +36,24 @@ class Outputs:
         own = self.recorded_decision or [decide(rule, score) for score in self.score]
         return list(zip(own, (decide_each(rule, each) for each in self.members), strict=True))
 
-    def rows(self, dataset: Dataset, splits: Sequence[Split], test_set: str) -> list[Rows]:
+    def rows(
+        self, dataset: Dataset, splits: Sequence[Split], test_set: str, usable: Array
+    ) -> list[Rows]:
+        """For each split, the test set's rows that are `usable`."""
         parts = []
         for at, split in enumerate(splits):
             place, rows = split.place_of(test_set), split.test_sets[test_set]
             decision, member_decisions = self._decisions[at]
-            parts.append(
-                Rows(
-                    label=dataset.label[rows],
-                    decision=decision[place],
-                    score=self.score[at][place],
-                    members=self.members[at][:, place],
-                    member_decisions=member_decisions[:, place],
-                    weight=dataset.population.weight[rows],
-                    favorable=dataset.favorable,
-                )
+            part = Rows(
+                label=dataset.label[rows],
+                decision=decision[place],
+                score=self.score[at][place],
+                members=self.members[at][:, place],
+                member_decisions=member_decisions[:, place],
+                weight=dataset.population.weight[rows],
+                favorable=dataset.favorable,
             )
+            parts.append(part if usable[rows].all() else part.take(usable[rows]))
         return parts
 
 

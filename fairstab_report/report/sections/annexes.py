@@ -127,15 +127,18 @@ def _local_law_144(result: Result, name: str) -> Annex:
         "New York City Local Law 144",
         citation,
         items,
-        [_rate_table(result, each) for each in rates.values()],
+        [_rate_table(result, name, each) for each in rates.values()],
     )
 
 
-def _rate_table(result: Result, rates: list[AnnexRate]) -> PageTable:
-    label = result.metrics[rates[0].metric].label
+def _rate_table(result: Result, name: str, rates: list[AnnexRate]) -> PageTable:
+    label, record = result.metrics[rates[0].metric].label, result.candidate(name)
     rows = [
         TableRow(
-            Cell(rate.group, "under 2% of the people" if rate.under_two_percent else ""),
+            Cell(
+                result.group_label(rate.attribute, rate.group),
+                "under 2% of the people" if rate.under_two_percent else "",
+            ),
             headings(
                 f"{rate.people:,}",
                 f"{round((rate.rate or 0) * rate.people):,}",
@@ -145,7 +148,7 @@ def _rate_table(result: Result, rates: list[AnnexRate]) -> PageTable:
         )
         for rate in rates
     ]
-    unknown = result.unknown(rates[0].attribute)
+    unknown = record.unknown[rates[0].attribute]
     notes = [f"Unknown category: {people(unknown)}."]
     if any(rate.under_two_percent for rate in rates):
         notes.append(
@@ -155,8 +158,13 @@ def _rate_table(result: Result, rates: list[AnnexRate]) -> PageTable:
     favored = "Selected" if rates[0].metric == result.roles.rate else "Above the median"
     columns = headings("Category", "People", favored, label, "Impact ratio")
     table = PageTable(f"{label}s by {rates[0].attribute}", columns, rows, notes=notes)
-    # With weights or several splits, a rate is no count of people.
-    counted = len(result.method.seeds) == 1 and not result.data.weight
+    # With weights, several splits or several rows to a person, a rate is no count of people.
+    data = result.data
+    counted = (
+        len(result.seeds(record, record.judged_on)) == 1
+        and not data.weight
+        and data.people == data.rows_used
+    )
     return table if counted else table.without(favored)
 
 
@@ -187,7 +195,7 @@ def _four_fifths(result: Result, name: str) -> Annex:
             rate = figure_cell(result.figure(name, roles.rate, ratio.attribute, ratio.group))
             rows.append(
                 TableRow(
-                    Cell(where(ratio)),
+                    Cell(where(result, ratio)),
                     [Cell(f"{ratio.n:,}"), rate, figure_cell(ratio), Cell(_reading(ratio)), test],
                 )
             )
@@ -273,7 +281,7 @@ def _eu_ai_act(result: Result, name: str) -> Annex:
     names = result.roles.group_errors
     rows = [
         TableRow(
-            Cell(where(figure)),
+            Cell(where(result, figure)),
             [
                 figure_cell(result.figure(name, metric, figure.attribute, figure.group))
                 for metric in names

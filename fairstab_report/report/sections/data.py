@@ -1,14 +1,15 @@
 """Where the data came from, who is in it, and what was done to each column."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fairstab_report.report.tables import Cell, PageTable, TableRow, headings
 from fairstab_report.report.wording import join, notes, people, percent
-from fairstab_report.result.data import DataInfo
+from fairstab_report.result.data import LABELLED_VALUES, DataInfo
+from fairstab_report.result.figures import EVERYONE
 from fairstab_report.result.findings import FindingKind
 from fairstab_report.result.model import Result
 
-FINDINGS = (FindingKind.PROXY, FindingKind.LEAK, FindingKind.DUPLICATES)
+FINDINGS = (FindingKind.COPY, FindingKind.PROXY, FindingKind.LEAK, FindingKind.DUPLICATES)
 
 
 @dataclass(frozen=True)
@@ -41,11 +42,14 @@ def _facts(result: Result) -> dict[str, str | None]:
         "Source": source,
         "Described as": result.about.get("data_source"),
         "Rows": rows,
+        "People": data.person and f"{data.people:,}, told apart by {data.person}",
         "Positive class": positive,
         "Favorable outcome": data.favorable,
         "True labels": data.target or "none, so error metrics are left out",
         "Weights": data.weight and f"{data.weight}, in every figure; models are fitted unweighted",
-        "People scored": join(f"{people(n)} in {name}" for name, n in result.method.people.items()),
+        "People scored": join(
+            f"{people(n)} in {name}" for name, n in result.method.people.items() if name != EVERYONE
+        ),
     }
 
 
@@ -59,16 +63,26 @@ def _features(data: DataInfo) -> PageTable:
 
 
 def _groups(data: DataInfo) -> PageTable:
-    def row(head: Cell, size: int, base_rate: str) -> TableRow:
-        return TableRow(head, headings(f"{size:,}", percent(size / data.rows_used, 1), base_rate))
+    def row(head: Cell, size: int, rows: str, base_rate: str) -> TableRow:
+        return TableRow(
+            head, headings(f"{size:,}", percent(size / data.people, 1), rows, base_rate)
+        )
 
-    rows = []
+    lines = []
     for attribute in data.attributes:
         for group in attribute.groups:
             role = "reference" if group.name == attribute.reference else ""
-            head = Cell(f"{attribute.name}: {group.name}", notes(join(group.values), role))
-            rows.append(row(head, group.rows, percent(group.base_rate, 1)))
+            more = join(group.values, 21) if len(group.values) > LABELLED_VALUES else ""
+            head = Cell(f"{attribute.name}: {group.label}", notes(more, role))
+            lines.append(row(head, group.people, f"{group.rows:,}", percent(group.base_rate, 1)))
         if attribute.unknown:
-            rows.append(row(Cell(f"{attribute.name}: unknown"), attribute.unknown, ""))
-    table = PageTable("Groups in the data", headings("Group", "Rows", "Share", "Base rate"), rows)
+            head = Cell(f"{attribute.name}: unknown", join(attribute.unknown_values))
+            rows = data.rows_used - sum(group.rows for group in attribute.groups)
+            lines.append(row(head, attribute.unknown, f"{rows:,}", ""))
+    columns = headings("Group", "People", "Share", "Rows", "Base rate")
+    table = PageTable("Groups in the data", columns, lines)
+    if data.people == data.rows_used:
+        table = table.without("Rows")
+    else:
+        table = replace(table, notes=["Someone whose rows are in several groups counts in each."])
     return table if data.target else table.without("Base rate")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fairstab_report.report.findings import all_findings
 from fairstab_report.report.svg import Gauge, gauge
 from fairstab_report.report.tables import Cell, assessment_cell
-from fairstab_report.report.verdict import Verdict, advice, make_verdict
+from fairstab_report.report.verdict import Verdict, advice, make_verdict, rows_note
 from fairstab_report.report.wording import accepted, where
 from fairstab_report.result.candidates import CandidateRecord
 from fairstab_report.result.findings import Finding
@@ -27,6 +27,7 @@ class CriterionLine:
 class FirstScreen:
     verdict: Verdict
     lead: str
+    rows: str
     about: str
     defaults: bool
     criteria: list[CriterionLine]
@@ -38,10 +39,18 @@ def build(result: Result) -> FirstScreen:
     return FirstScreen(
         verdict=make_verdict(result),
         lead=lead.candidate,
+        rows=rows_note(result, lead.candidate),
         about=_about(result.candidate(lead.candidate)) if result.recommended else "",
         defaults=any(criterion.default for criterion in criteria),
         criteria=[
-            CriterionLine(c, assessment_cell(c, a), accepted(c), where(a), gauge(c, a), advice(a))
+            CriterionLine(
+                c,
+                assessment_cell(result, c, a),
+                accepted(c),
+                where(result, a),
+                gauge(c, a),
+                advice(result, a),
+            )
             for c, a in zip(criteria, lead.assessments, strict=True)
         ],
         findings=all_findings(result),

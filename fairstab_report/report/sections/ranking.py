@@ -1,7 +1,7 @@
 """Every candidate against every criterion, with heatmaps, alternatives and confirmations."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fairstab_report.report.tables import (
     Cell,
@@ -12,7 +12,7 @@ from fairstab_report.report.tables import (
     headings,
     in_parts,
 )
-from fairstab_report.report.verdict import TIER_STATUS, briefly, needs_note, shortfall
+from fairstab_report.report.verdict import TIER_STATUS, briefly, needs_note, rows_note, shortfall
 from fairstab_report.report.wording import (
     accepted,
     count,
@@ -20,6 +20,7 @@ from fairstab_report.report.wording import (
     lower_first,
     notes,
     number,
+    people,
     percent,
     where,
 )
@@ -45,6 +46,7 @@ class Passage:
 class RankingSection:
     objective: str
     several: bool
+    compared: str
     order: PageTable
     criteria: list[PageTable]
     confirmations: list[PageTable]
@@ -63,15 +65,22 @@ def build(result: Result) -> RankingSection:
     return RankingSection(
         objective=lower_first(result.metrics[result.selection.objective].label),
         several=several,
+        compared=_compared(result),
         order=_order(result),
         criteria=_criteria(
-            result, "Each candidate against each criterion", [s.assessments for s in ranking]
+            result,
+            "Each candidate against each criterion",
+            [s.assessments for s in ranking],
+            judged=True,
         ),
         confirmations=[
             table
             for name in ranking[0].confirmations
             for table in _criteria(
-                result, f"The same on {name}", [s.confirmations[name] for s in ranking]
+                result,
+                f"The same on {name}",
+                [s.confirmations[name] for s in ranking],
+                judged=False,
             )
         ],
         heatmaps=[
@@ -83,6 +92,14 @@ def build(result: Result) -> RankingSection:
         alternatives=_alternatives(result),
         multiplicity=_multiplicity(result),
     )
+
+
+def _compared(result: Result) -> str:
+    """Whom the candidates are compared on, if some are judged on other people."""
+    names = [standing.candidate for standing in result.selection.ranking]
+    if not any(rows_note(result, name) for name in names):
+        return ""
+    return people(result.candidate(names[0]).people[result.selection.compared_on])
 
 
 def _why(result: Result, standing: Standing) -> str:
@@ -144,16 +161,16 @@ def _order(result: Result) -> PageTable:
 
 
 def _criteria(
-    result: Result, caption: str, assessments: Sequence[Sequence[Assessment]]
+    result: Result, caption: str, assessments: Sequence[Sequence[Assessment]], *, judged: bool
 ) -> list[PageTable]:
     criteria = result.selection.criteria
     sizes = {attribute.name: len(attribute.groups) for attribute in result.data.attributes}
     many = [sum(sizes.get(name, 0) for name in criterion.attributes) > 2 for criterion in criteria]
     rows = [
         TableRow(
-            Cell(standing.candidate),
+            Cell(standing.candidate, rows_note(result, standing.candidate) if judged else ""),
             [
-                assessment_cell(c, a, name_group=m)
+                assessment_cell(result, c, a, name_group=m)
                 for c, a, m in zip(criteria, row, many, strict=True)
             ],
         )
@@ -165,18 +182,20 @@ def _criteria(
 
 def _heatmap(result: Result, caption: str, names: Sequence[str]) -> list[PageTable]:
     candidates = [standing.candidate for standing in result.selection.ranking]
-    # One decision for everyone has perfect parity, and earns no rank by it.
-    constant = [result.candidate(name).constant for name in candidates]
+    # One decision for everyone has perfect parity, and a leak high accuracy. Neither earns a rank.
+    barred = [result.candidate(name).barred for name in candidates]
     columns = {}
     for name in names:
         yardstick = metric_yardstick(result, name)
+        if _compared(result):
+            yardstick = replace(yardstick, test_set=result.selection.compared_on)
         values = [
             figure.value if (figure := yardstick.figure(each)) else None for each in candidates
         ]
-        ranked = [value for value, skip in zip(values, constant, strict=True) if not skip]
+        ranked = [value for value, skip in zip(values, barred, strict=True) if not skip]
         merits = [yardstick.merit(value) for value in ranked if value is not None]
         cells = []
-        for value, skip in zip(values, constant, strict=True):
+        for value, skip in zip(values, barred, strict=True):
             if value is None or skip:
                 cells.append(Cell("undefined" if value is None else "not ranked", style="quiet"))
                 continue
@@ -239,7 +258,7 @@ def _multiplicity(result: Result) -> Passage | None:
         "people get a different decision depending on which of them is chosen."
     )
     rows = [
-        TableRow(Cell(where(f) or "Everyone"), [Cell(f"{f.n:,}"), figure_cell(f)])
+        TableRow(Cell(where(result, f) or "Everyone"), [Cell(f"{f.n:,}"), figure_cell(f)])
         for f in found.figures
     ]
     columns = headings("Group", "People", "Share")

@@ -13,15 +13,17 @@ from fairstab_report.report.charts import (
     span_of,
 )
 from fairstab_report.report.tables import Cell, PageTable, TableRow, figure_cell, headings, in_parts
+from fairstab_report.report.verdict import rows_note
 from fairstab_report.report.wording import join, lower_first, where
 from fairstab_report.report.yardsticks import Yardstick, criterion_yardsticks
-from fairstab_report.result.figures import ALL_ROWS, CORRECT, INCORRECT, OVERALL, TEST
+from fairstab_report.result.figures import ALL_ROWS, CORRECT, INCORRECT, OVERALL
 from fairstab_report.result.model import Result
 
 
 @dataclass(frozen=True)
 class CandidateTables:
     name: str
+    rows: str
     open: bool
     tables: list[PageTable]
     not_computed: list[str]
@@ -46,6 +48,7 @@ def build(result: Result) -> SubgroupsSection:
         candidates=[
             CandidateTables(
                 name,
+                rows=rows_note(result, name),
                 open=name in in_full,
                 tables=list(_tables(result, name, in_full=name in in_full)),
                 not_computed=_not_computed(result, name),
@@ -56,8 +59,8 @@ def build(result: Result) -> SubgroupsSection:
 
 
 def _tables(result: Result, name: str, *, in_full: bool) -> Iterator[PageTable]:
-    roles = result.roles
-    computed = dict.fromkeys(figure.metric for figure in result.candidate(name).figures[TEST])
+    roles, record = result.roles, result.candidate(name)
+    computed = dict.fromkeys(figure.metric for figure in record.figures[record.judged_on])
     wanted = [criterion.metric for criterion in result.selection.criteria]
     wanted += [metric for metric in computed if _is_users(result, metric)]
     wanted += [] if result.data.target else roles.rate_gaps
@@ -128,15 +131,15 @@ def _table(
     rows = [] if is_parity else [row(OVERALL, OVERALL, Cell("Everyone"))]
     for attribute in result.data.attributes:
         for group in attribute.groups:
-            head = Cell(f"{attribute.name}: {group.name}", join(group.values, 4))
+            head = Cell(f"{attribute.name}: {group.label}")
             rows.append(
                 row(attribute.name, group.name, head, reference=group.name == attribute.reference)
             )
-        if counts and (unknown := result.unknown(attribute.name)):
+        if counts and (unknown := result.candidate(name).unknown[attribute.name]):
             blank = [Cell("")] * len(columns)
             rows.append(
                 TableRow(
-                    Cell(f"{attribute.name}: unknown", "no value; counted overall only"),
+                    Cell(f"{attribute.name}: unknown", "counted overall only"),
                     [Cell(f"{unknown:,}"), *blank],
                     attribute.name,
                 )
@@ -168,7 +171,7 @@ def _chart(yardstick: Yardstick, name: str) -> Chart | None:
         for row, f in enumerate(figures)
     ]
     series = Series("", *model_styles(result)[result.candidate(name).model], "dots", points)
-    labels = named_axis([where(figure) for figure in figures])
+    labels = named_axis([where(result, figure) for figure in figures])
     return make_chart(
         f"{yardstick.metric.label} of {name} by group, with 95% intervals",
         [series],

@@ -164,10 +164,10 @@ def _by_group(
                 (c, result.figure(c.name, metric, attribute, group.name, rows)) for c in sweep
             ]
             points = _points(
-                figures, f"{label}, {group.name}, {rows}", _shift(at, len(shown), axis)
+                figures, f"{label}, {group.label}, {rows}", _shift(at, len(shown), axis)
             )
             series.append(
-                Series(f"{group.name}, {rows}", GROUP_COLOURS[at], SYMBOLS[at], shape, points)
+                Series(f"{group.label}, {rows}", GROUP_COLOURS[at], SYMBOLS[at], shape, points)
             )
     caption = f"The {MOST_GROUPS} largest groups." if len(groups) > len(shown) else ""
     return make_chart(

@@ -11,6 +11,8 @@ from fairstab_report.report.charts import (
     model_styles,
     span_of,
 )
+from fairstab_report.report.verdict import rows_note
+from fairstab_report.report.wording import join
 from fairstab_report.report.yardsticks import Yardstick, family_yardstick
 from fairstab_report.result.candidates import CandidateRecord
 from fairstab_report.result.metrics import Family
@@ -29,6 +31,7 @@ MOST_IN_DETAIL = 30
 class TradeoffsSection:
     charts: list[Chart]
     crowded: bool
+    own_rows: str
 
 
 def build(result: Result) -> TradeoffsSection | None:
@@ -37,7 +40,14 @@ def build(result: Result) -> TradeoffsSection | None:
         for title, x, y in PAIRS
     ]
     crowded = len(result.candidates) > MOST_IN_DETAIL
-    return TradeoffsSection(list(filter(None, charts)), crowded) if any(charts) else None
+    own_rows = [
+        f"{c.name} is {note}" for c in result.candidates if (note := rows_note(result, c.name))
+    ]
+    return (
+        TradeoffsSection(list(filter(None, charts)), crowded, join(own_rows, 4))
+        if any(charts)
+        else None
+    )
 
 
 def _tag(candidate: CandidateRecord) -> str:
@@ -59,7 +69,7 @@ def _chart(result: Result, title: str, across: Yardstick, up: Yardstick) -> Char
             x_span, y_span = span_of(x.low, x.high), span_of(y.low, y.high)
             point = replace(point, x_span=x_span, y_span=y_span, tag=_tag(candidate))
         points[candidate.model].append(point)
-        if not candidate.constant:
+        if not candidate.barred:
             contenders.append(point)
     if sum(map(len, points.values())) < 2:
         return None

@@ -1,0 +1,107 @@
+"""Works out which rows are one person."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from fairstab_report.catalog.rows import Array
+from fairstab_report.data.associations import agreement, same_key_pairs
+from fairstab_report.data.attributes import Attribute
+from fairstab_report.data.columns import Column, Table
+from fairstab_report.data.contents import FEW_VALUES, names_a_person_id
+from fairstab_report.data.unknowns import means_unknown
+from fairstab_report.data.values import name_words, value_key
+
+# How far an id's repeats must agree on the attributes, from 0 for chance to 1. One that is named
+# like a person's must on some attribute, since records hold errors; any other on every one.
+NAMED_AGREEMENT, UNNAMED_AGREEMENT = 0.5, 0.9
+PLACEHOLDER = re.compile(r"0+|-\d+|9{3,}|x+")
+
+
+@dataclass(frozen=True)
+class Identity:
+    """Each row's person. Without a `column`, every row is a person of its own.
+
+    `doubted` has the columns that are named like a person's id and repeat, but were not believed.
+    """
+
+    person: Array
+    column: str | None = None
+    doubted: Sequence[str] = ()
+
+
+def identify(
+    table: Table,
+    main: Array,
+    attributes: Mapping[str, tuple[Attribute, Array]],
+    *,
+    named: str | None,
+    possible: Sequence[str],
+) -> Identity:
+    """By the `named` column, or else by the `possible` one that the `main` rows bear out."""
+    lasting = _lasting([each for each in attributes.values() if not each[0].parts])
+    if named:
+        column = table.column(named, "data.person")
+        return Identity(_numbered(_ids(column, lasting)), column.name)
+    believed: list[tuple[bool, int, str, Array]] = []
+    doubted = []
+    for name in sorted(possible, key=names_a_person_id, reverse=True):
+        ids = _ids(table.column(name), lasting)
+        pairs, personal = same_key_pairs(ids[main]), names_a_person_id(name)
+        filled = (ids[main] >= 0).sum()
+        people = filled - len(pairs[0])
+        if not len(pairs[0]):
+            if personal and filled > len(main) / 2 and not believed:
+                break  # Everyone has a row of their own, so other ids are not of people.
+            continue
+        agreements = np.nan_to_num([agreement(codes[main], *pairs) for codes in lasting])
+        if personal and agreements.max() >= NAMED_AGREEMENT:
+            believed.append((False, people, name, ids))
+        elif people > FEW_VALUES and agreements.min() >= UNNAMED_AGREEMENT:
+            believed.append((True, people, name, ids))
+        elif personal and people > FEW_VALUES:
+            doubted.append(name)
+    if not believed:
+        return Identity(np.arange(len(table.cells)), doubted=doubted)
+    # A person's id by name comes first. Then, there are fewer people than loans or visits.
+    *_, name, ids = min(believed, key=lambda found: found[:3])
+    return Identity(_numbered(ids), name)
+
+
+def _lasting(attributes: Sequence[tuple[Attribute, Array]]) -> list[Array]:
+    """The groups by those attributes that do not change with time, or by all if each one does."""
+    lasting = [
+        codes
+        for attribute, codes in attributes
+        if not attribute.spec.bins and not {"age", "agep"} & {*name_words(attribute.columns[0])}
+    ]
+    return lasting or [codes for _, codes in attributes]
+
+
+def _ids(column: Column, groups: Sequence[Array]) -> Array:
+    """A code for each row's id, or -1 where it has none.
+
+    A stand-in such as 0 or Unknown is no id if the rows that have it are plainly several people.
+    """
+    distinct = column.distinct
+    if (distinct.counts[column.filled] <= 1).all() and distinct.text.str.lower().is_unique:
+        return np.where(column.filled, np.arange(len(distinct.text)), -1)[distinct.codes]
+    keys = pd.Series([value_key(text) for text in distinct.text]).where(column.filled)
+    ids = pd.factorize(keys)[0][distinct.codes]
+    for at in np.flatnonzero(column.filled & (distinct.counts > 1)):
+        key = keys[at]
+        if key in ("none", "-") or means_unknown(key):
+            ids[distinct.codes == at] = -1
+        elif PLACEHOLDER.fullmatch(key):
+            rows = distinct.codes == at
+            if any(len(np.unique(codes[rows & (codes >= 0)])) > 1 for codes in groups):
+                ids[rows] = -1
+    return ids
+
+
+def _numbered(ids: Array) -> Array:
+    """People by their first row. A row with no id is a person of its own."""
+    return pd.factorize(np.where(ids >= 0, ids, -1 - np.arange(len(ids))))[0].astype(np.int64)
