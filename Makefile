@@ -4,12 +4,14 @@ BIN := $(VENV)/bin
 # A folder with local copies of the paper's data sets. Without it they are downloaded.
 DATA ?=
 
-.PHONY: demo test lint bench coverage paper samples schemas
+.PHONY: demo test pytest lint bench coverage paper samples schemas
 
 demo: $(VENV)/installed
 	$(BIN)/fairstab run configs/demo.yaml
 
-test: lint
+test: lint pytest
+
+pytest: $(VENV)/installed-dev
 	$(BIN)/pytest -q -n 2 --dist loadfile
 
 lint: $(VENV)/installed-dev

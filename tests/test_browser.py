@@ -98,8 +98,8 @@ def test_charts_hover_and_zoom_with_no_cloud_button(browser, report):
         ) == {"Zoom", "Pan", "Reset axes"}
         figure = page.locator("#tradeoffs figure").first
         assert "Accuracy: 0." in hover_text(page, figure)
-        span = "figure => figure.querySelector('.plot').layout.xaxis.range"
-        before, box = figure.evaluate(span), figure.locator(".plot").bounding_box()
+        span = "figure => figure.querySelector('div.plot').layout.xaxis.range"
+        before, box = figure.evaluate(span), figure.locator("div.plot").bounding_box()
         page.mouse.move(box["x"] + 300, box["y"] + 80)
         page.mouse.down()
         page.mouse.move(box["x"] + 500, box["y"] + 200, steps=3)

@@ -71,7 +71,8 @@ def url(request):
 
 
 def query(url, text):
-    with sql.create_engine(url, poolclass=sql.NullPool).begin() as connection:
+    engine = sql.create_engine(database.with_driver(url), poolclass=sql.NullPool)
+    with engine.begin() as connection:
         found = connection.execute(sql.text(text))
         return found.all() if found.returns_rows else None
 

@@ -118,8 +118,12 @@ def test_the_logistic_shortcut_gives_the_users_model(monkeypatch):
         assert figure(quick, metric).value == pytest.approx(figure(plain, metric).value, rel=1e-3)
 
 
+# Before scikit-learn 1.8, l1_ratio alone is ignored.
+LASSO = {"penalty": "l1"} if LogisticRegression().l1_ratio is None else {"l1_ratio": 1}
+
+
 @pytest.mark.parametrize(
-    "params", [{"max_iter": 2}, {"class_weight": "balanced"}, {"l1_ratio": 1, "solver": "saga"}]
+    "params", [{"max_iter": 2}, {"class_weight": "balanced"}, LASSO | {"solver": "saga"}]
 )
 def test_the_shortcut_is_not_taken_where_it_would_give_another_model(params, monkeypatch):
     monkeypatch.setattr(logistic, "fit_from", None)

@@ -28,7 +28,7 @@ def store(result: Result, url: str) -> bool:
 
     runs, metrics = _tables()
     try:
-        engine = sql.create_engine(url, poolclass=sql.NullPool, hide_parameters=True)
+        engine = sql.create_engine(with_driver(url), poolclass=sql.NullPool, hide_parameters=True)
         runs.metadata.create_all(engine)
         try:
             with engine.begin() as connection:
@@ -47,6 +47,11 @@ def store(result: Result, url: str) -> bool:
             f"The audit was not stored: {cause}. Check the database URL, then run `fairstab store`."
         ) from None
     return True
+
+
+def with_driver(url: str) -> str:
+    """Name psycopg where a PostgreSQL URL names no driver. SQLAlchemy 2.0 would want psycopg2."""
+    return re.sub("^postgresql://", "postgresql+psycopg://", url)
 
 
 def _tables() -> tuple["Table", "Table"]:
