@@ -163,6 +163,28 @@ def recorded(rows=1_000_000):
     )
 
 
+def wide(rows=30_000):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(rows, 400)).round(4)).add_prefix("x")
+    table = table.assign(sex=random.choice(["F", "M"], rows), decision=table.x0 > 0)
+    table["label"] = table.x0 + random.normal(size=rows) > 0
+    table.to_csv("wide.csv", index=False)
+    table.to_parquet("wide.parquet")
+    config = {"groups": ["sex"], "evaluation": {"splits": 1, "members": 2}}
+    tool = {"tool": {"type": "recorded", "decision": "decision"}}
+    for name, models in {"recorded": tool, "trained": LOGISTIC}.items():
+        text, parquet = (
+            timed(
+                *ours(config | {"data": {"path": path, "target": "label"}, "models": models}),
+                repeats=5,
+            )[0]
+            for path in ("wide.csv", "wide.parquet")
+        )
+        print(
+            f"400 columns, {name}: CSV {text:.1f} s, Parquet {parquet:.1f} s, {text / parquet:.2f} times"
+        )
+
+
 def demo():
     config = yaml.safe_load((HERE.parent / "configs/demo.yaml").read_text())
     first, _ = timed(*ours(config, "--cache-dir", "cache"))
@@ -203,7 +225,7 @@ def growth():
         )
 
 
-PARTS = {part.__name__: part for part in (virny, logistic, demo, growth, recorded, loop)}
+PARTS = {part.__name__: part for part in (virny, logistic, demo, growth, recorded, wide, loop)}
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, chdir(folder):

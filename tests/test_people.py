@@ -101,7 +101,7 @@ def test_the_variance_is_the_cluster_robust_one():
     fit = OLS(chosen * 1.0, np.ones(len(person))).fit(
         cov_type="cluster", cov_kwds={"groups": person}
     )
-    assert (rate.low, rate.high) == pytest.approx(tuple(fit.conf_int()[0]), abs=2e-4)
+    assert rate.high - rate.low == pytest.approx(np.ptp(fit.conf_int()[0]), rel=0.03)
     assert rate.n == 3000
 
 

@@ -15,20 +15,28 @@ from fairstab_report.errors import AuditError, listing, suggest
 
 # A cell with a value, and not only a style, in a sheet's XML.
 FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>')
+ODS_CONTENT = "content.xml"
 # In OpenDocument: a row with how often it repeats, and a cell likewise.
 ODS_ROW = re.compile(rb"<table:table-row\b([^>]*?)(?:/>|>(.*?)</table:table-row>)", re.DOTALL)
 ODS_CELL = re.compile(rb"<table:(?:covered-)?table-cell\b([^>]*)>")
 
 
 def read_workbook(content: bytes, name: str, wanted: Wanted, title: str | None) -> Table:
+    merges = True
     if zipfile.is_zipfile(io.BytesIO(content)):
-        _check_package(zipfile.ZipFile(io.BytesIO(content)), name)
-    sheet = _choose(CalamineWorkbook.from_filelike(io.BytesIO(content)), name, wanted, title)
+        package = zipfile.ZipFile(io.BytesIO(content))
+        _check_package(package, name)
+        merges = ODS_CONTENT not in package.namelist()  # The reader cannot give them there.
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    titles = _titles(book, name, title)
+    sheet = _choose(
+        [book.get_sheet_by_name(t, load_merged_cells=merges) for t in titles], name, wanted
+    )
     header = Header(_head(sheet), wanted, name)
     rows = sheet.to_python(skip_empty_area=False)
     check_shape(len(rows) - header.row, 0, name)
     # A cell that is merged down a column holds the value of each of those rows.
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges if merges else ():
         if header.row <= top < len(rows) and left < len(rows[top]):
             for row in rows[top + 1 : bottom + 1]:
                 row[left] = rows[top][left]
@@ -48,12 +56,16 @@ def _head(sheet: CalamineSheet) -> list[list[str]]:
     ]
 
 
-def _choose(book: CalamineWorkbook, name: str, wanted: Wanted, title: str | None) -> CalamineSheet:
+def _titles(book: CalamineWorkbook, name: str, title: str | None) -> list[str]:
     titles = [each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
     chosen = [each for each in titles if title is None or name_key(each) == name_key(title)]
     if not chosen:
         raise AuditError(f"data.sheet: {name} has no sheet {title!r}. {suggest(title, titles)}")
-    sheets = [sheet for sheet in map(book.get_sheet_by_name, chosen) if sheet.height > 1]
+    return chosen
+
+
+def _choose(sheets: list[CalamineSheet], name: str, wanted: Wanted) -> CalamineSheet:
+    sheets = [sheet for sheet in sheets if sheet.height > 1]
     if not sheets:
         raise AuditError(f"{name} has no rows. Give a sheet with a header and rows.")
     found = [wanted.found_in([cell for row in _head(sheet) for cell in row]) for sheet in sheets]
@@ -73,7 +85,7 @@ def _check_package(package: zipfile.ZipFile, name: str) -> None:
     for part in package.namelist():
         if re.fullmatch(r"xl/worksheets/[^/]*\.xml", part):
             _check_extent(*_excel_extent(package.read(part)), name)
-        elif part == "content.xml":
+        elif part == ODS_CONTENT:
             for sheet in package.read(part).split(b"<table:table ")[1:]:
                 _check_extent(*_open_document_extent(sheet, name), name)
 
