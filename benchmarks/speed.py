@@ -180,9 +180,8 @@ def wide(rows=30_000):
             )[0]
             for path in ("wide.csv", "wide.parquet")
         )
-        print(
-            f"400 columns, {name}: CSV {text:.1f} s, Parquet {parquet:.1f} s, {text / parquet:.2f} times"
-        )
+        times = f"CSV {text:.1f} s, Parquet {parquet:.1f} s, {text / parquet:.2f} times"
+        print(f"400 columns, {name}: {times}")
 
 
 def demo():

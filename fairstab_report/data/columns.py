@@ -90,7 +90,9 @@ class Column:
             return None
         text = pa.array(self._cells)
         try:
-            numbers = pc.cast(pc.if_else(pc.is_in(text, USUAL_BLANKS), None, text), pa.float64())
+            # A cast that fails takes long for each cell, so the first few are tried first.
+            for cells in (text[:100], text):
+                numbers = pc.cast(pc.if_else(pc.is_in(cells, USUAL_BLANKS), None, cells), "float64")
         except pa.ArrowInvalid:
             return None
         values = np.asarray(numbers.to_numpy(zero_copy_only=False))

@@ -13,12 +13,12 @@ from fairstab_report.data.attributes import Attribute
 from fairstab_report.data.columns import Column, Table
 from fairstab_report.data.contents import FEW_VALUES, names_a_person_id
 from fairstab_report.data.unknowns import means_unknown
-from fairstab_report.data.values import name_words, value_key
+from fairstab_report.data.values import name_words
 
 # How far an id's repeats must agree on the attributes, from 0 for chance to 1. One that is named
 # like a person's must on some attribute, since records hold errors; any other on every one.
 NAMED_AGREEMENT, UNNAMED_AGREEMENT = 0.5, 0.9
-PLACEHOLDER = re.compile(r"0+|-\d+|9{3,}|x+")
+PLACEHOLDER = r"(0+|-\d+|9{3,})(\.0*)?|x+"
 
 
 @dataclass(frozen=True)
@@ -86,16 +86,23 @@ def _ids(column: Column, groups: Sequence[Array]) -> Array:
 
     A stand-in such as 0 or Unknown is no id if the rows that have it are plainly several people.
     """
+    if column.is_numeric and not column.has_strays and pd.Index(column.known_numbers).is_unique:
+        numbers = column.numbers()  # The usual case, which needs no work on text.
+        return np.where(np.isnan(numbers), -1, np.arange(len(numbers)))
     distinct = column.distinct
-    if (distinct.counts[column.filled] <= 1).all() and distinct.text.str.lower().is_unique:
-        return np.where(column.filled, np.arange(len(distinct.text)), -1)[distinct.codes]
-    keys = pd.Series([value_key(text) for text in distinct.text]).where(column.filled)
+    keys = (
+        distinct.text.str.lower()
+        .str.replace(r"^(\d+)\.0*$", r"\1", regex=True)
+        .where(column.filled)
+    )
     ids = pd.factorize(keys)[0][distinct.codes]
-    for at in np.flatnonzero(column.filled & (distinct.counts > 1)):
-        key = keys[at]
-        if key in ("none", "-") or means_unknown(key):
+    # Only words, and the digits of a stand-in, need a closer look.
+    doubtful = np.asarray(distinct.text.str.match(rf"^(\D*|{PLACEHOLDER})$"), bool)
+    for at in np.flatnonzero(column.filled & doubtful & (distinct.counts > 1)):
+        key = keys.iloc[at]
+        if key == "none" or means_unknown(key):
             ids[distinct.codes == at] = -1
-        elif PLACEHOLDER.fullmatch(key):
+        elif re.fullmatch(PLACEHOLDER, key):
             rows = distinct.codes == at
             if any(len(np.unique(codes[rows & (codes >= 0)])) > 1 for codes in groups):
                 ids[rows] = -1

@@ -46,14 +46,14 @@ class Population:
 
     def count(self, rows: Array) -> int:
         """How many people the rows are."""
-        return len(pd.unique(self.person[rows]))
+        return int(np.count_nonzero(np.bincount(self.person[rows])))
 
     def head_counts(self, grouping: Grouping, rows: Array) -> Array:
         """The people in each group. Someone whose rows differ counts in each of their groups."""
         size = len(grouping.groups)
         rows = rows[grouping.codes[rows] != UNKNOWN]
-        pairs = pd.unique(self.person[rows] * size + grouping.codes[rows])
-        return np.bincount(pairs % size, minlength=size)
+        pairs = np.sort(self.person[rows] * size + grouping.codes[rows])
+        return np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] % size, minlength=size)
 
 
 @dataclass(frozen=True)

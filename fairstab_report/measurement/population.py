@@ -44,7 +44,7 @@ class ScoredPopulation:
         resamples = random.standard_exponential((min(self.people, BLOCKS), RESAMPLES))
         self.resamples = resamples / resamples.mean(axis=1, keepdims=True)
         everyone = Grouping(OVERALL, (OVERALL,), None, np.zeros(len(labelled), np.int32))
-        split = np.repeat(np.arange(self.splits, dtype=np.int32), sizes)
+        split = np.repeat(np.arange(self.splits), sizes)
         self.partitions = [
             self._partition(
                 grouping,
@@ -61,7 +61,12 @@ class ScoredPopulation:
         membership, size = grouping.membership(observed), len(grouping.groups)
         entries = np.diff(membership.indptr)
         observation = np.repeat(np.arange(len(observed)), entries)
-        pair, pairs = pd.factorize(self.person[observation] * size + membership.indices)
+        pair, pairs = (
+            np.arange(len(observation)),
+            self.person[observation] * size + membership.indices,
+        )
+        if self.people < len(observed):  # Otherwise each entry is a pair of its own.
+            pair, pairs = pd.factorize(pairs)
         return Partition(
             grouping.attribute,
             grouping.groups,
@@ -69,13 +74,13 @@ class ScoredPopulation:
             self.people,
             unknown=len(pd.unique(self.person[entries == 0])),
             intended=intended,
-            starts=membership.indptr,
-            observation=observation.astype(np.int32),
+            starts=membership.indptr.astype(np.intp),
+            observation=observation,
             weight=membership.data * self.weight[observation],
             cell=split[observation] * size + membership.indices,
-            pair=pair.astype(np.int32),
-            pair_group=(pairs % size).astype(np.int32),
-            pair_block=self.block[pairs // size].astype(np.int32),
+            pair=pair,
+            pair_group=pairs % size,
+            pair_block=self.block[pairs // size],
         )
 
 
@@ -121,7 +126,7 @@ class Partition:
         """Splits by groups: the people who have one of the `counted` entries there."""
         size = len(self.groups)
         if self._one_row_each:
-            return np.bincount(self.cell[counted], minlength=splits * size).reshape(splits, size)
+            return np.bincount(self.cell, counted, splits * size).astype(int).reshape(splits, size)
         cells = pd.unique(self._visit[counted]) // len(self.pair_group)
         return np.bincount(cells, minlength=splits * size).reshape(splits, size)
 
