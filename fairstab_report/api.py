@@ -77,7 +77,8 @@ class Audit:
 
         `static` leaves scripts out; `templates` is a folder of replacements.
         """
-        keep_inputs(self._plan.setup.inputs if self._plan else [self._loaded_from], [Path(path)])
+        inputs = self._plan.setup.inputs if self._plan else [self._loaded_from]
+        keep_inputs([*inputs, *(Path(templates).rglob("*") if templates else ())], [Path(path)])
         write_files({Path(path): self._render(static, templates)})
         return Path(path)
 

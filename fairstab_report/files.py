@@ -23,7 +23,12 @@ def decode(content: bytes, name: str) -> str:
     import chardet
 
     try:
-        found = chardet.detect(content, max_bytes=max(len(content), 1), prefer_superset=False)
+        found = chardet.detect(
+            content,
+            max_bytes=max(len(content), 1),
+            prefer_superset=False,
+            encoding_era=chardet.EncodingEra.MODERN_WEB,
+        )
         return content.decode(found["encoding"] or "utf-8")
     except UnicodeError as error:
         raise AuditError(f"{name} is not readable text. Save it again as UTF-8.") from error

@@ -36,6 +36,7 @@ def test_unknown_values_are_on_neither_side():
     [
         *("UNKNOWN", "Not provided", "Prefer not to say", "N/A", "NA", "?", "-", "Refused"),
         *("Declined to self-identify", "I don't wish to answer", "Race Not Available"),
+        *("Did not respond", "I prefer to not answer", "No Selection", "Free Form Text Only"),
         *("Other/Unknown", "not_specified", "Unknown/Invalid", "Not applicable"),
         "Information not provided by applicant in mail, Internet, or telephone application",
     ],
@@ -53,6 +54,8 @@ def test_the_usual_words_for_no_answer_are_unknown(value):
         "Not Hispanic or Latino",
         "Asian - not specified",
         "Non-binary",
+        "I do not have a disability",
+        "I do not identify as a veteran",
         "N",
         "🙂",
     ],
@@ -179,3 +182,8 @@ def test_a_code_in_the_config_keeps_its_digits():
 def test_whole_numbers_are_one_group_however_spelt():
     frame = pd.DataFrame({"g": ["1", "1.0", "2.00", "2"] * 5, "d": [0, 1] * 10})
     assert names(recorded(frame)) == ["1", "2"]
+
+
+def test_a_full_stop_or_wide_letters_make_no_new_group():
+    frame = pd.DataFrame({"g": ["Black", "White", "White", "White.", "\uff37hite"] * 5, "d": 1})
+    assert names(recorded(frame)) == ["Black", "White"]

@@ -44,6 +44,9 @@ def features(frame, config=CONFIG, **data):
         ((FRAME.sex == "f").astype(float).where(NOISE > 0.2), "sex"),
         (pd.Series(1, FRAME.index).where(FRAME.sex == "f"), "sex"),
         (np.where(FRAME.sex == "m", "Mr", np.where(NOISE < 0.5, "Mrs", "Miss")), "sex"),
+        (FRAME.sex.where(NOISE > 0.5, "Not provided"), "sex"),
+        (FRAME.sex.map({"m": "Mr", "f": "Ms"}).where(NOISE > 0.15, "Dr"), "sex"),
+        (2020 - FRAME.age - (NOISE < 0.5), "age"),
         (FRAME.race.map({"Asian": 3, "Black": 1, "White": 2}), "race"),
         ((FRAME.race == "Asian").astype(int), "race"),
         (2020 - FRAME.age, "age"),
@@ -72,13 +75,31 @@ def test_a_strong_proxy_stays_a_feature_and_is_named():
     assert [each.kind for each in done.result.findings if "'tall'" in each.text] == ["proxy"]
 
 
+def test_honest_features_that_only_resemble_an_attribute_or_a_name_stay():
+    frame = FRAME.assign(
+        experience=FRAME.age - 18 - (6 * NOISE).astype(int),
+        employer_legal_name=np.where(NOISE < 0.5, "Acme", "Initech"),
+    )
+    assert features(frame).raw_columns[-2:] == ["experience", "employer_legal_name"]
+
+
 def test_what_a_person_keeps_over_their_rows_is_no_copy():
     frame = FRAME[:200].assign(town=np.arange(200) % 40)
     assert features(frame.loc[frame.index.repeat(10)].assign(id=lambda f: f.index)).copies == {}
 
 
 @pytest.mark.parametrize(
-    "name", ["first_name", "Surname", "LastName", "name", "first", "Applicant Name"]
+    "name",
+    [
+        "first_name",
+        "Surname",
+        "LastName",
+        "name",
+        "first",
+        "Applicant Name",
+        "Forename(s)",
+        "first_nm",
+    ],
 )
 def test_peoples_names_are_no_features(name):
     frame = FRAME.assign(
@@ -97,6 +118,9 @@ def test_peoples_names_are_no_features(name):
         np.where(FRAME.y ^ (NOISE < 0.03), "closed", "open"),
         (100 * NOISE + 1) * FRAME.y,
         pd.Series(NOISE).where(FRAME.y == 1),
+        pd.Series(np.where(NOISE < 0.4, "debt", "collateral")).where(
+            (FRAME.y == 0) & (NOISE < 0.8)
+        ),
         np.where(FRAME.y, 1 + NOISE, np.where(NOISE < 0.5, NOISE, 2 + NOISE)),
     ],
 )
@@ -119,7 +143,8 @@ def test_a_leak_bars_trained_candidates_until_the_config_lists_or_drops_it():
     assert cli("check", "out").exit_code == 1
     for data in ({"drop": ["closed"]}, {"features": ["skill", "closed"]}):
         settled = run_audit(CONFIG, frame, criteria=EASY, data=data)
-        assert (settled.recommended.name, "leak" in kinds(settled)) == ("lr", False)
+        levels = [each.level for each in settled.result.findings if each.kind == "leak"]
+        assert (settled.recommended.name, levels) == ("lr", ["note"] if "features" in data else [])
 
 
 def test_a_leaking_challenger_is_no_alternative_to_the_deployed_model():

@@ -6,7 +6,12 @@ import functools
 import gzip
 import hashlib
 import http.server
+import io
+import itertools
 import threading
+import zipfile
+from dataclasses import replace
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -77,6 +82,13 @@ TEXTS = {
             f'Call {at}, "soon"\n12 High St, Flat 2, Leeds, LS1, UK, EU, Earth' for at in range(120)
         ]
     ).to_csv(index=False),
+    "a first cell of several lines": lines(
+        f"home,{HEADER}", *(f'"{at} High St\nLeeds",{x}' for at, x in enumerate(LINES))
+    ),
+    "a repeated header with wide spaces": lines(
+        f"an  id,{HEADER}",
+        *(f"a{at},{x}" if at != 120 else f"an  id,{HEADER}" for at, x in enumerate([*LINES, ""])),
+    ),
     "no last line ending": CSV.strip(),
     "repeated header": lines(HEADER, *LINES[:50], HEADER, *LINES[50:]),
     "stray spaces": CSV.replace(",", " , "),
@@ -149,6 +161,10 @@ def test_a_workbook_is_found_under_a_title_and_behind_a_cover_sheet():
         (lines(HEADER, *LINES[:49], LINES[49].split(",", 1)[1], *LINES[50:]), "Row 51 .* fewer"),
         (with_notes({10: '"tall', 80: '6 ft 2"'}), "quote mark on line 12 "),
         (with_notes({90: '"', 91: '"'}), "quote mark on line 92 "),
+        (
+            with_notes({70: '"tall', 99: '6 ft 2"'}).replace("\n", "\nPage 2\n", 72),
+            "quote mark on line 143 ",
+        ),
         (with_notes({100: '"never closed'}), "quote mark on line 102 "),
         (lines(HEADER, *LINES[:9], LINES[9].replace(",", ",5'", 1), *LINES[10:]), "row 11 has"),
         (
@@ -266,6 +282,60 @@ def test_input_past_a_limit_is_refused(limit, message, monkeypatch):
         prepare(path)
 
 
+def test_stray_quotes_are_found_among_cells_that_never_repeat():
+    words = ["".join(letters) for letters in itertools.product("abcdefgh", repeat=3)]
+    rows = [
+        f"{w},{w}s,{w}@b.org,{w} St,{'mf'[at % 2]},{at % 3 % 2},ok" for at, w in enumerate(words)
+    ]
+    rows[100], rows[150] = rows[100].replace(",ok", ',"tall'), rows[150].replace(",ok", ',6 ft 2"')
+    with pytest.raises(AuditError, match="quote mark on line 102 "):
+        read_table(lines("a,b,c,d,sex,y,note", *rows).encode(), "t.csv", Wanted(["sex", "y"]))
+
+
+@pytest.mark.parametrize("spelling", ["€{:.2f}", "{:.2f} €"])
+def test_euro_signs_in_a_windows_file_are_read(spelling):
+    text = formatted(",", pay=spelling.format, job=lambda job: job.replace("ü", "u"))
+    Path("data.csv").write_bytes(text.encode("cp1252"))
+    assert_clean("data.csv")
+
+
+def test_a_cell_that_is_a_number_already_has_no_decimal_mark():
+    frame = pd.DataFrame({"a": [1.234, "2,5", Decimal("3.001")], "g": [1, 1.0, Decimal("1.00")]})
+    frame.assign(a=[1.234, "2,5", 3.001], g=[0.7, 0.1 * 7, 0.7]).to_excel("t.xlsx", index=False)
+    for table in (frame_table(frame), read_table(Path("t.xlsx").read_bytes(), "t.xlsx", Wanted())):
+        assert replace(table, decimal=",").column("a").numbers().tolist() == [1.234, 2.5, 3.001]
+        assert len(table.column("g").categories().keys) == 1
+
+
+def test_a_missing_code_is_not_every_code_of_its_number():
+    table = frame_table(pd.DataFrame({"g": ["1", "01", "001", "-999.0", "1.0", "1.5"]}))
+    found = replace(table, missing=["001", "-999"]).column("g").categories()
+    assert (found.names, found.codes.tolist()) == (["01", "1", "1.5"], [1, 0, -1, -1, 1, 2])
+
+
+def open_document(*rows):
+    cell = '<table:table-cell office:value-type="string" {}><text:p>{}</text:p></table:table-cell>'
+    row = "<table:table-row {}>{}</table:table-row>"
+    body = "".join(
+        row.format(repeat, "".join(cell.format(span, text) for text in cells))
+        for cells, span, repeat in rows
+    )
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as package:
+        package.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        package.writestr("META-INF/manifest.xml", "<manifest/>")
+        package.writestr("content.xml", f'<table:table table:name="A &amp; B">{body}</table:table>')
+    return read_table(content.getvalue(), "t.ods", Wanted(["g"]))
+
+
+def test_an_open_document_file_is_read_unless_merged_or_spread_out():
+    merged, plain = 'table:number-rows-spanned="2"', [(["g", "d"], "", ""), (["a", "1"], "", "")]
+    assert open_document((["Title"], merged, ""), *plain).column("g").categories().names == ["a"]
+    with pytest.raises(AuditError, match=r"Row 3 of t\.ods has a cell that is merged"):
+        open_document(*plain, (["b", "0"], merged, ""))
+    with pytest.raises(AuditError, match="row 1,000,003 and column 9"):
+        open_document(*plain, ([], "", 'table:number-rows-repeated="1000000"'), ("x" * 9, "", ""))
+
+
 def test_a_height_is_no_number_and_swiss_thousands_are():
     table = frame_table(pd.DataFrame({"height": ["5'10", "6'1"], "pay": ["5'100", "1'234'567.5"]}))
     assert table.column("height").categories().names == ["5'10", "6'1"]
@@ -281,6 +351,8 @@ def test_a_height_is_no_number_and_swiss_thousands_are():
         ("birth_date", 12_000, "dates"),
         ("DOB", 12_000, "dates"),
         ("HireDate", 41_000.5, "dates"),
+        ("applied", 43_000, "dates"),
+        ("applied", 5_000, None),
         ("date_gap", 1, None),
     ],
 )
@@ -325,8 +397,12 @@ def workbook_with(place, value=None):
     return "data.xlsx"
 
 
-def test_a_far_cell_that_has_only_a_style_does_no_harm():
+def test_a_far_cell_with_only_a_style_or_on_another_sheet_does_no_harm():
     assert_clean(workbook_with("XFD1048576"))
+    book = openpyxl.load_workbook("data.xlsx")
+    book.create_sheet("Notes")["CV1000000"] = "x"
+    book.save("data.xlsx")
+    assert_clean("data.xlsx", sheet="Sheet1")
 
 
 def huge_parquet(column):

@@ -120,6 +120,10 @@ def test_one_person_with_many_rows_is_a_small_group():
         ("patient_nbr", int),
         ("case_no", int),
         ("id", int),
+        ("hospital_patient_id", int),
+        ("Job Applicant ID", int),
+        ("student_state_id", int),
+        ("PAT_MRN", int),
         ("who", "P{:04}".format),
         ("contact", "u{}@example.org".format),
         ("customer", lambda number: 10**17 + number),
@@ -136,7 +140,35 @@ def test_an_id_whose_repeats_agree_is_the_person_dropped_or_not(name, spell, dro
 
 @pytest.mark.parametrize("name", ["branch_id", "ProductID", "zip_code", "household_id"])
 def test_a_branch_or_a_product_is_no_person_even_if_it_serves_one_sex(name):
-    assert person_of(visits(name)) is None
+    setup = prepare(QUICK, visits(name))
+    assert setup.dataset.identity.column is None
+    assert ("person" in [finding.kind for finding in setup.findings]) == (name != "zip_code")
+
+
+@pytest.mark.parametrize(("name", "values"), [("source_id", 25), ("customer", 2)])
+def test_sorting_a_file_makes_no_person_and_no_duplicates(name, values):
+    frame = people(4000).assign(**{name: np.arange(4000) % values})[[name, "job", "sex", "y"]]
+    setup = prepare(QUICK, frame.sort_values(["sex", "y"]))
+    assert (setup.dataset.identity.column, setup.findings) == (None, [])
+
+
+def test_the_order_of_columns_does_not_choose_the_person():
+    frame = visits("email", "u{}@example.org".format).assign(candidate_id=np.arange(2400))
+    assert person_of(frame) == person_of(frame.iloc[:, ::-1]) == "email"
+    assert person_of(frame.rename(columns={"email": "case_id"})) is None
+
+
+def test_letter_case_tells_ids_apart_only_where_their_rows_differ():
+    def count(frame):
+        dataset = prepare(changed(QUICK, data={"person": "who"}), frame).dataset
+        return dataset.population.count(dataset.main)
+
+    assert count(people(400).assign(who=[f"{at // 2}{'aA'[at % 2]}" for at in range(400)])) == 400
+    frame = visits("who", "p{}".format)
+    assert (
+        count(frame.assign(who=frame.who.where(np.arange(2400) % 2 == 0, frame.who.str.upper())))
+        == 300
+    )
 
 
 def test_an_id_whose_repeats_disagree_is_no_person():
@@ -217,6 +249,7 @@ def test_a_challenger_changes_nothing_of_the_deployed_model(challenger, sections
             (tool.figures[tool.judged_on], holdout, tool.annex, tool.unknown, statuses, gates)
         )
     assert seen[0] == seen[1]
+    assert "-> (none)" not in cli("diff", "alone", "beside").output.partition("Data")[0]
 
 
 def test_a_deployed_model_is_judged_on_everyone_and_passes_beside_a_challenger():
@@ -237,6 +270,8 @@ def test_a_deployed_model_is_judged_on_everyone_and_passes_beside_a_challenger()
     assert sum(rate.people for rate in done.result.candidate("tool").annex) == 6000
     assert "judged on all its 6,000 people" in page
     assert "set aside for tool" in done.verdict
+    assert "That leaves out tool" in page
+    assert done.result.selection.funnel[0].counts == {"lr": 2}
     outcome = cli("check", "out")
     assert (outcome.exit_code, "with 3 set aside" in outcome.output) == (0, True)
 
@@ -276,5 +311,15 @@ def test_models_are_compared_on_the_rows_that_all_have():
     done = recorded(frame, models=models, criteria=[{"metric": "accuracy", "min": 0.7}])
     assert [figure(done, "accuracy", candidate=name).value for name in models] == [0.9375, 0.8]
     assert done.ranking.set_index("candidate").objective.to_dict() == {"full": 1, "easy": 0.9375}
-    with pytest.raises(AuditError, match="cannot be compared"):
-        recorded(frame.assign(full=frame.full.where(frame.easy.isna())), models=models)
+
+
+def test_models_that_decided_different_people_are_each_judged_on_their_own():
+    frame = deployed(2000)
+    frame = frame.assign(d=frame.d[::2], other=frame.d[1::2])
+    alone = run_audit(QUICK, frame, models=TOOL).result
+    done = run_audit(
+        QUICK, frame, models=TOOL | {"other": {"type": "recorded", "decision": "other"}}
+    )
+    assert done.result.candidate("tool").figures == alone.candidate("tool").figures
+    assert done.result.selection.multiplicity is None
+    assert "nobody was tested with all of them" in done.to_html("r.html", static=True).read_text()

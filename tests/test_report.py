@@ -151,6 +151,13 @@ def test_a_bad_template_gets_a_message(name, text, message, small_audit):
         small_audit.to_html("r.html", static=True, templates="ours")
 
 
+def test_a_report_never_replaces_a_template(small_audit):
+    Path("ours").mkdir()
+    Path("ours/report.html").write_text("Ours")
+    with pytest.raises(fairstab_report.AuditError, match="would replace an input"):
+        small_audit.to_html("ours/report.html", templates="ours")
+
+
 def test_the_sweep_compares_levels_on_the_same_people():
     frame = people(2000)
     repair = [{"type": "disparate_impact_remover", "group": "sex"}]

@@ -53,11 +53,13 @@ def run(
         config, data, jobs=jobs, cache=not no_cache, cache_dir=cache_dir, scheduler=scheduler
     )
     planned.check_output(output)
-    if dry_run:
-        from fairstab_report.cli.preview import preview
+    from fairstab_report.cli.preview import preview, twin_hints
 
+    if dry_run:
         say("\n".join(preview(planned.setup, jobs)))
         return
+    for hint in twin_hints(planned.setup.dataset):
+        say(hint, error=True)
     with show_progress(quiet) as progress:
         audit = planned.run(progress)
     report = audit.save(output, static=static)

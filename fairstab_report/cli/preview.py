@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator
 
-import joblib
 import numpy as np
 
 from fairstab_report import limits
@@ -42,7 +41,7 @@ def preview(setup: Setup, jobs: int | None) -> Iterator[str]:
         f"{join((candidate.name for candidate in setup.candidates), len(setup.candidates) + 1)}."
     )
     yield (
-        _expected_time(setup, jobs or joblib.cpu_count())
+        _expected_time(setup, jobs)
         if setup.trained
         else "Expected time: seconds, with nothing to train."
     )
@@ -70,8 +69,10 @@ def _group(group: GroupInfo, attribute: AttributeInfo, least: int) -> str:
     return f"{text} (too small)" if group.people < least else text
 
 
-def _expected_time(setup: Setup, jobs: int) -> str:
+def _expected_time(setup: Setup, jobs: int | None) -> str:
     """Times one member of each model and way of fitting, on some of the first split's rows."""
+    import joblib
+
     from fairstab_report.data.splits import Split
     from fairstab_report.training.fitting import Recipe
     from fairstab_report.training.matrices import Inputs
@@ -79,6 +80,7 @@ def _expected_time(setup: Setup, jobs: int) -> str:
     from fairstab_report.training.trainer import least_fits
     from fairstab_report.training.tuning import Tuning
 
+    jobs = jobs or joblib.cpu_count()
     settings, first = setup.config.evaluation, setup.splits[0]
     share = min(1, TIMED_ROWS / len(first.train))
     rows = [

@@ -20,8 +20,9 @@ def agreement(values: Array, first: Array, second: Array) -> float:
 
 
 def same_key_pairs(keys: Array) -> tuple[Array, Array]:
-    """Each row that repeats a key, and the row that had it last."""
-    order = np.flatnonzero(keys >= 0)
+    """Each row that repeats a key, and another that has it: any, since neighbours may be alike."""
+    repeated = (keys >= 0) & (np.bincount(keys + 1)[keys + 1] > 1)
+    order = np.random.default_rng(0).permutation(np.flatnonzero(repeated))
     order = order[np.argsort(keys[order], kind="stable")]
     repeats = keys[order[1:]] == keys[order[:-1]]
     return order[1:][repeats], order[:-1][repeats]
@@ -71,6 +72,30 @@ def category_separation(codes: Array, label: Array) -> float:
     found = (positive - 1) / positive.sum() > negative / negative.sum()
     mistaken = positive / positive.sum() > (negative - 1) / negative.sum()
     return float(positive[found].sum() / positive.sum() - negative[mistaken].sum() / negative.sum())
+
+
+def one_sided_share(codes: Array, label: Array) -> float:
+    """The most of one label that lies in codes which the other never has, like a reason for denial.
+
+    Codes that have just one row of the other label show how often that happens by chance.
+    """
+    counts = [np.bincount(codes + 1, side) for side in (label, ~label)]
+    shares = [
+        own[other == 0].sum() / own.sum()
+        for own, other in (counts, counts[::-1])
+        if other.sum() >= 200 and (other == 1).sum() <= 0.005 * other.sum()
+    ]
+    return float(max(shares, default=0))
+
+
+def marked_shares(codes: Array, groups: Array) -> Array:
+    """For each group, the share of it that has a code which hardly anyone else has."""
+    known = (codes >= 0) & (groups >= 0)
+    shape = (codes.max() + 1, groups.max() + 1)
+    counts = np.bincount(codes[known] * shape[1] + groups[known], minlength=shape[0] * shape[1])
+    counts = counts.reshape(shape)
+    marks = (counts >= 10) & (counts >= 0.98 * counts.sum(axis=1, keepdims=True))
+    return np.asarray((counts * marks).sum(axis=0) / np.maximum(counts.sum(axis=0), 1))
 
 
 def association(first: Array, second: Array) -> float:

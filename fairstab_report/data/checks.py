@@ -49,10 +49,9 @@ def _person_findings(dataset: Dataset, config: Config) -> Iterator[Finding]:
         yield Finding.note(FindingKind.PERSON, text)
     if identity.doubted:
         text = (
-            f"Values of {listing(identity.doubted)} repeat, but on rows that differ in the "
-            "protected attributes, so each row is taken to be a different person. If that is "
-            "wrong, accuracy is overstated and intervals are too narrow. Set data.person to the "
-            "column, or to none."
+            f"Values of {listing(identity.doubted)} repeat, but it is not clear that they are "
+            "people, so each row is taken to be a different person. If that is wrong, accuracy is "
+            "overstated and intervals are too narrow. Set data.person to the column, or to none."
         )
         yield Finding.warning(FindingKind.PERSON, text)
     for name, rows in dataset.test_sets.items():
@@ -92,7 +91,7 @@ def _recorded_findings(dataset: Dataset) -> Iterator[Finding]:
         if blank := len(dataset.used) - len(own):
             text = (
                 f"{name} has no output for {blank:,} rows on which another candidate is measured. "
-                "Each is judged on its own rows, and they are compared on those that all have."
+                "Each is judged on its own rows."
             )
             many = blank > MANY_LOST * len(dataset.used)
             yield (Finding.warning if many else Finding.note)(FindingKind.LEFT_OUT, text, [name])
@@ -118,6 +117,12 @@ def _feature_findings(features: Features) -> Iterator[Finding]:
             "is, list it with the other features under data.features."
         )
         yield Finding.warning(FindingKind.LEAK, text)
+    if features.confirmed:
+        text = (
+            f"The label is nearly given away by {listing(features.confirmed)} alone. The config "
+            "lists that as known when the decision is made."
+        )
+        yield Finding.note(FindingKind.LEAK, text)
     for attribute in dict.fromkeys(features.copies.values()):
         copies = [name for name, copied in features.copies.items() if copied == attribute]
         text = (

@@ -1,9 +1,12 @@
 """Reads a table's columns as numbers or as categories."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import cached_property
+from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
@@ -64,12 +67,22 @@ class Column:
         if pd.api.types.is_timedelta64_dtype(cells):
             cells = cells.dt.total_seconds()
         self._typed = pd.api.types.is_numeric_dtype(cells) and not pd.api.types.is_bool_dtype(cells)
+        # In a column of objects, a cell may be a number already. No decimal mark applies to it.
+        given = np.zeros(len(cells), bool)
+        if cells.dtype == object and pd.api.types.infer_dtype(cells) != "string":
+            given = np.array([_is_number(cell) for cell in cells], bool)
+        exact = cells[given].to_numpy(float)
+        if given.any():
+            cells = cells.mask(given, cells[given].map(_spell))
         self._cells = cells if self._typed else as_text(cells)
         numbers = self._plain_numbers()
         if numbers is None:
             numbers, strays = (values[self.distinct.codes] for values in self._parse())
         else:
             strays = np.isinf(numbers)
+        if given.any():
+            numbers = numbers.copy()
+            numbers[given] = exact
         listed = pd.to_numeric(pd.Series(table.missing, dtype=object), errors="coerce")
         self._listed = np.isin(numbers, listed.to_numpy(float))
         self._strays = strays & ~self._listed
@@ -158,7 +171,9 @@ class Column:
     def filled(self) -> Array:
         """For each distinct cell, whether it holds a value. Among numbers, `NA` does not."""
         absent = self._blank | self._among(NO_NUMBER) if self.is_numeric else self._blank.copy()
-        absent[self.distinct.codes[self._listed]] = True
+        tokens = set(map(value_key, self._table.missing))
+        for at in np.unique(self.distinct.codes[self._listed]):  # -999 is -999.0, but 01 is not 1.
+            absent[at] |= value_key(self._digits.iloc[at]) in tokens
         return ~absent
 
     def numbers(self, fix: str = "Correct it, or list it under data.missing.") -> Array:
@@ -200,21 +215,25 @@ class Column:
         return np.asarray(text, object)
 
 
-def _spell(number: object) -> str:
-    """A typed number with every digit of a whole one, since it may be a code."""
+def _is_number(cell: object) -> bool:
+    return isinstance(cell, Real | Decimal) and not isinstance(cell, bool)
+
+
+def _spell(number: float | Decimal) -> str:
+    """A whole number keeps every digit, since it may be a code. Others lose rounding error."""
     if pd.isna(number):
         return ""
-    if isinstance(number, float | np.floating):
-        return f"{number + 0:.0f}" if float(number).is_integer() else str(number)
-    return str(number)
+    if math.isfinite(number) and number == int(number):
+        return str(int(number))
+    return str(number) if isinstance(number, np.float32) else f"{float(number):.15g}"
 
 
 def _without_needless_zeros(spellings: list[str]) -> list[str]:
-    """Spell 1.0 as 1. Beside codes with decimals, 250, 250.0 and 250.00 may be three, and stay."""
+    """Spell 1.0 as 1. Beside codes with decimals, 250.0 and 250.00 may be two, and stay."""
     whole = {text: value_key(text) for text in spellings if WHOLE_NUMBER.fullmatch(text)}
     if any(PLAIN_NUMBER.fullmatch(text) and text not in whole for text in spellings):
-        ways = Counter(whole.values())
-        whole = {text: short for text, short in whole.items() if ways[short] == 1}
+        ways = Counter(short for text, short in whole.items() if "." in text)
+        whole = {text: short for text, short in whole.items() if ways[short] < 2}
     return [whole.get(text, text) for text in spellings]
 
 

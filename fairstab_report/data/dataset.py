@@ -13,7 +13,7 @@ from fairstab_report.catalog.rows import Array
 from fairstab_report.config.schema import Config
 from fairstab_report.data.attributes import Attribute, build_attribute, build_intersection
 from fairstab_report.data.columns import Table, as_text
-from fairstab_report.data.contents import may_identify_people
+from fairstab_report.data.contents import looks_like_ids
 from fairstab_report.data.features import Features, read_features
 from fairstab_report.data.filters import filtered
 from fairstab_report.data.header import HEAD_ROWS, Wanted
@@ -156,7 +156,7 @@ def _wanted(config: Config) -> Wanted:
             key in named
             or (learns_from_all and key not in dropped)
             or any(model.has_member_column(key) for model in config.models.values())
-            or (config.data.person is None and may_identify_people(name, first_cells))
+            or (config.data.person is None and looks_like_ids(name, first_cells))
         )
 
     return Wanted(config.named_columns, keeps)
@@ -172,7 +172,7 @@ def _possible_ids(table: Table, config: Config) -> list[str]:
         for name in table.names
         if name_key(name) not in roles
         and not table.is_ambiguous(name)
-        and may_identify_people(name, as_text(table.series(name).head(HEAD_ROWS)).tolist())
+        and looks_like_ids(name, as_text(table.series(name).head(HEAD_ROWS)).tolist())
     ]
 
 

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 from statistics import mode
 
@@ -95,21 +95,41 @@ def _cells(line: str, separator: str) -> list[str]:
 
 
 def _check_quotes(text: str, separator: str, header: Header, name: str) -> None:
-    """A quoted cell may take several lines. One that takes in a row began with a stray mark."""
-    text = re.sub(r"\r\n?", "\n", text)
-    shapes = {cell for row in header.below for cell in enumerate(_shapes(row))}
-    for quoted in re.finditer(rf'(?<![^{separator}\n])"[^"]*+(?:""[^"]*+)*+"?', text):
-        if (line_end := text.find("\n", *quoted.span())) < 0:
+    """A quoted cell may take several lines, but not if it is never closed, or takes in a row."""
+    text = re.sub(r"\r\n?", "\n", text) + "\n"
+    is_row = _row_test(header, separator)
+    for quoted in re.finditer(rf'(?<![^{separator}\n])"([^"]*+(?:""[^"]*+)*+)("?)', text):
+        if "\n" not in quoted[1]:
             continue
-        following = re.compile(r"\s*(.*)").match(text, line_end)
-        cells = _cells(following[1] if following else "", separator)
-        familiar = sum(cell in shapes for cell in enumerate(_shapes(cells)))
-        if len(cells) >= len(header.names) and familiar >= len(cells) / 2:
-            line = text.count("\n", 0, line_end) + 1
+        start, end = quoted.span()
+        before, after = (
+            text[text.rfind("\n", 0, start) + 1 : start],
+            text[end : text.find("\n", end)],
+        )
+        closed = quoted[2] and after.strip(" ")[:1] in ("", separator)
+        first, *rest = f"{before}{quoted[1]}{after}".split("\n", HEAD_ROWS)[:HEAD_ROWS]
+        if not closed or (
+            len(_cells(first, separator)) >= len(header.names) and any(map(is_row, rest))
+        ):
+            line = text.count("\n", 0, start) + 1
             raise AuditError(
                 f"A quote mark on line {line} of {name} is not closed there, so the rows after it "
                 "would be read as one cell. Remove it, or quote that cell and double the mark."
             )
+
+
+def _row_test(header: Header, separator: str) -> Callable[[str], bool]:
+    """Tells a row from prose: it is full, and like the first rows where those are alike."""
+    rows = [_shapes(row) for row in header.below if len(row) >= len(header.names)]
+    columns = [set(cells) for cells in zip(*rows, strict=False)]
+    regular = {at: shapes for at, shapes in enumerate(columns) if len(shapes) <= 2 + len(rows) / 4}
+
+    def is_row(line: str) -> bool:
+        cells = _shapes(_cells(line, separator))
+        alike = sum(cell in regular.get(at, ()) for at, cell in enumerate(cells))
+        return len(cells) >= len(header.names) and alike >= len(regular) / 2
+
+    return is_row
 
 
 def _shapes(cells: Sequence[str]) -> list[str]:

@@ -13,6 +13,7 @@ from fairstab_report.data.associations import ranks
 from fairstab_report.data.columns import Column, Table
 from fairstab_report.data.contents import unusable
 from fairstab_report.data.suspects import Examiner
+from fairstab_report.data.unknowns import means_unknown
 from fairstab_report.data.values import Vocabulary, name_key
 from fairstab_report.errors import AuditError
 from fairstab_report.result.data import FeatureInfo
@@ -54,6 +55,7 @@ class Features:
         copies: the columns that were left out for being a protected attribute, and which one.
         attributes: the attributes that models do see, as themselves or through a listed copy.
         leaks: the features that nearly give the label away, and that the config does not list.
+        confirmed: those that do so too, but that it lists.
         associations: how strongly each other feature goes with each attribute.
     """
 
@@ -64,6 +66,7 @@ class Features:
     copies: dict[str, str] = field(default_factory=dict)
     attributes: list[str] = field(default_factory=list)
     leaks: list[str] = field(default_factory=list)
+    confirmed: list[str] = field(default_factory=list)
     associations: dict[str, dict[str, float]] = field(default_factory=dict)
 
     def add(self, feature: Feature, values: Array) -> None:
@@ -138,7 +141,9 @@ def _admit(
     """Add the feature, unless it is a copy of an attribute that models may not see."""
     ordered, sample = feature.keys is None, values[examiner.rows]
     codes = ranks(sample) if ordered else sample.astype(int)
-    copied = examiner.copied_attribute(codes, ordered=ordered)
+    no_answer = [at for at, key in enumerate(feature.keys or ()) if means_unknown(key)]
+    answers = np.where(np.isin(codes, no_answer), -1, codes)
+    copied = examiner.copied_attribute(answers, ordered=ordered)
     if copied and copied not in features.attributes:
         if not listed:
             features.copies[feature.name] = copied
@@ -146,8 +151,8 @@ def _admit(
             return
         features.attributes.append(copied)
     features.add(feature, values)
-    if not listed and examiner.gives_label_away(codes, ordered=ordered):
-        features.leaks.append(feature.name)
+    if examiner.gives_label_away(codes, ordered=ordered):
+        (features.confirmed if listed else features.leaks).append(feature.name)
     if not copied:
         features.associations[feature.name] = examiner.associations(codes, ordered=ordered)
 
@@ -174,8 +179,8 @@ def raw_frame(table: Table, names: Sequence[str]) -> pd.DataFrame:
             numbers = column.numbers()
             typed = pd.api.types.is_numeric_dtype(cells) and not np.isnan(numbers).any()
             columns[name] = cells if typed else pd.Series(numbers, cells.index)
-        elif pd.api.types.is_string_dtype(cells) and not isinstance(
-            cells.dtype, pd.CategoricalDtype
+        elif not isinstance(cells.dtype, pd.CategoricalDtype) and (
+            column.has_strays or pd.api.types.is_string_dtype(cells)
         ):
             text = np.where(column.filled, np.asarray(column.distinct.text, object), np.nan)
             columns[name] = pd.Series(text[column.distinct.codes], cells.index)

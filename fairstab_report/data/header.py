@@ -12,6 +12,7 @@ from fairstab_report.data.values import name_key
 from fairstab_report.errors import AuditError
 
 HEAD_ROWS = 60
+PADDING = ' \t\r\n\x1a\ufeff"'
 SHRINK = "Audit a sample, or fewer columns."
 
 
@@ -42,6 +43,7 @@ class Header:
         at = max(range(len(head)), key=lambda at: (wanted.found_in(head[at]), filled[at] >= full))
         self.row, self.below, self._source = at + 1, head[at + 1 :], source
         self.names = [" ".join(cell.strip("\ufeff").split()) for cell in head[at]]
+        self._as_typed = [cell.strip(PADDING) for cell in head[at]]
         while not self.names[-1]:
             self.names.pop()
         check_shape(0, len(self.names), source)
@@ -59,21 +61,23 @@ class Header:
             "names. Give every row a cell under each name, and quote cells that hold the separator."
         )
 
-    def rows_under(self, grid: pd.DataFrame) -> pd.DataFrame:
+    def rows_under(self, grid: pd.DataFrame, typed: pd.DataFrame | None = None) -> pd.DataFrame:
         """The named cells, without empty rows and repeated headers.
 
         `grid` has text, by row number and position: in the `kept` columns, and any past the names.
+        `typed` has the same cells with their types, where the format has any.
         """
         body = grid[grid.index > self.row]
         beyond = [at for at in body.columns if at >= len(self.names)]
         if not (fits := _all_equal(body, dict.fromkeys(beyond, ""))).all():
             raise self.misfit(body.index[np.argmin(fits)], "more")
         empty = _all_equal(body, dict.fromkeys(self.kept, ""))
-        skipped = empty | _all_equal(body, {at: self.names[at] for at in self.kept})
+        skipped = empty | _all_equal(body, {at: self._as_typed[at] for at in self.kept})
         if skipped.all():
             raise AuditError(f"{self._source} has a header but no rows. Give a file with data.")
         body = body[~skipped] if skipped.any() else body
         used = [at for at in self.kept if self.names[at] or not _all_equal(body, {at: ""}).all()]
+        body = body if typed is None else typed.loc[body.index]
         return body[used].set_axis([self.names[at] or f"Unnamed {at + 1}" for at in used], axis=1)
 
 
@@ -82,6 +86,8 @@ def _all_equal(grid: pd.DataFrame, texts: dict[int, str]) -> Array:
     rows = np.arange(len(grid))
     for at, text in texts.items():
         if len(rows):
-            cells = grid[at].take(rows).str.strip(' \t\x1a\ufeff"')
+            cells = grid[at].take(rows).str.strip(PADDING)
+            if "\n" in text:
+                cells = cells.str.replace("\r\n", "\n")
             rows = rows[np.asarray(cells == text, bool)]
     return np.bincount(rows, minlength=len(grid)) > 0

@@ -11,13 +11,14 @@ from fairstab_report.catalog.rows import Array
 from fairstab_report.data.associations import agreement, same_key_pairs
 from fairstab_report.data.attributes import Attribute
 from fairstab_report.data.columns import Column, Table
-from fairstab_report.data.contents import FEW_VALUES, names_a_person_id
+from fairstab_report.data.contents import FEW_VALUES, names_a_person_id, names_something_shared
 from fairstab_report.data.unknowns import means_unknown
 from fairstab_report.data.values import name_words
 
 # How far an id's repeats must agree on the attributes, from 0 for chance to 1. One that is named
 # like a person's must on some attribute, since records hold errors; any other on every one.
 NAMED_AGREEMENT, UNNAMED_AGREEMENT = 0.5, 0.9
+LEAST_PEOPLE = 8
 PLACEHOLDER = r"(0+|-\d+|9{3,})(\.0*)?|x+"
 
 
@@ -25,7 +26,7 @@ PLACEHOLDER = r"(0+|-\d+|9{3,})(\.0*)?|x+"
 class Identity:
     """Each row's person. Without a `column`, every row is a person of its own.
 
-    `doubted` has the columns that are named like a person's id and repeat, but were not believed.
+    `doubted` has the ids that repeat, and whose name and repeats point different ways.
     """
 
     person: Array
@@ -47,25 +48,27 @@ def identify(
         column = table.column(named, "data.person")
         return Identity(_numbered(_ids(column, lasting)), column.name)
     believed: list[tuple[bool, int, str, Array]] = []
-    doubted = []
-    for name in sorted(possible, key=names_a_person_id, reverse=True):
-        ids = _ids(table.column(name), lasting)
-        pairs, personal = same_key_pairs(ids[main]), names_a_person_id(name)
-        filled = (ids[main] >= 0).sum()
+    doubted, each_their_own = [], False
+    for name in sorted(possible):
+        ids, personal = _ids(table.column(name), lasting), names_a_person_id(name)
+        pairs, filled = same_key_pairs(ids[main]), (ids[main] >= 0).sum()
         people = filled - len(pairs[0])
-        if not len(pairs[0]):
-            if personal and filled > len(main) / 2 and not believed:
-                break  # Everyone has a row of their own, so other ids are not of people.
+        if people == filled:
+            each_their_own |= personal and filled > len(main) / 2
             continue
         agreements = np.nan_to_num([agreement(codes[main], *pairs) for codes in lasting])
-        if personal and agreements.max() >= NAMED_AGREEMENT:
-            believed.append((False, people, name, ids))
-        elif people > FEW_VALUES and agreements.min() >= UNNAMED_AGREEMENT:
-            believed.append((True, people, name, ids))
-        elif personal and people > FEW_VALUES:
+        if personal:
+            agrees = people >= LEAST_PEOPLE and agreements.max() >= NAMED_AGREEMENT
+        else:
+            agrees = people > FEW_VALUES and agreements.min() >= UNNAMED_AGREEMENT
+        if agrees and not names_something_shared(name):
+            believed.append((not personal, people, name, ids))
+        elif (agrees or personal) and people > FEW_VALUES:
             doubted.append(name)
+    if each_their_own:  # By one person's id nobody repeats, so only another such can overrule it.
+        believed = [found for found in believed if names_a_person_id(found[2])]
     if not believed:
-        return Identity(np.arange(len(table.cells)), doubted=doubted)
+        return Identity(np.arange(len(table.cells)), doubted=() if each_their_own else doubted)
     # A person's id by name comes first. Then, there are fewer people than loans or visits.
     *_, name, ids = min(believed, key=lambda found: found[:3])
     return Identity(_numbered(ids), name)
@@ -96,6 +99,13 @@ def _ids(column: Column, groups: Sequence[Array]) -> Array:
         .where(column.filled)
     )
     ids = pd.factorize(keys)[0][distinct.codes]
+    # Ids that differ in letter case alone are one if their rows agree, and else two.
+    if not keys.dropna().is_unique:
+        first, second = same_key_pairs(ids)
+        unlike = distinct.codes[first] != distinct.codes[second]
+        agreements = [agreement(codes, first[unlike], second[unlike]) for codes in groups]
+        if any(each < NAMED_AGREEMENT for each in agreements):
+            ids = pd.factorize(distinct.text.where(column.filled))[0][distinct.codes]
     # Only words, and the digits of a stand-in, need a closer look.
     doubtful = np.asarray(distinct.text.str.match(rf"^(\D*|{PLACEHOLDER})$"), bool)
     for at in np.flatnonzero(column.filled & doubtful & (distinct.counts > 1)):

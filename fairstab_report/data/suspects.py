@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
+import pandas as pd
 
 from fairstab_report.catalog.rows import Array
 from fairstab_report.data import associations
@@ -15,6 +16,10 @@ MOST_PEOPLE = 50_000
 COPY_AGREEMENT = 0.87
 # True positive rate less false positive rate. Being right for 94% of each label gives this.
 LEAK_SEPARATION = 0.88
+# Bins are few and wide, so much that only goes with a number tells them nearly as well as a copy.
+BINS_AGREEMENT, NUMBER_CORRELATION = 0.96, 0.998
+# It is enough that values which only one group or label has cover this much of it.
+MARKED_SHARE = 0.7
 # On fewer pairs of rows, or fewer people with a label, chance could reach those.
 LEAST_PAIRS, LEAST_PER_LABEL = 20, 10
 MOST_CODES = 60
@@ -43,41 +48,44 @@ class Examiner:
             for name, attribute in attributes.items()
             if not attribute.parts
         }
-        self._alike = {name: self._alike_in(table, attributes[name]) for name in self.groups}
+        self._numbers: dict[str, Array] = {}
+        self._alike: dict[str, tuple[Array, Array]] = {}
+        for name in self.groups:
+            self._read(table, attributes[name])
 
-    def _alike_in(self, table: Table, attribute: Attribute) -> tuple[Array, Array]:
-        """Pairs of rows with the same value in the attribute's column, or for numbers the next."""
-        name = attribute.columns[0]
-        if not attribute.spec.bins:
-            return associations.same_key_pairs(table.column(name).categories().codes[self.rows])
-        numbers = without_unknowns(table, name, attribute.spec).numbers()[self.rows]
-        order = np.argsort(numbers, kind="stable")[: (~np.isnan(numbers)).sum()]
-        return order[1:], order[:-1]
+    def _read(self, table: Table, attribute: Attribute) -> None:
+        """Pair the rows that have the same value in its column, or for numbers the next."""
+        name, column = attribute.name, attribute.columns[0]
+        if attribute.spec.bins:
+            numbers = without_unknowns(table, column, attribute.spec).numbers()[self.rows]
+            order = np.argsort(numbers, kind="stable")[: (~np.isnan(numbers)).sum()]
+            self._numbers[name], self._alike[name] = numbers, (order[1:], order[:-1])
+        else:
+            codes = table.column(column).categories().codes[self.rows]
+            self._alike[name] = associations.same_key_pairs(codes)
 
     def copied_attribute(self, codes: Array, *, ordered: bool) -> str | None:
         """The attribute that the feature follows from, like a dummy, or tells, like a title."""
-        telling = self._telling_pairs(codes, ordered=ordered)
-        for name, groups in self.groups.items():
-            tests = [(codes, self._alike[name]), *((groups, pairs) for pairs in telling)]
-            if (codes < 0).any():  # Being blank may be what marks the group.
-                tests.append((codes + 1, self._alike[name]))
-            for values, pairs in tests:
-                known = (values[pairs[0]] >= 0) & (values[pairs[1]] >= 0)
-                if (
-                    known.sum() >= LEAST_PAIRS
-                    and associations.agreement(values, *pairs) >= COPY_AGREEMENT
-                ):
-                    return name
+        for name in self.groups:
+            # Being blank may be what marks the group.
+            readings = (codes, codes + 1) if (codes < 0).any() else (codes,)
+            if any(_agree(values, self._alike[name], COPY_AGREEMENT) for values in readings):
+                return name
+            if (codes >= 0).mean() >= 0.25 and self._tells(name, codes, ordered=ordered):
+                return name
         return None
 
-    @staticmethod
-    def _telling_pairs(codes: Array, *, ordered: bool) -> list[tuple[Array, Array]]:
-        """Pairs of rows that the feature makes alike, if it has a value for half the rows."""
-        if (codes >= 0).mean() < 0.5:
-            return []
-        if np.count_nonzero(np.bincount(codes + 1)) <= min(MOST_CODES, len(codes) / 10):
-            return [associations.same_key_pairs(codes)]
-        return [associations.neighbour_pairs(codes)] if ordered else []
+    def _tells(self, name: str, codes: Array, *, ordered: bool) -> bool:
+        groups, numbers = self.groups[name], self._numbers.get(name)
+        if ordered and numbers is not None and _rise_together(codes, numbers):
+            return True
+        least = COPY_AGREEMENT if numbers is None else BINS_AGREEMENT
+        if np.count_nonzero(np.bincount(codes + 1)) > min(MOST_CODES, len(codes) / 10):
+            return ordered and _agree(groups, associations.neighbour_pairs(codes), least)
+        if _agree(groups, associations.same_key_pairs(codes), least):
+            return True
+        marked = associations.marked_shares(codes, groups) >= MARKED_SHARE
+        return numbers is None and bool(marked.sum() > 1)
 
     def gives_label_away(self, codes: Array, *, ordered: bool) -> bool:
         label = self._label
@@ -86,7 +94,10 @@ class Examiner:
         if ordered and associations.cut_separation(codes, label) >= LEAK_SEPARATION:
             return True
         bands = associations.bands(codes, MOST_CODES) if ordered else codes
-        return associations.category_separation(bands, label) >= LEAK_SEPARATION
+        return (
+            associations.category_separation(bands, label) >= LEAK_SEPARATION
+            or associations.one_sided_share(bands, label) >= MARKED_SHARE
+        )
 
     def associations(self, codes: Array, *, ordered: bool) -> dict[str, float]:
         """How strongly the feature goes with each attribute, from 0 to 1."""
@@ -95,3 +106,18 @@ class Examiner:
             name: associations.association(bands[groups >= 0], groups[groups >= 0])
             for name, groups in self.groups.items()
         }
+
+
+def _agree(values: Array, pairs: tuple[Array, Array], least: float) -> bool:
+    known = (values[pairs[0]] >= 0) & (values[pairs[1]] >= 0)
+    return bool(known.sum() >= LEAST_PAIRS and associations.agreement(values, *pairs) >= least)
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def _rise_together(codes: Array, numbers: Array) -> bool:
+    """Or fall, as a year of birth does with age."""
+    known = (codes >= 0) & ~np.isnan(numbers)
+    if known.sum() < LEAST_PAIRS:
+        return False
+    order = pd.DataFrame({"feature": codes[known], "attribute": numbers[known]}).rank()
+    return bool(abs(np.corrcoef(order.T)[0, 1]) >= NUMBER_CORRELATION)

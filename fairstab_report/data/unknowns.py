@@ -14,16 +14,20 @@ FILLER = (
 )
 WITHHELD = (
     r"provided|available|applicable|specified|stated|disclosed|reported|recorded|known|given|"
-    r"answered|collected|asked|obtained|declared|identified|indicated|listed|captured"
+    r"answered|collected|asked|obtained|declared|identified|indicated|listed|captured|"
+    r"entered|selected|determined|documented|supplied"
 )
 UNKNOWN_VALUE = re.compile(
     rf"(({FILLER}) )*("
     r"unknown|unspecified|undisclosed|unreported|unavailable|undeclared|unanswered|unstated|missing|"
+    r"undetermined|undefined|opt(ed)? out|asked but|free form text only|"
     rf"declined?|declines|refused|withheld|(not|none) ({WITHHELD})|"
-    r"no (answer|response|data|information)|"
-    r"(prefers?|preferred|chooses?|chose|(would )?rather) not|unable to|"
+    r"no (answer|response|reply|selection|data|information)|"
+    r"(prefers?|preferred|chooses?|chose|wish|(would )?rather)( to)? not|"
+    r"unable to|"
     r"((do|does|did) not|don t|doesn t|didn t) "
-    r"(wish|want|know|say|answer|disclose|specify|self identify)"
+    r"(wish|want|know|say|answer|disclose|specify|self identify|"
+    r"identify$|respond|provide|report|state|select|declare)"
     r")( .*)?|n a|na|nan|null|unk|blank|dk|"
 )
 SYNONYMS = (

@@ -19,10 +19,10 @@ WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:\.0*)?")
 
 
 def name_key(name: object) -> str:
-    """Text without the differences of case and spacing that typing brings."""
-    return " ".join(
-        unicodedata.normalize("NFC", str(name)).casefold().strip("\ufeff\u200b").split()
-    )
+    """Text without the differences that typing brings: case, spacing, width, a last full stop."""
+    text = unicodedata.normalize("NFKC", str(name)).casefold().strip("\ufeff\u200b")
+    text = " ".join(text.split())
+    return text[:-1] if text.endswith(".") and text[-2:-1].isalpha() else text
 
 
 def name_words(name: str) -> list[str]:

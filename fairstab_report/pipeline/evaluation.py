@@ -33,7 +33,9 @@ class Evaluator:
         self._shared = np.all(usable, axis=0)
         tested = np.concatenate([split.test_sets[TEST] for split in setup.splits])
         alike = all((has[tested] == self._shared[tested]).all() for has in usable)
-        self.compared_on = TEST if alike else SHARED
+        # Models that decided different people, as in a trial, can only be compared on their own.
+        self._paired = bool(self._shared[tested].any())
+        self.compared_on = SHARED if self._paired and not alike else TEST
 
     def _splits(self, test_set: str) -> list[Split]:
         everyone = self._setup.everyone
@@ -60,8 +62,8 @@ class Evaluator:
             )
         return self._populations[key]
 
-    def shared_population(self) -> ScoredPopulation:
-        return self._population(TEST, self._shared)
+    def shared_population(self) -> ScoredPopulation | None:
+        return self._population(TEST, self._shared) if self._paired else None
 
     def people(self) -> dict[str, int]:
         """How many each test set has whom some candidate is measured on."""

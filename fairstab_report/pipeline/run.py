@@ -128,6 +128,7 @@ def _result(
         setup.roles,
         criteria,
         ranked,
+        len(setup.splits),
         evaluator.compared_on,
         evaluator.shared_population(),
     ).select()

@@ -20,10 +20,9 @@ from fairstab_report.data.checks import data_findings
 from fairstab_report.data.dataset import Dataset, load_dataset
 from fairstab_report.data.sources import Given
 from fairstab_report.data.splits import Split, everyone_split, make_splits
-from fairstab_report.errors import AuditError, listing
+from fairstab_report.errors import AuditError
 from fairstab_report.files import read_bytes
 from fairstab_report.report.page import environment
-from fairstab_report.result.figures import TEST
 from fairstab_report.result.findings import Finding
 from fairstab_report.result.metrics import Roles
 from fairstab_report.training.candidates import Candidate, list_candidates
@@ -96,7 +95,7 @@ def prepare(
     _check_objective(config, dataset, candidates)
     splits = make_splits(dataset, config)
     _check_folds(config, dataset, splits)
-    _check_overlap(config, dataset, splits)
+    _check_rows(config, dataset, splits)
     templates = folder / config.report.templates if config.report.templates else None
     if templates:
         environment(templates)  # A misnamed or broken template is found now, not after training.
@@ -136,19 +135,14 @@ def _check_folds(config: Config, dataset: Dataset, splits: list[Split]) -> None:
             )
 
 
-def _check_overlap(config: Config, dataset: Dataset, splits: list[Split]) -> None:
-    """Each model needs rows in every test set, and some that all of them have."""
+def _check_rows(config: Config, dataset: Dataset, splits: list[Split]) -> None:
+    """Each model needs rows in every test set."""
     for test_set in splits[0].test_sets:
         rows = np.concatenate([split.test_sets[test_set] for split in splits])
         usable = {name: dataset.usable(name)[rows] for name in config.models}
         for name in (name for name, has in usable.items() if not has.any()):
             lack = "an output from it" if name in dataset.recorded else "a label"
             raise AuditError(f"models.{name}: no row of {test_set} has {lack}. Fill them in.")
-        if test_set == TEST and not np.all(list(usable.values()), axis=0).any():
-            raise AuditError(
-                f"No test row has an output from each of {listing(dataset.recorded)}, so they "
-                "cannot be compared. Audit them one at a time."
-            )
 
 
 def _check_objective(config: Config, dataset: Dataset, candidates: list[Candidate]) -> None:

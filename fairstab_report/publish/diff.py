@@ -10,6 +10,7 @@ from fairstab_report.report.wording import interval, number, where
 from fairstab_report.report.yardsticks import criterion_yardsticks, metric_yardstick
 from fairstab_report.result.figures import OVERALL
 from fairstab_report.result.model import Result
+from fairstab_report.result.selection import Assessment
 
 ABSENT = "(none)"
 
@@ -37,24 +38,27 @@ def compare(old: Result, new: Result) -> list[PageTable]:
         text_table(
             "Metrics beyond noise", ["Figure", "Old", "New", "Change"], list(_metrics(old, new))
         ),
-        changes("Data", _data),
+        changes("Data", lambda result: _data(result, new)),
         changes("Config", lambda result: dict(_flatten(result.provenance.config))),
         changes("Versions", lambda result: result.provenance.versions),
     ]
 
 
+def _assessments(result: Result, name: str) -> dict[str, Assessment] | None:
+    """By their criterion's label, since a new candidate can change its number."""
+    if (standing := result.standing(name)) is None:
+        return None
+    labels = [criterion.label for criterion in result.selection.criteria]
+    return {
+        label if labels.count(label) == 1 else f"{label} ({assessment.criterion})": assessment
+        for label, assessment in zip(labels, standing.assessments, strict=True)
+    }
+
+
 def _statuses(old: Result, new: Result) -> PageTable:
     rows = []
     for name in dict.fromkeys(candidate.name for candidate in (*new.candidates, *old.candidates)):
-        before, after = (
-            {
-                result.criterion(a.criterion).label + f" ({a.criterion})": a
-                for a in standing.assessments
-            }
-            if (standing := result.standing(name))
-            else None
-            for result in (old, new)
-        )
+        before, after = _assessments(old, name), _assessments(new, name)
         if before is None or after is None:
             if before != after:
                 rows.append(
@@ -105,7 +109,8 @@ def _metrics(old: Result, new: Result) -> Iterator[list[str]]:
         ]
 
 
-def _data(result: Result) -> dict[str, str]:
+def _data(result: Result, new: Result) -> dict[str, str]:
+    """A group that the `new` audit has is named as there, so that its two counts are compared."""
     data = result.data
     facts = {
         "Source": data.source,
@@ -116,10 +121,12 @@ def _data(result: Result) -> dict[str, str]:
     }
     facts |= {f"SHA-256 of {name}": digest for name, digest in data.test_set_hashes.items()}
     for attribute in data.attributes:
-        facts |= {
-            f"People of {attribute.name}: {group.label}": f"{group.people:,}"
-            for group in attribute.groups
-        }
+        for group in attribute.groups:
+            label = new.group_label(attribute.name, group.name)
+            named = f"{attribute.name}: {group.label if label == group.name else label}"
+            facts[f"People of {named}"] = f"{group.people:,}"
+            if group.values:
+                facts[f"Values of {named}"] = ", ".join(group.values)
         facts[f"People of unknown {attribute.name}"] = f"{attribute.unknown:,}"
     return facts | {f"Feature {feature.name}": feature.treatment for feature in data.features}
 

@@ -82,7 +82,7 @@ def assessment_cell(
     ends = criterion.accepted
     note = assessment.reason or interval(assessment, ends)
     if name_group and where(result, assessment):
-        note += f" ({where(result, assessment)})"
+        note += f" for {where(result, assessment)}"
     text = "" if assessment.value is None else number(assessment.value, ends)
     return Cell(text, note, status=assessment.status, word=status_word(assessment))
 

@@ -75,7 +75,7 @@ def applies(assessment: Assessment) -> bool:
 
 def tier_words(standing: Standing) -> str:
     words = TIER_WORDS[standing.tier]
-    if all(map(applies, standing.assessments)):
+    if not standing.has_set_aside:
         return words
     return words.replace("every criterion", "every criterion that applies to it")
 
@@ -83,7 +83,9 @@ def tier_words(standing: Standing) -> str:
 def rows_note(result: Result, name: str) -> str:
     """Whom a candidate is judged on, where that is not just the test rows that all share."""
     record = result.candidate(name)
-    if record.judged_on == result.selection.compared_on or record.error:
+    if record.error or (
+        result.selection.paired and record.judged_on == result.selection.compared_on
+    ):
         return ""
     count = people(record.people[record.judged_on])
     return f"judged on all its {count}" if record.judged_on == EVERYONE else f"judged on {count}"
@@ -224,8 +226,11 @@ def _set_aside(result: Result, standing: Standing) -> Iterator[str]:
         )
     for assessment in (a for a in aside if result.criterion(a.criterion).behind_best and a.low):
         metric = lower_first(result.metrics[result.criterion(assessment.criterion).metric].label)
+        where = (
+            "the people tested with all candidates" if result.selection.paired else "its own people"
+        )
         yield (
-            f"On the people whom all candidates were tested on, {standing.candidate} is "
+            f"On {where}, {standing.candidate} is "
             f"{number(assessment.value)} ({interval(assessment)}) behind the best in {metric}."
         )
 

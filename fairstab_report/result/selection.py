@@ -80,6 +80,10 @@ class Standing(Record):
     # The metric, attribute and group of each figure that its intervention moved beyond noise.
     moved: list[tuple[str, str, str]]
 
+    @property
+    def has_set_aside(self) -> bool:
+        return any(assessment.status is Status.SET_ASIDE for assessment in self.assessments)
+
 
 class ThresholdChange(Record):
     criterion: str
@@ -118,12 +122,16 @@ class FunnelStep(Record):
 
 
 class Selection(Record):
-    """`compared_on` is the test set on which candidates are set against one another."""
+    """`compared_on` is the test set on which candidates are set against one another.
+
+    They are not `paired` there if no person has an output from all of them.
+    """
 
     objective: str
     tie_margin: float
     incumbent: str | None
     compared_on: str = TEST
+    paired: bool = True
     criteria: list[Criterion]
     ranking: list[Standing]
     funnel: list[FunnelStep]

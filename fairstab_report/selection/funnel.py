@@ -26,7 +26,8 @@ def count_funnel(
 ) -> list[FunnelStep]:
     """Counts of fitted models, as in the paper: each candidate counts once in each split.
 
-    A recorded model that is judged on everyone has one split.
+    A recorded model that is judged on everyone has one split. One that is not held to every
+    criterion is left out, and so are fits that learn from a leak.
     """
     families = sorted({criterion.family for criterion in criteria})
     if not families:
@@ -36,7 +37,9 @@ def count_funnel(
     steps += [[families[0], family] for family in families[1:]]
     if len(families) > 2:
         steps.append(families)
-    models = {name: record.model for name, record in records.items()}
+    ranking = [s for s in ranking if not (s.has_set_aside or records[s.candidate].leaks)]
+    counted = {standing.candidate for standing in ranking}
+    models = {name: record.model for name, record in records.items() if name in counted}
     funnel = []
     for step in steps:
         counts = dict.fromkeys(models.values(), 0)

@@ -40,7 +40,8 @@ class Selector:
     """`candidates` are in order of name.
 
     Each is held to the criteria on the rows that it is judged on. They are set against one another
-    on the test set `compared_on`, whose people are `shared`. No other test set bears on the choice.
+    on the test set `compared_on`, whose people are `shared` if they have any in common. No other
+    test set bears on the choice.
     """
 
     config: Config
@@ -48,8 +49,9 @@ class Selector:
     roles: Roles
     criteria: Sequence[Criterion]
     candidates: Sequence[Measurements]
+    splits: int
     compared_on: str
-    shared: ScoredPopulation
+    shared: ScoredPopulation | None
 
     def select(self) -> Selection:
         ranking = self._ranking()
@@ -59,6 +61,7 @@ class Selector:
             tie_margin=self.config.selection.tie_margin,
             incumbent=self.config.incumbent,
             compared_on=self.compared_on,
+            paired=self.shared is not None,
             criteria=list(self.criteria),
             ranking=ranking,
             funnel=count_funnel(self.criteria, ranking, records),
@@ -79,7 +82,7 @@ class Selector:
         record, comparison = candidate.record, self._comparison
         if test_set != record.judged_on:
             comparison = replace(comparison, test_set=test_set)
-        splits = 1 if test_set == EVERYONE else self.shared.splits
+        splits = 1 if test_set == EVERYONE else self.splits
         assessor = Assessor(
             candidate, test_set, splits, record.people[test_set], self.candidates, comparison
         )
@@ -169,7 +172,9 @@ class Selector:
 
     def _multiplicity(self) -> Multiplicity | None:
         best = most_accurate(self.candidates, self._comparison)
-        if best is None or not (others := as_accurate(best, self.candidates, self._comparison)):
+        if self.shared is None or best is None:
+            return None
+        if not (others := as_accurate(best, self.candidates, self._comparison)):
             return None
         least = self.config.evaluation.min_group_size
         return find_multiplicity([best, *others], self.shared, least)

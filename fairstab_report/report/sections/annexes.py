@@ -76,18 +76,18 @@ def _local_law_144(result: Result, name: str) -> Annex:
         ]
         return f"The table below for {join(found)}" if found else ""
 
-    add = "Add it, with a group per category and no privileged side."
+    add = "Add one, with no privileged side."
     about = result.about
     items = _items(
         _item(
             "Rates and impact ratios by sex",
             covering(SEX_WORDS),
-            f"No attribute is named like sex. {add}",
+            f"No attribute named like sex has a group per category. {add}",
         ),
         _item(
             "The same by race / ethnicity",
             covering(RACE_WORDS),
-            f"No attribute is named like race. {add}",
+            f"No attribute named like race has a group per category. {add}",
         ),
         _item(
             "The same for their intersection",
@@ -218,7 +218,8 @@ def _four_fifths(result: Result, name: str) -> Annex:
         _item(
             "Equally valid alternatives with less impact, §\u00a01607.3(B)",
             "Alternatives, under the ranking" if result.selection.alternatives else "",
-            "Audit other candidates beside this one, with true labels.",
+            "Audit other candidates beside this one, with true labels, outputs for every group and "
+            "no leak.",
             "#ranking",
         ),
         _item(

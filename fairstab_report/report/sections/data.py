@@ -48,7 +48,8 @@ def _facts(result: Result) -> dict[str, str | None]:
         "True labels": data.target or "none, so error metrics are left out",
         "Weights": data.weight and f"{data.weight}, in every figure; models are fitted unweighted",
         "People scored": join(
-            f"{people(n)} in {name}" for name, n in result.method.people.items() if name != EVERYONE
+            f"{people(n)} {'by recorded models' if name == EVERYONE else f'in {name}'}"
+            for name, n in result.method.people.items()
         ),
     }
 

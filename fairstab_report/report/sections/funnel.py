@@ -55,6 +55,11 @@ def build(result: Result) -> FunnelSection | None:
     text = f"Of {count(totals[0], 'fitted model')}, {totals[1]:,} met {labels[1]}"
     if len(steps) > 2:
         text += f", and {totals[-1]:,} met every criterion"
+    for standing in result.selection.ranking:
+        if standing.has_set_aside:
+            text += f". That leaves out {standing.candidate}, which is not held to every criterion"
+    if any(candidate.leaks for candidate in result.candidates):
+        text += ". Fits that learn from a leak are left out"
     return FunnelSection(
         f"{text}.",
         make_chart(

@@ -99,7 +99,10 @@ def _compared(result: Result) -> str:
     names = [standing.candidate for standing in result.selection.ranking]
     if not any(rows_note(result, name) for name in names):
         return ""
-    return people(result.candidate(names[0]).people[result.selection.compared_on])
+    if not result.selection.paired:
+        return "different people, since nobody was tested with all of them"
+    shared = result.candidate(names[0]).people[result.selection.compared_on]
+    return f"the {people(shared)} tested with all of them"
 
 
 def _why(result: Result, standing: Standing) -> str:
@@ -229,10 +232,12 @@ def _alternatives(result: Result) -> Passage | None:
     measure = join(lower_first(result.metrics[name].label) for name in found.metrics)
     text = (
         f"{how_many if found.candidates else 'No candidate is'} "
-        f"as accurate, within noise, as {found.baseline}, {role}, with less disparity. Disparity "
-        f"is the furthest that any group is from parity in {measure}; for {found.baseline} it is "
-        f"{number(found.disparity)}."
+        f"at least as accurate, within noise, as {found.baseline}, {role}, with less disparity. "
+        f"Disparity is the furthest that any group is from parity in {measure}; for "
+        f"{found.baseline} it is {number(found.disparity)}."
     )
+    if compared := _compared(result):
+        text += f" These figures compare the candidates on {compared}."
     rows = [
         TableRow(
             Cell(each.candidate, needs_note(result, each.candidate)),
