@@ -12,7 +12,7 @@ def agreement(values: Array, first: Array, second: Array) -> float:
     a missing value are passed over. NaN if no pair is left, or if the values never differ.
     """
     known = (values[first] >= 0) & (values[second] >= 0)
-    shares = np.bincount(values[values >= 0]) / max((values >= 0).sum(), 1)
+    shares = np.bincount(values[values >= 0]) / max(int((values >= 0).sum()), 1)
     by_chance = 1 - (shares**2).sum()
     if not known.any() or by_chance < 1e-12:
         return np.nan
@@ -104,9 +104,9 @@ def association(first: Array, second: Array) -> float:
     if n < 3:
         return 0.0
     width = int(second.max()) + 2
-    counts = np.bincount((first + 1) * width + second + 1, minlength=(first.max() + 2) * width)
-    counts = counts.reshape(-1, width)
-    counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
+    cells = np.bincount((first + 1) * width + second + 1, minlength=(first.max() + 2) * width)
+    table = cells.reshape(-1, width)
+    counts = table[table.any(axis=1)][:, table.any(axis=0)]
     height, width = counts.shape
     phi = (counts**2 / np.outer(counts.sum(axis=1), counts.sum(axis=0))).sum() - 1
     room = min(size - 1 - (size - 1) ** 2 / (n - 1) for size in (height, width))

@@ -51,7 +51,7 @@ def identify(
     doubted, each_their_own = [], False
     for name in sorted(possible):
         ids, personal = _ids(table.column(name), lasting), names_a_person_id(name)
-        pairs, filled = same_key_pairs(ids[main]), (ids[main] >= 0).sum()
+        pairs, filled = same_key_pairs(ids[main]), int((ids[main] >= 0).sum())
         people = filled - len(pairs[0])
         if people == filled:
             each_their_own |= personal and filled > len(main) / 2
