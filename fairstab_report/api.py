@@ -2,8 +2,8 @@
 
 import html
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -35,6 +35,7 @@ class Audit:
     result: Result
     _plan: "Plan | None" = None
     _loaded_from: Path | None = None
+    _cut_offs: Mapping[str, Sequence[float]] = field(default_factory=dict)
 
     @property
     def recommended(self) -> Recommended | None:
@@ -99,10 +100,9 @@ class Audit:
         """A candidate, by default the recommended one, as a fitted pipeline that takes raw rows.
 
         It is fitted on every row outside the holdout. With `split`, a seed, it is the very
-        fit that was audited on that split.
+        fit that was audited on that split. A share or a best cut-off becomes one fixed cut-off.
         """
-        from fairstab_report.data.splits import Split, whole_split
-        from fairstab_report.training.deployment import fit_pipeline
+        from fairstab_report.training.deployment import Deployer
 
         if self._plan is None:
             raise AuditError(
@@ -122,16 +122,14 @@ class Audit:
             raise AuditError(
                 f"{record.name!r} was not trained in this audit. Name a candidate that was."
             )
-        splits: dict[int | None, Split] = {each.seed: each for each in setup.splits}
-        splits[None] = whole_split(setup.splits[0])
-        if split not in splits:
-            raise AuditError(
-                f"No split has the seed {split}. Choose from {self.result.method.seeds}."
-            )
-        tuning = setup.splits[0] if setup.config.evaluation.tune == "once" else splits[split]
-        return fit_pipeline(
-            chosen, setup.dataset, setup.config, splits[split], tuning, record.members
+        seeds = self.result.method.seeds
+        if split is not None and split not in seeds:
+            raise AuditError(f"No split has the seed {split}. Choose from {seeds}.")
+        cut_offs = self._cut_offs[record.name]
+        deployer = Deployer(
+            chosen, setup.dataset, setup.config, setup.splits, cut_offs, record.members
         )
+        return deployer.whole() if split is None else deployer.audited(seeds.index(split))
 
     def _render(self, static: bool, templates: Location | None = None) -> bytes:
         configured = self._plan.setup.templates if self._plan else None
@@ -176,7 +174,8 @@ class Plan:
     def run(self, progress: "Progress | None" = None) -> Audit:
         from fairstab_report.pipeline.run import run_audit
 
-        return Audit(run_audit(self.setup, self.resources, progress or (lambda tally: None)), self)
+        result, cut_offs = run_audit(self.setup, self.resources, progress or (lambda tally: None))
+        return Audit(result, self, _cut_offs=cut_offs)
 
 
 def plan(
@@ -227,7 +226,8 @@ def audit(
         config: the path of a YAML config, or the same content as a mapping.
         data: a DataFrame or a file that replaces the config's data source.
         models: scikit-learn-compatible classifiers by name, beside the config's. They are copied,
-            never fitted in place. A config entry of the same name may give one its `search`.
+            never fitted in place. A config entry of the same name may give one its `search`, and
+            must give one that is fitted already its `fitted`, unless it is a FrozenEstimator.
         jobs: how many cores to use. By default, all.
         cache: whether to keep scores on disk and reuse them.
         cache_dir: where. By default, the user's cache folder.

@@ -111,13 +111,13 @@
       const lengths = points.map((p) => p.x_span[1] - p.x_span[0]);
       return { ...common, type: "bar", orientation: "h", x: lengths, base: points.map((p) => p.x_span[0]), width: 0.64, marker: { color, line: { color: "#fff", width: 0.6 } } };
     }
-    const open = shape === "front" || shape === "dashed";
+    const open = ["front", "ringed", "dashed"].includes(shape);
     return {
       ...common,
       x: points.map((p) => p.x),
-      mode: shape === "dots" ? "markers" : "lines+markers",
+      mode: shape === "dots" || shape === "ringed" ? "markers" : "lines+markers",
       line: { color, width: shape === "front" ? 1 : 1.7, dash: open ? "4px,3px" : "solid" },
-      marker: { color, symbol: series.symbol + (open ? "-open" : ""), size: shape === "front" ? 17 : 8.5 },
+      marker: { color, symbol: series.symbol + (open ? "-open" : ""), size: { front: 17, ringed: 15, curve: 5.5 }[shape] ?? 8.5 },
       error_x: whiskers(series, "x"),
       error_y: whiskers(series, "y"),
     };

@@ -29,7 +29,7 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier
 
 from fairstab_report import audit, load
-from fairstab_report.training.running.keys import estimator_fingerprint
+from fairstab_report.training.running.code import estimator_fingerprint
 
 SLOW = changed(QUICK, models={"slow": {"type": "odd_models.Slow"}}, evaluation={"members": 60})
 REPAIR = {"type": "disparate_impact_remover", "group": "sex"}
@@ -142,7 +142,7 @@ def test_a_damaged_entry_is_computed_again():
     truncated, flipped, swapped, other = entries()
     truncated.write_bytes(truncated.read_bytes()[:100])
     content = bytearray(flipped.read_bytes())
-    content[300] ^= 1
+    content[len(content) // 2] ^= 1
     flipped.write_bytes(content)
     swapped.write_bytes(other.read_bytes())
     count, metrics = fits()

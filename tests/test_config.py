@@ -29,7 +29,7 @@ def test_words_become_the_type_that_their_key_needs():
       more: {<<: *base, tries: 010}
     evaluation: {stratify: no}
     """
-    config = load_config(parse_yaml(text, "c"))
+    config, _ = load_config(parse_yaml(text, "c"))
     assert (config.title, config.data.drop, config.groups["smoker"].privileged) == (
         "2024",
         ["id"],
@@ -122,7 +122,7 @@ def test_a_huge_config_is_refused_under_a_cap_on_memory_and_time(text):
 
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
 def test_each_example_is_valid_and_fits_the_published_schema(path):
-    assert load_config(read_config(path)).groups
+    assert load_config(read_config(path))[0].groups
     jsonschema.validate(
         read_config(path), json.loads((ROOT / "docs" / "config.schema.json").read_text())
     )

@@ -47,24 +47,19 @@ def test_the_config_runs():
     assert "never used for the choice" in cli("run", "full.yaml", "--static", "--jobs", "1").output
 
 
-def test_the_python_examples_run():
+def test_the_python_examples_run(monkeypatch):
     names = {}
+    monkeypatch.setitem(METRICS, "cost", METRICS["cost"])  # The examples replace it.
     try:
         exec("\n".join(blocks("python.md", "python")), names)
     finally:
-        METRICS.pop("cost", None)
         PARITIES.pop("gap", None)
     assert set(names["decisions"]) <= {"yes", "no"}
     assert "cost_gap" in set(names["audit"].metrics.metric)
 
 
 def test_every_key_metric_and_limit_is_documented():
-    sections = [
-        each
-        for each in vars(schema).values()
-        if isinstance(each, type) and issubclass(each, schema.Block)
-    ]
-    keys = {key for section in sections for key in section.model_fields} | {
+    keys = {key for section in schema.Block.__subclasses__() for key in section.model_fields} | {
         *MODEL_TYPES,
         *INTERVENTIONS,
     }

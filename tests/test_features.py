@@ -66,7 +66,7 @@ def test_a_copy_changes_no_figure_unless_it_is_listed():
     pd.testing.assert_frame_equal(done.metrics, run_audit(CONFIG, FRAME).metrics)
     assert "copy" in kinds(done)
     listed = run_audit(CONFIG, frame, data={"features": ["skill", "is_f"]}).result
-    assert [feature.name for feature in listed.data.features] == ["is_f", "skill"]
+    assert [feature.name for feature in listed.data.features] == ["skill", "is_f"]
     assert listed.candidates[0].needs_attributes == ["sex"]
 
 

@@ -188,10 +188,10 @@ def test_intersections_have_two_sides_or_a_group_per_combination():
         assert figure(done, "selection_rate", group, "sex&race").n == both
 
 
-def test_a_score_on_any_scale_needs_a_threshold_and_gives_scoring_rates():
+def test_a_score_on_any_scale_gives_scoring_rates():
     frame = pd.DataFrame({"g": np.repeat(["a", "b"], 10), "s": np.arange(20), "y": [0, 1] * 10})
     with pytest.raises(AuditError, match="Add threshold"):
-        recorded(frame, {"score": "s"})
+        recorded(frame.assign(m1=frame.s, m2=frame.s), {"members": "m?"})
     done = recorded(frame, {"score": "s", "threshold": 7})
     assert figure(done, "selection_rate", "a").value == 0.2
     assert [figure(done, "scoring_rate", group).value for group in "ab"] == [0, 1]

@@ -27,7 +27,7 @@ def sections(page):
     return re.findall(r'<section id="(\w+)"', page)
 
 
-def test_all_ten_sections_stand_in_order_and_empty_ones_are_left_out(small_audit):
+def test_the_sections_stand_in_order_and_empty_ones_are_left_out(small_audit):
     page = small_audit.to_html("r.html", static=True).read_text()
     assert sections(page) == [
         "verdict",
@@ -36,6 +36,7 @@ def test_all_ten_sections_stand_in_order_and_empty_ones_are_left_out(small_audit
         "tradeoffs",
         "sweep",
         "families",
+        "shares",
         "subgroups",
         "data",
         "method",

@@ -18,7 +18,7 @@ from sklearn.svm import LinearSVC
 from fairstab_report import AuditError
 from fairstab_report.pipeline.setup import prepare
 from fairstab_report.training import logistic, matrices
-from fairstab_report.training.interventions.equalized_odds import draw_decisions
+from fairstab_report.training.chance import draw_decisions
 from fairstab_report.training.interventions.repair import Repair
 from fairstab_report.training.trainer import BATCHES
 from fairstab_report.training.tuning import settings_to_try
@@ -303,13 +303,6 @@ def test_reweighing_makes_group_and_label_independent():
 def test_a_bad_model_is_refused_before_training(model, message):
     with pytest.raises(AuditError, match=message):
         prepare(with_models({"m": model}), pd.DataFrame())
-
-
-def test_lightgbm_aliases_are_known():
-    setup = prepare(
-        with_models({"m": {"type": "lightgbm", "params": {"min_data_in_leaf": 7}}}), people()
-    )
-    assert setup.candidates[0].estimator.get_params()["min_data_in_leaf"] == 7
 
 
 def test_all_failing_is_an_error_that_names_the_model():

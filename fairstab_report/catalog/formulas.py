@@ -37,6 +37,10 @@ def iqr(rows: Rows) -> Array:
     return np.asarray(high - low)
 
 
+def cost(rows: Rows) -> Array:
+    return np.where(rows.decision == rows.label, 0, np.where(rows.label, *rows.costs))
+
+
 def beyond_median(rows: Rows) -> Array:
     """Whether each row's score is more favorable than the whole sample's median."""
     score = rows.score if rows.favorable else -rows.score

@@ -13,10 +13,12 @@ from fairstab_report.catalog.rows import Array, Rows
 from fairstab_report.errors import AuditError
 from fairstab_report.result.metrics import Direction, MetricFamily, MetricInfo
 
-Need = Literal["labels", "scores", "probabilities", "members"]
+Need = Literal["labels", "costs", "decisions", "scores", "probabilities", "members"]
 LACKING: dict[Need, str] = {
     "labels": "the data has no true labels",
+    "costs": "the config sets no costs",
     "members": "the model has no retrained members",
+    "decisions": "the model has a score but no threshold, and so decides nothing",
     "scores": "the model gives decisions but no scores",
     "probabilities": "the model's scores are not probabilities",
 }
@@ -39,6 +41,7 @@ class Metric:
         statistic: gives one number for a group's rows, using their `weight`, or NaN.
         bounds: the lowest and highest possible values.
         undefined: the reason to print where there is no value.
+        reads_decisions: False lets a score with no threshold have the metric.
     """
 
     name: str
@@ -52,7 +55,12 @@ class Metric:
     statistic: Callable[[Rows], float] | None = None
     bounds: tuple[float, float] = UNBOUNDED
     undefined: str = "no row of the group counts towards it"
+    reads_decisions: bool = True
     # The fields below serve the built-in metrics.
+    # It is the plain mean of these two.
+    mean_of: tuple[str, str] | None = None
+    # It looks at one label or one decision only, so its best cut-off is at an extreme.
+    one_sided: bool = False
     # A statistic that is built from sums, so that all resamples come at once.
     from_totals: Callable[[Rows, formulas.Totals], Array] | None = None
     # It rests on as many people as the rarer label has.
@@ -70,10 +78,22 @@ class Metric:
     def reads_scores(self) -> bool:
         return "scores" in self.needs or "members" in self.needs
 
+    @property
+    def can_set_cut_off(self) -> bool:
+        """Whether it weighs one kind of error against the other."""
+        return (
+            bool(self.per_row or self.mean_of)
+            and self.reads_decisions
+            and not (self.one_sided or self.reads_scores)
+            and "labels" in self.needs
+            and self.direction in ("higher", "lower")
+        )
+
     def lacking(self, has: Collection[Need]) -> str | None:
         """Why a candidate that has these things cannot have this metric."""
+        needs = {*self.needs, "decisions"} if self.reads_decisions else self.needs
         return next(
-            (why for need, why in LACKING.items() if need in self.needs and need not in has), None
+            (why for need, why in LACKING.items() if need in needs and need not in has), None
         )
 
 
@@ -94,9 +114,12 @@ class Parity:
 
 
 def _bounded(metric: Metric) -> Metric:
-    return replace(metric, bounds=(0.0, 1.0))
+    return replace(metric, bounds=(0.0, 1.0)) if metric.bounds == UNBOUNDED else metric
 
 
+# The one built-in metric that users may replace, since a cost can depend on more than the error.
+COST = "cost"
+ONE_LABEL = "everyone in the group has the same label"
 NO_POSITIVES = "nobody in the group has the positive label"
 NO_NEGATIVES = "nobody in the group has the negative label"
 SPREAD: tuple[Need, ...] = ("members", "scores")
@@ -109,19 +132,28 @@ _BUILT_IN = (
            per_row=lambda r: r.decision == r.label, gap_test="accuracy"),
     Metric("tpr", "True positive rate", "Of the truly positive, the share called positive.",
            per_row=lambda r: r.decision, over=lambda r: r.label,
-           undefined=NO_POSITIVES, gap_test="fnr"),
+           undefined=NO_POSITIVES, gap_test="fnr", one_sided=True),
     Metric("tnr", "True negative rate", "Of the truly negative, the share called negative.",
            per_row=lambda r: ~r.decision, over=lambda r: ~r.label,
-           undefined=NO_NEGATIVES, gap_test="fpr"),
+           undefined=NO_NEGATIVES, gap_test="fpr", one_sided=True),
     Metric("fpr", "False positive rate", "Of the truly negative, the share called positive.",
            direction="lower", per_row=lambda r: r.decision, over=lambda r: ~r.label,
-           undefined=NO_NEGATIVES, gap_test="fpr"),
+           undefined=NO_NEGATIVES, gap_test="fpr", one_sided=True),
     Metric("fnr", "False negative rate", "Of the truly positive, the share called negative.",
            direction="lower", per_row=lambda r: ~r.decision, over=lambda r: r.label,
-           undefined=NO_POSITIVES, gap_test="fnr"),
+           undefined=NO_POSITIVES, gap_test="fnr", one_sided=True),
     Metric("ppv", "Precision", "Of those called positive, the share who truly are.",
            per_row=lambda r: r.label, over=lambda r: r.decision,
-           undefined="nobody in the group was called positive", gap_test="ppv"),
+           undefined="nobody in the group was called positive", gap_test="ppv", one_sided=True),
+    Metric("npv", "Negative predictive value", "Of those called negative, the share who truly are.",
+           per_row=lambda r: ~r.label, over=lambda r: ~r.decision,
+           undefined="nobody in the group was called negative", one_sided=True),
+    Metric("balanced_accuracy", "Balanced accuracy",
+           "The mean of the true positive and true negative rates. Guessing gives 0.5.",
+           mean_of=("tpr", "tnr"), undefined=ONE_LABEL),
+    Metric(COST, "Cost", "The mean cost of the errors per row, at the config's costs.",
+           direction="lower", needs=("labels", "costs"), per_row=formulas.cost,
+           bounds=(0.0, math.inf)),
     # 2TP / (2TP + FP + FN) is the accuracy when a true positive counts twice and a true
     # negative not at all.
     Metric("f1", "F1 score", "The harmonic mean of precision and the true positive rate.",
@@ -130,23 +162,29 @@ _BUILT_IN = (
            undefined="nobody in the group is, or was called, positive"),
     Metric("roc_auc", "ROC AUC", "The chance that a positive person outscores a negative one.",
            needs=("labels", "scores"), from_totals=formulas.roc_auc, compares_labels=True,
-           undefined="everyone in the group has the same label"),
+           undefined=ONE_LABEL, reads_decisions=False),
     Metric("brier", "Brier score", "The mean squared distance between score and label.",
-           direction="lower", needs=FORECAST, per_row=lambda r: (r.score - r.label) ** 2),
+           direction="lower", needs=FORECAST, per_row=lambda r: (r.score - r.label) ** 2,
+           reads_decisions=False),
     Metric("calibration_error", "Calibration error",
            "How far scores lie from the observed share of positives, over ten score bands.",
-           direction="lower", needs=FORECAST, from_totals=formulas.calibration_error),
+           direction="lower", needs=FORECAST, from_totals=formulas.calibration_error,
+           reads_decisions=False),
     Metric("selection_rate", "Selection rate", "The share given the favorable outcome.",
            "outcome", "none", (), lambda r: r.decision == r.favorable, gap_test="selection_rate",
            in_annex=True),
     Metric("scoring_rate", "Scoring rate",
            "The share scored more favorably than the whole sample's median.",
            "outcome", "none", ("scores",), formulas.beyond_median, gap_test="scoring_rate",
-           in_annex=True),
+           in_annex=True, reads_decisions=False),
     Metric("impact_ratio", "Impact ratio",
            "A group's selection rate over the highest among groups with at least 2% of the people.",
            "outcome", "higher", (), over_highest="selection_rate",
            undefined="nobody was given the favorable outcome"),
+    Metric("scoring_impact_ratio", "Scoring impact ratio",
+           "A group's scoring rate over the highest among groups with at least 2% of the people.",
+           "outcome", "higher", ("scores",), over_highest="scoring_rate",
+           undefined="nobody scored more favorably than the median", reads_decisions=False),
     Metric("std", "Score spread (Std)",
            "The standard deviation of a person's score over retrainings.",
            "stability", "lower", SPREAD, lambda r: r.members.std(axis=0, ddof=1), biased=True),
@@ -186,14 +224,15 @@ PARITIES: dict[str, Parity] = {
     ),
     "ratio": Parity("ratio", "ratio", "The group over the reference.", np.divide, 1),
 }
-_BUILT_IN_PARITIES = frozenset(PARITIES)
+_BUILT_IN_METRICS, _BUILT_IN_PARITIES = dict(METRICS), frozenset(PARITIES)
 
 
 def register_metric(metric: Metric) -> None:
     """Add a metric to every later audit in this process, or replace one that you added."""
     if (metric.per_row is None) == (metric.statistic is None):
         raise AuditError(f"Metric {metric.name!r} needs exactly one of per_row and statistic.")
-    _check_name(metric.name)
+    if metric.name != COST:
+        _check_name(metric.name)
     METRICS[metric.name] = metric
 
 
@@ -213,7 +252,6 @@ def _check_name(name: str) -> None:
 
 def describe_metrics() -> dict[str, MetricInfo]:
     """Every name that a criterion or a table may use, parity metrics included."""
-    built_in = {metric.name for metric in _BUILT_IN}
     described = {}
     for metric in METRICS.values():
         best = {"lower": metric.bounds[0], "higher": metric.bounds[1]}.get(
@@ -228,7 +266,7 @@ def describe_metrics() -> dict[str, MetricInfo]:
             ideal=best if math.isfinite(best) else None,
             base=metric.name,
             parity=metric.over_highest is not None,
-            custom=metric.name not in built_in,
+            custom=metric is not _BUILT_IN_METRICS.get(metric.name),
         )
         for parity in () if info.parity else PARITIES.values():
             name = f"{metric.name}_{parity.name}"

@@ -42,7 +42,7 @@ class InterventionType:
     swept: str | None = None
     needs_attribute: bool = False
     needs_sample_weight: bool = False
-    gives_scores: bool = True
+    decides_at_random: bool = False
 
     @property
     def transformer(self) -> str | None:
@@ -82,13 +82,13 @@ INTERVENTIONS = {
         Stage.RULE,
         f"{_PACKAGE}.equalized_odds.GroupThresholds",
         needs_attribute=True,
-        gives_scores=False,
+        decides_at_random=True,
     ),
     "exponentiated_gradient": InterventionType(
         "reduction",
         Stage.FIT,
         f"{_PACKAGE}.equalized_odds.Reduction",
         needs_sample_weight=True,
-        gives_scores=False,
+        decides_at_random=True,
     ),
 }

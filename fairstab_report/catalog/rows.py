@@ -22,6 +22,7 @@ class Rows:
         member_decisions: the same for each member's decisions.
         weight: how much each row counts.
         favorable: whether the positive class is the outcome that people want.
+        costs: what a false negative and a false positive cost.
     """
 
     label: Array
@@ -31,6 +32,7 @@ class Rows:
     member_decisions: Array
     weight: Array
     favorable: bool = True
+    costs: tuple[float, float] = (1.0, 1.0)
 
     @cached_property
     def votes(self) -> Array:

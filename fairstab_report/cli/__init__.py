@@ -7,7 +7,7 @@ import sys
 import threading
 from collections.abc import Callable
 from functools import wraps
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -42,7 +42,7 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
             message = "Stopped. Earlier output is untouched, and a new run resumes from the cache."
         except MemoryError:
             message = "Error: out of memory. Set data.sample, or lower --jobs."
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             if os.environ.get("FAIRSTAB_TRACEBACK"):
                 sys.excepthook(*sys.exc_info())
             message = f"Error: unexpected {describe(error)}. Set FAIRSTAB_TRACEBACK=1 to see where."
@@ -93,7 +93,20 @@ def _stop(*_: object) -> None:
     raise KeyboardInterrupt
 
 
+def _never_exit_as_success() -> None:
+    """A user's model that ends this process outright must not look like a finished audit."""
+    own, end = os.getpid(), os._exit
+
+    def guarded(status: int) -> NoReturn:
+        if os.getpid() == own:
+            say("Error: a model's code ended the process. Remove its call to exit.", error=True)
+        end(ERROR if os.getpid() == own else status)
+
+    os._exit = guarded
+
+
 def main() -> None:
+    _never_exit_as_success()
     for stopping in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stopping, _stop)
     # Importing the libraries makes millions of lasting objects, which the collector would scan

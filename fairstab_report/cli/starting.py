@@ -138,7 +138,7 @@ def _for_file(
         groups=groups,
         sheet=sheet,
     )
-    config = load_config(parse_yaml(write(person=None), output.name))
+    config, _ = load_config(parse_yaml(write(person=None), output.name))
     try:
         dataset = load_dataset(config, output.parent, data)
     except AuditError as error:  # Most fixes are keys of this config, so it is still written.

@@ -7,9 +7,10 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from fairstab_report import limits
-from fairstab_report.catalog.metrics import METRICS, describe_metrics
-from fairstab_report.catalog.models import RECORDED
+from fairstab_report.catalog.metrics import COST, METRICS, describe_metrics
+from fairstab_report.config.functions import call_function, is_scored_as_is
 from fairstab_report.config.schema import Config
+from fairstab_report.config.thresholds import check_thresholds, rule_of, threshold_place
 from fairstab_report.config.yaml_text import parse_yaml
 from fairstab_report.errors import AuditError, suggest
 from fairstab_report.files import decode, read_bytes
@@ -27,28 +28,48 @@ def read_config(path: Path) -> object:
     return parse_yaml(decode(content, path.name), path.name)
 
 
-def load_config(given: object, estimators: Mapping[str, object] | None = None) -> Config:
-    """A checked config, in which each estimator object has a model entry of its name."""
+def load_config(
+    given: object, estimators: Mapping[str, object] | None = None, folder: Path = Path()
+) -> tuple[Config, dict[str, object]]:
+    """A checked config, and the models that are objects: those given, and those from functions."""
     if not isinstance(given, Mapping):
         raise AuditError(
             "The config needs the keys data and groups. Make one with `fairstab init`."
         )
-    given = dict(given)
+    given, estimators = dict(given), estimators or {}
     models = given.get("models") or ({} if estimators else DEFAULT_MODELS)
     if isinstance(models, Mapping):
         models = {
             name: {"type": entry} if isinstance(entry, str) else entry
             for name, entry in models.items()
         }
-        for name, estimator in (estimators or {}).items():
+        for name, estimator in estimators.items():
             models[name] = {**(models.get(name) or {}), "type": type(estimator).__name__}
+    config, objects = _validated({**given, "models": models}), dict(estimators)
+    for name, model in config.models.items():
+        if model.function:
+            objects[name] = call_function(model.function, folder, f"models.{name}.function")
+        elif model.fitted and name not in objects:
+            raise AuditError(
+                f"models.{name}.fitted: a type is only a class. Replace it with a function that "
+                "returns the fitted model."
+            )
+    entries = {name: model.model_dump(exclude_unset=True) for name, model in config.models.items()}
+    for name, estimator in objects.items():
+        if is_scored_as_is(config.models[name], estimator, f"models.{name}"):
+            entries[name]["fitted"] = True
+    config = _validated({**given, "models": entries}) if objects else config
+    _check_names(config)
+    check_thresholds(config)
+    _check_metrics(config)
+    return config, objects
+
+
+def _validated(given: Mapping[str, object]) -> Config:
     try:
-        config = Config.model_validate({**given, "models": models})
+        return Config.model_validate(given)
     except ValidationError as error:
         raise AuditError(_explain(error)) from None
-    _check_names(config)
-    _check_metrics(config)
-    return config
 
 
 def _explain(error: ValidationError) -> str:
@@ -67,6 +88,10 @@ def _explain(error: ValidationError) -> str:
         rule = "it should hold keys and values, like {key: value}"
     if place.startswith("intersections"):
         rule += ". Write intersections like [[sex, race]]"
+    if place.endswith("threshold"):
+        rule = "it should be a number, own, or a form such as {share: 0.2}"
+    if place.endswith("threshold.share"):
+        rule += ". The top fifth is 0.2"
     if place == "evaluation.members":
         rule += ", or auto"
     return f"{place}: got {str(problem['input'])[:60]!r}, but {rule[0].lower()}{rule[1:]}."
@@ -90,12 +115,12 @@ def _check_names(config: Config) -> None:
             raise AuditError(f"groups: the attribute name {name!r} is taken. Rename or remove one.")
     for name in {TEST, HOLDOUT, EVERYONE, SHARED} & config.data.test_sets.keys():
         raise AuditError(f"data.test_sets: the name {name!r} is taken. Choose another.")
-    trained = [name for name, model in config.models.items() if model.type != RECORDED]
+    trained = [name for name, model in config.models.items() if model.trained]
     for number, intervention in enumerate(config.interventions):
         place = f"interventions[{number}]"
         if not trained:
             raise AuditError(
-                f"{place}: every model is recorded, so none can be changed. Remove it."
+                f"{place}: every model is recorded or fitted, so none can be changed. Remove it."
             )
         _require_known(intervention.group, config.attribute_names, f"{place}.group", "an attribute")
         for name in intervention.models or ():
@@ -112,11 +137,23 @@ def _check_metrics(config: Config) -> None:
     named = {f"criteria[{number}].metric": c.metric for number, c in enumerate(config.criteria)}
     if objective := config.selection.objective:
         named["selection.objective"] = objective
+    for name in config.models:
+        if best := rule_of(config, name).metric:
+            named[f"{threshold_place(config, name)}.best"] = best
+    if config.costs:
+        named["costs"] = COST
+        if known[COST].custom:
+            raise AuditError("costs: your own metric named cost does not use it. Remove one.")
     for place, name in named.items():
         _require_known(name, known, place, "a metric")
         if "labels" in METRICS[known[name].base].needs and config.data.target is None:
             raise AuditError(
                 f"{place}: {name} needs true labels. Add data.target, or use another metric."
+            )
+        if "costs" in METRICS[known[name].base].needs and not config.costs:
+            raise AuditError(
+                f"{place}: {name} needs the cost of each error. Add costs, like "
+                "{false_negative: 5, false_positive: 1}."
             )
     if objective and known[objective].direction == "none":
         raise AuditError(

@@ -4,25 +4,19 @@ import math
 import re
 from collections.abc import Mapping
 from pathlib import PureWindowsPath
-from typing import TYPE_CHECKING
 
 from pydantic import JsonValue
 
 from fairstab_report.config.schema import Config
 from fairstab_report.errors import without_paths
 
-if TYPE_CHECKING:
-    from sklearn.base import BaseEstimator
-
 SECRET = re.compile(
     r"passw|secret|token(?!_pattern|izer)|credential|api_?key|access_?key|auth", re.IGNORECASE
 )
 
 
-def published_config(
-    config: Config, objects: Mapping[str, "BaseEstimator"]
-) -> dict[str, JsonValue]:
-    """`objects` holds the estimators given from Python, which bring their own parameters."""
+def published_config(config: Config, objects: Mapping[str, object]) -> dict[str, JsonValue]:
+    """`objects` holds the models that are objects, which bring their own parameters."""
     shown = config.model_dump(exclude_unset=True)
     data = shown["data"]
     for section, key in (
@@ -38,8 +32,10 @@ def published_config(
     if "about" in shown:
         shown["about"] = published_about(config)
     for name, model in shown["models"].items():
-        if name in objects:
-            model["params"] = {**objects[name].get_params(), **model.get("params", {})}
+        if "function" in model:
+            model["function"] = file_name(model["function"])
+        if own_parameters := getattr(objects.get(name), "get_params", None):
+            model["params"] = {**own_parameters(), **model.get("params", {})}
         for key in model.keys() & {"params", "search"}:
             model[key] = published_parameters(model[key])
     return shown

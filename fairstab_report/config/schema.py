@@ -1,73 +1,22 @@
 """The config's keys, their types and their defaults. Descriptions reach the JSON Schema."""
 
-from fnmatch import fnmatchcase
 from itertools import chain
-from typing import Annotated, Literal, Self, TypeVar
+from typing import Annotated, Literal, Self
 
-from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Discriminator,
-    Field,
-    PlainSerializer,
-    Tag,
-    model_validator,
-)
+from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from fairstab_report import limits
-from fairstab_report.catalog.models import INTERVENTIONS, NO_INTERVENTION, RECORDED
-from fairstab_report.catalog.rules import Above, Rule
+from fairstab_report.catalog.models import INTERVENTIONS, NO_INTERVENTION
+from fairstab_report.config.blocks import Block, Classes, Seed, Some, Text, as_list
+from fairstab_report.config.models import Model, Threshold
 from fairstab_report.errors import suggest
 
-T = TypeVar("T")
-WORDS = {"yes": True, "on": True, "no": False, "off": False, "None": None}
-
-
-def _as_list(value: object) -> list[object]:
-    return list(value) if isinstance(value, list | tuple | range) else [value]
-
-
-def _as_text(value: object) -> object:
-    value = value.item() if hasattr(value, "item") else value
-    return str(value) if isinstance(value, int | float) or hasattr(value, "__fspath__") else value
-
-
-def _as_parameter(value: object) -> object:
-    return WORDS.get(value, value) if isinstance(value, str) else value
+NO_PERSON = "none"
 
 
 def _as_mapping(value: object) -> object:
-    names = _as_list(value)
+    names = as_list(value)
     return dict.fromkeys(names) if all(isinstance(name, str) for name in names) else value
-
-
-Text = Annotated[str, BeforeValidator(_as_text, json_schema_input_type=str | float | bool)]
-Some = Annotated[list[T], BeforeValidator(_as_list)]
-Parameter = Annotated[object, BeforeValidator(_as_parameter)]
-# One value is published as itself, whether or not it was written as a list.
-Classes = Annotated[
-    Some[Text],
-    Field(min_length=1),
-    PlainSerializer(lambda values: values[0] if len(values) == 1 else values),
-]
-NO_PERSON = "none"
-Seed = Annotated[int, Field(ge=0, lt=2**31)]
-
-
-class Block(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys(cls, given: object) -> object:
-        """Name a misspelt key, and read a key with nothing after it as not given."""
-        if not isinstance(given, dict):
-            return {} if given is None else given
-        for key in given:
-            if key not in cls.model_fields:
-                raise ValueError(f"unknown key {key!r}. {suggest(key, cls.model_fields)}")
-        return {key: value for key, value in given.items() if value is not None}
 
 
 class About(Block):
@@ -173,47 +122,6 @@ class Group(Block):
         return self
 
 
-class Model(Block):
-    type: str = Field(description="A built-in type, recorded, or a classifier's import path.")
-    params: dict[str, Parameter] = {}
-    search: dict[str, Annotated[Some[Parameter], Field(min_length=1)]] = {}
-    tries: int = Field(
-        10, ge=1, le=limits.TRIES, description="The most settings that search tries."
-    )
-    folds: int = Field(3, ge=2, le=20)
-    input: Literal["encoded", "raw"] | None = None
-    decision: Text | None = Field(None, description="Recorded: a column of decisions.")
-    score: Text | None = Field(None, description="Recorded: a column of scores.")
-    members: Text | None = Field(
-        None, description="Recorded: a pattern for score columns, like m_*."
-    )
-    threshold: float | None = Field(None, description="A score above it is positive.")
-    positive: Classes | None = Field(None, description="Recorded: what means a positive decision.")
-
-    @model_validator(mode="after")
-    def _fits_type(self) -> Self:
-        recorded = {"decision", "score", "members", "positive"}
-        trained = {"params", "search", "tries", "folds", "input"}
-        if wrong := sorted(
-            self.model_fields_set & (trained if self.type == RECORDED else recorded)
-        ):
-            raise ValueError(f"{wrong[0]} does not apply to type {self.type}. Remove it.")
-        if self.type == RECORDED and not (self.decision or self.score or self.members):
-            raise ValueError("a recorded model needs its column. Add decision, score or members.")
-        if self.type != RECORDED and self.threshold is not None and not 0 < self.threshold < 1:
-            raise ValueError("threshold applies to a probability. Give a number between 0 and 1.")
-        if both := sorted(self.params.keys() & self.search.keys()):
-            raise ValueError(f"{both[0]} is in both params and search. Keep one.")
-        return self
-
-    def has_member_column(self, name: str) -> bool:
-        return bool(self.members) and fnmatchcase(name.casefold(), str(self.members).casefold())
-
-    @property
-    def rule(self) -> Rule:
-        return Above(0.5 if self.threshold is None else self.threshold)
-
-
 class Intervention(Block):
     type: str = Field(
         json_schema_extra={"enum": [t for t in INTERVENTIONS if t != NO_INTERVENTION]}
@@ -240,6 +148,17 @@ class Intervention(Block):
         """The level of each candidate that it makes. Level 0 is the plain model itself."""
         swept = INTERVENTIONS[self.type].swept
         return sorted(set(getattr(self, swept)) - {0}) if swept else [1.0]
+
+
+class Costs(Block):
+    false_negative: float = Field(ge=0, description="The cost of missing a positive.")
+    false_positive: float = Field(ge=0, description="The cost of calling a negative positive.")
+
+    @model_validator(mode="after")
+    def _not_free(self) -> Self:
+        if not (self.false_negative or self.false_positive):
+            raise ValueError("both are 0, so every decision is free. Raise one.")
+        return self
 
 
 class Evaluation(Block):
@@ -283,7 +202,7 @@ class CriterionSpec(Block):
 
 
 class SelectionSpec(Block):
-    objective: str | None = Field(None, description="By default accuracy, or else impact_ratio.")
+    objective: str | None = Field(None, description="By default cost or accuracy.")
     tie_margin: float = Field(0.01, ge=0)
     incumbent: Text | None = None
 
@@ -307,6 +226,8 @@ class Config(Block):
         [], max_length=limits.ATTRIBUTES
     )
     models: dict[Text, Model] = Field({}, max_length=limits.CANDIDATES)
+    threshold: Threshold | None = Field(None, description="For trained models without their own.")
+    costs: Costs | None = None
     interventions: Some[Intervention] = []
     evaluation: Evaluation = Field(default_factory=Evaluation)
     criteria: Some[CriterionSpec] = Field([], max_length=100)
@@ -320,13 +241,17 @@ class Config(Block):
 
     @property
     def trains(self) -> bool:
-        return any(model.type != RECORDED for model in self.models.values())
+        return any(model.trained for model in self.models.values())
 
     @property
     def incumbent(self) -> str | None:
-        """The deployed model: the one named, or else the first recorded one."""
-        recorded = (name for name, model in self.models.items() if model.type == RECORDED)
+        """The deployed model: the one named, or else the first that is not trained here."""
+        recorded = (name for name, model in self.models.items() if not model.trained)
         return self.selection.incumbent or next(recorded, None)
+
+    @property
+    def error_costs(self) -> tuple[float, float]:
+        return (self.costs.false_negative, self.costs.false_positive) if self.costs else (1, 1)
 
     @property
     def role_columns(self) -> list[str]:

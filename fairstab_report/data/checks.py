@@ -31,6 +31,7 @@ def data_findings(dataset: Dataset, config: Config) -> Iterator[Finding]:
             yield Finding.warning(FindingKind.CLASSES, text)
     yield from _lost_row_findings(dataset)
     yield from _recorded_findings(dataset)
+    yield from _fitted_findings(config)
     if dataset.features:
         yield from _feature_findings(dataset.features)
         yield from _duplicate_findings(dataset, dataset.features)
@@ -101,12 +102,25 @@ def _recorded_findings(dataset: Dataset) -> Iterator[Finding]:
                 "the metrics of scores."
             )
             yield Finding.warning(FindingKind.UNSCORED, text, [name])
-        if runs_against(model.decision, dataset.label, model.known & dataset.labelled):
+        output = model.score if model.decision is None else model.decision
+        if output is not None and runs_against(
+            output, dataset.label, model.known & dataset.labelled
+        ):
             text = (
                 f"{name} does clearly worse than chance. Its output may be read the wrong way "
                 f"round: it is taken to point to {dataset.positive_name}."
             )
             yield Finding.warning(FindingKind.INVERTED, text, [name])
+
+
+def _fitted_findings(config: Config) -> Iterator[Finding]:
+    names = [name for name, model in config.models.items() if model.fitted]
+    if names and config.data.target and not config.evaluation.split_column:
+        text = (
+            f"Every row tests {listing(names)}, which came fitted. Any rows that it learnt from "
+            "overstate its accuracy; mark those as train in evaluation.split_column."
+        )
+        yield Finding.warning(FindingKind.FITTED, text, names)
 
 
 def _feature_findings(features: Features) -> Iterator[Finding]:

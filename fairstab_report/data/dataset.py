@@ -1,27 +1,29 @@
 """The audit's rows: the main table and any further test sets, typed and grouped."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from fairstab_report.catalog.models import RECORDED
 from fairstab_report.catalog.rows import Array
 from fairstab_report.config.schema import Config
+from fairstab_report.config.thresholds import rule_of
 from fairstab_report.data.attributes import Attribute, build_attribute, build_intersection
 from fairstab_report.data.columns import Table, as_text
 from fairstab_report.data.contents import looks_like_ids
 from fairstab_report.data.features import Features, read_features
 from fairstab_report.data.filters import filtered
+from fairstab_report.data.fitted import FittedModel
 from fairstab_report.data.header import HEAD_ROWS, Wanted
 from fairstab_report.data.joining import join_test_sets
 from fairstab_report.data.labels import Labels, read_favorable
 from fairstab_report.data.outcome import CLASS, Outcome
 from fairstab_report.data.people import Identity, identify
 from fairstab_report.data.population import Grouping, Population
+from fairstab_report.data.raw import raw_column
 from fairstab_report.data.recorded import Recorded, read_recorded
 from fairstab_report.data.sources import Given, Source, load_file, load_source
 from fairstab_report.data.suspects import Examiner
@@ -50,6 +52,7 @@ class Dataset:
     outcome: Outcome
     labels: Labels | None
     favorable: bool
+    costs: tuple[float, float]
     positive_name: str
     favorable_name: str
     identity: Identity
@@ -66,25 +69,51 @@ class Dataset:
     def labelled(self) -> Array:
         return self.labels.known if self.labels else np.zeros(len(self.table.cells), bool)
 
+    @cached_property
+    def spelled_labels(self) -> Array:
+        """The negative and the positive label, with the types that they have in the data."""
+        labels = self.labels
+        assert labels
+        if len(labels.negative_names) + len(labels.positive_names) > 2:
+            return np.array([labels.negative_name, labels.positive_name])
+        rows = self.main[labels.known[self.main]]
+        examples = [rows[np.argmax(labels.positive[rows] == side)] for side in (False, True)]
+        cells = replace(self.table, cells=self.table.cells.iloc[examples])
+        return np.asarray(raw_column(cells, labels.column).tolist())
+
     def usable(self, model: str) -> Array:
         """The rows with an output, for a recorded model; with a label, for a trained one."""
         return self.recorded[model].known if model in self.recorded else self.labelled
 
 
-def load_dataset(config: Config, folder: Path, given: Given = None) -> Dataset:
-    data, wanted = config.data, _wanted(config)
+def load_dataset(
+    config: Config, folder: Path, given: Given = None, objects: Mapping[str, object] | None = None
+) -> Dataset:
+    """`objects` has the fitted models, among others."""
+    fitted = {
+        name: FittedModel(name, model, config)
+        for name, model in (objects or {}).items()
+        if config.models[name].fitted
+    }
+
+    def scored(column: str) -> bool:
+        return any(model.reads(column) for model in fitted.values())
+
+    data, wanted = config.data, _wanted(config, scored)
     source = load_source(data, folder, wanted, given)
     others = {name: load_file(folder / path, data, wanted) for name, path in data.test_sets.items()}
     ids = _possible_ids(source.table, config)
     first = filtered(source.table, data.where, main=True)
     further = [filtered(other.table, data.where, main=False) for other in others.values()]
-    table, origin = join_test_sets(first, further, config, ids)
+    table, origin = join_test_sets(first, further, config, ids, scored)
 
     labels = CLASS.read(table, data)
     recorded = {
-        name: read_recorded(name, model, table, data, labels)
+        name: fitted[name].record(table, labels)
+        if model.fitted
+        else read_recorded(name, model, rule_of(config, name), table, data, labels)
         for name, model in config.models.items()
-        if model.type == RECORDED
+        if not model.trained
     }
     wording = labels or next((model.wording for model in recorded.values() if model.wording), None)
     favorable, positive_name, favorable_name = read_favorable(data, wording)
@@ -136,6 +165,7 @@ def load_dataset(config: Config, folder: Path, given: Given = None) -> Dataset:
         outcome=CLASS,
         labels=labels,
         favorable=favorable,
+        costs=config.error_costs,
         positive_name=positive_name,
         favorable_name=favorable_name,
         identity=identity,
@@ -146,7 +176,7 @@ def load_dataset(config: Config, folder: Path, given: Given = None) -> Dataset:
     )
 
 
-def _wanted(config: Config) -> Wanted:
+def _wanted(config: Config, scored: Callable[[str], bool]) -> Wanted:
     named, dropped = ({*map(name_key, names)} for names in (config.named_columns, config.data.drop))
     learns_from_all = config.trains and not config.data.features
 
@@ -154,6 +184,7 @@ def _wanted(config: Config) -> Wanted:
         key = name_key(name)
         return (
             key in named
+            or scored(name)
             or (learns_from_all and key not in dropped)
             or any(model.has_member_column(key) for model in config.models.values())
             or (config.data.person is None and looks_like_ids(name, first_cells))

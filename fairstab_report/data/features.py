@@ -1,10 +1,9 @@
 """The columns that models learn from, as one matrix of numbers and category codes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
-import pandas as pd
 
 from fairstab_report import limits
 from fairstab_report.catalog.rows import Array
@@ -14,7 +13,7 @@ from fairstab_report.data.columns import Column, Table
 from fairstab_report.data.contents import unusable
 from fairstab_report.data.suspects import Examiner
 from fairstab_report.data.unknowns import means_unknown
-from fairstab_report.data.values import Vocabulary, name_key
+from fairstab_report.data.values import Vocabulary
 from fairstab_report.errors import AuditError
 from fairstab_report.result.data import FeatureInfo
 
@@ -82,7 +81,7 @@ class Features:
 def read_features(
     table: Table, main: Table, config: Config, roles: Mapping[str, str], examiner: Examiner
 ) -> Features:
-    """Every column that has no other role. Sorting by name makes their order irrelevant.
+    """Every column that has no other role, in the file's order.
 
     `roles` has the columns that can be no feature, and the key that says so. Further test sets
     decide nothing here, so `main` is the table without them.
@@ -105,7 +104,7 @@ def read_features(
             "No column is left for models to learn from. Add features, or take some off data.drop."
         )
     features = Features(np.empty((len(table.cells), len(names)), order="F"), attributes=seen)
-    for name in sorted(names, key=name_key):
+    for name in names:
         column = table.column(name)
         own = column if table is main else main.column(name)
         held = None if name in categorical | numeric | listed else unusable(own)
@@ -126,7 +125,6 @@ def read_features(
         "columns after one-hot encoding",
         "Move ids from data.categorical to data.drop.",
     )
-    features.raw_columns.sort(key=table.names.index)
     people = {name for name, role in roles.items() if role == "data.person"}
     for name in people:
         features.leave_out(name, ": it tells people apart")
@@ -168,22 +166,3 @@ def _describe(feature: Feature, values: Array) -> FeatureInfo:
     if missing:
         treatment += f"; missing: {filling}"
     return FeatureInfo(name=feature.name, treatment=treatment, missing=missing)
-
-
-def raw_frame(table: Table, names: Sequence[str]) -> pd.DataFrame:
-    """Columns for an estimator that encodes them itself: as given, or typed from text."""
-    columns = {}
-    for name in names:
-        cells, column = table.series(name), table.column(name)
-        if column.is_numeric and not column.has_strays:
-            numbers = column.numbers()
-            typed = pd.api.types.is_numeric_dtype(cells) and not np.isnan(numbers).any()
-            columns[name] = cells if typed else pd.Series(numbers, cells.index)
-        elif not isinstance(cells.dtype, pd.CategoricalDtype) and (
-            column.has_strays or pd.api.types.is_string_dtype(cells)
-        ):
-            text = np.where(column.filled, np.asarray(column.distinct.text, object), np.nan)
-            columns[name] = pd.Series(text[column.distinct.codes], cells.index)
-        else:
-            columns[name] = cells
-    return pd.DataFrame(columns).reset_index(drop=True)

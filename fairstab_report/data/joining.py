@@ -1,6 +1,6 @@
 """Puts further test sets under the main table, without letting them change how it is read."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -17,9 +17,16 @@ PLACE = "data.test_sets"
 
 
 def join_test_sets(
-    main: Table, others: Sequence[Table], config: Config, ids: Collection[str]
+    main: Table,
+    others: Sequence[Table],
+    config: Config,
+    ids: Collection[str],
+    scored: Callable[[str], bool],
 ) -> tuple[Table, Array]:
-    """One table of all rows, and which file each came from. The columns `ids` may be absent."""
+    """One table of all rows, and which file each came from.
+
+    The columns `ids` may be absent. Those that are `scored` by a fitted model may not.
+    """
     tables = [main, *others]
     origin = np.repeat(np.arange(len(tables)), [len(table.cells) for table in tables])
     if not others:
@@ -32,9 +39,10 @@ def join_test_sets(
     joined, readings = {}, {}
     for name in main.names:
         key = name_key(name)
-        if main.is_ambiguous(name) and not _is_needed(name, config, ids):
+        needed = _is_needed(name, config, ids) or (scored(name) and name not in ids)
+        if main.is_ambiguous(name) and not needed:
             continue
-        present = [t for t in others if _is_needed(name, config, ids) or key in _keys(t.names)]
+        present = [t for t in others if needed or key in _keys(t.names)]
         first, rest = main.column(name), [table.column(name, PLACE) for table in present]
         if key in outcomes or key in groups:
             for table, column in zip(present, rest, strict=True):

@@ -86,7 +86,7 @@ def read_favorable(data: Data, wording: Labels | None) -> tuple[bool, str, str]:
             if data.positive
             else TRUTH
         )
-        names = ["a score above the threshold", "a score at or below the threshold"]
+        names = ["a high score", "a low score"]
     favorable = True if data.favorable is None else meaning.get(value_key(data.favorable))
     if favorable is None:
         choices = listing([*wording.positive_names, *wording.negative_names] if wording else [1, 0])

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fairstab_report.catalog.rows import Array
-from fairstab_report.config.schema import CriterionSpec, Data
+from fairstab_report.config.schema import Config, CriterionSpec, Data
+from fairstab_report.config.thresholds import deployed_decides
 from fairstab_report.data.columns import Table
 from fairstab_report.data.labels import Labels, read_labels
 from fairstab_report.result.metrics import Family, Roles
@@ -17,13 +18,26 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
+class Basis:
+    """What an audit has to go on. The deployed model `decides` unless it is a bare score."""
+
+    labelled: bool = True
+    decides: bool = True
+    priced: bool = False
+
+    @classmethod
+    def of(cls, config: Config) -> "Basis":
+        return cls(bool(config.data.target), deployed_decides(config), bool(config.costs))
+
+
+@dataclass(frozen=True)
 class Outcome:
-    """A kind of outcome. `roles` and `default_criteria` are told whether there are true values.
+    """A kind of outcome.
 
     Attributes:
         read: gives the true values, if the config names them.
         strata: from each row's true value and person, each person's stratum in splits and folds.
-        predict: gives a fitted estimator's score for each row of a matrix.
+        predict: gives a fitted estimator's score from 0 to 1 for each row of a matrix.
         tuning_score: how well decisions match the true values. Higher is better.
         trivial_score: the headline C1 figure of a model that ignores the features, from each
             split's true values and weights.
@@ -34,8 +48,8 @@ class Outcome:
     predict: Callable[["BaseEstimator", object], Array]
     tuning_score: Callable[[Array, Array], float]
     trivial_score: Callable[[list[tuple[Array, Array]]], float]
-    roles: Callable[[bool], Roles]
-    default_criteria: Callable[[bool], list[CriterionSpec]]
+    roles: Callable[[Basis], Roles]
+    default_criteria: Callable[[Basis], list[CriterionSpec]]
 
 
 def _read_classes(table: Table, data: Data) -> Labels | None:
@@ -50,9 +64,11 @@ def _often_positive(label: Array, person: Array) -> Array:
 
 
 def _positive_score(estimator: "BaseEstimator", matrix: object) -> Array:
-    """Probabilities, or else decisions as 0 and 1."""
+    """Probabilities; or else margins, squeezed so that 0 becomes 0.5; or else decisions."""
     if hasattr(estimator, "predict_proba"):
         return np.asarray(estimator.predict_proba(matrix), float)[:, 1]
+    if hasattr(estimator, "decision_function"):
+        return 0.5 + np.arctan(np.ravel(estimator.decision_function(matrix))) / np.pi
     return np.asarray(estimator.predict(matrix), float).ravel()
 
 
@@ -67,13 +83,32 @@ def _majority_share(splits: list[tuple[Array, Array]]) -> float:
     return max(positive, 1 - positive)
 
 
-def _class_roles(labelled: bool) -> Roles:
+def _class_roles(basis: Basis) -> Roles:
+    roles = _decision_roles(basis)
+    if basis.decides:
+        return roles
+    of_scores = {Family.ACCURACY: "roc_auc", Family.ERROR_PARITY: "scoring_impact_ratio"}
+    return roles.model_copy(
+        update={
+            "headline": roles.headline | of_scores,
+            "rate": "scoring_rate",
+            "rate_gaps": ["scoring_rate_difference"],
+            "impact": "scoring_impact_ratio",
+            "parity": ["scoring_impact_ratio", *roles.parity],
+            "by_group": ["scoring_rate", "roc_auc", *roles.by_group],
+            "group_errors": ["roc_auc"],
+        }
+    )
+
+
+def _decision_roles(basis: Basis) -> Roles:
+    errors = ["accuracy", "cost"] if basis.priced else ["accuracy"]
     error_gaps = ["fpr_difference", "fnr_difference"]
     stability_gaps = ["label_stability_ratio", "std_difference"]
     return Roles(
         headline={
             Family.ACCURACY: "accuracy",
-            Family.ERROR_PARITY: error_gaps[0] if labelled else "impact_ratio",
+            Family.ERROR_PARITY: error_gaps[0] if basis.labelled else "impact_ratio",
             Family.STABILITY: "label_stability",
             Family.STABILITY_PARITY: stability_gaps[0],
         },
@@ -84,19 +119,25 @@ def _class_roles(labelled: bool) -> Roles:
         spread="std",
         spread_gap=stability_gaps[1],
         complements=["tpr", "tnr"],
-        overall=["accuracy", "f1", "roc_auc", "label_stability", "jitter", "std"],
+        overall=[*errors, "f1", "roc_auc", "label_stability", "jitter", "std"],
         parity=["impact_ratio", "accuracy_difference", *error_gaps, *stability_gaps],
-        by_group=["selection_rate", "accuracy", "fpr", "fnr", "label_stability"],
+        by_group=["selection_rate", *errors, "fpr", "fnr", "label_stability"],
         group_errors=["accuracy", "fpr", "fnr", "ppv"],
+        by_share=[*errors, "label_stability", "impact_ratio", *error_gaps],
     )
 
 
-def _class_criteria(labelled: bool) -> list[CriterionSpec]:
+def _class_criteria(basis: Basis) -> list[CriterionSpec]:
     """C2 to C4. The C1 defaults depend on the data and the candidates, so selection adds them."""
-    roles = _class_roles(labelled)
+    roles = _class_roles(basis)
     error_gaps = [CriterionSpec(metric=name, min=-0.1, max=0.1) for name in roles.error_gaps]
     return [
-        *(error_gaps if labelled else [CriterionSpec(metric=roles.impact, min=0.8)]),
+        *(
+            []
+            if basis.labelled and basis.decides
+            else [CriterionSpec(metric=roles.impact, min=0.8)]
+        ),
+        *(error_gaps if basis.labelled else []),
         CriterionSpec(metric=roles.stability, min=0.9),
         CriterionSpec(metric=roles.stability_parity, min=0.95, max=1.05),
     ]

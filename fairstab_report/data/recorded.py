@@ -7,27 +7,35 @@ import numpy as np
 
 from fairstab_report.catalog.metrics import Need
 from fairstab_report.catalog.rows import Array
-from fairstab_report.catalog.rules import decide
-from fairstab_report.config.schema import Data, Model
+from fairstab_report.config.models import Model
+from fairstab_report.config.schema import Data
 from fairstab_report.data.columns import Table
 from fairstab_report.data.labels import Labels, read_labels
 from fairstab_report.data.values import TRUTH
 from fairstab_report.errors import AuditError, listing
+from fairstab_report.result.rules import DecisionRule
 
 
 @dataclass(frozen=True)
 class Recorded:
-    """What a deployed model said about each row."""
+    """What a deployed model said about each row.
+
+    Attributes:
+        decision: None where only its rule can tell, from the score.
+        attributes: those that a fitted model's output depends on.
+    """
 
     columns: list[str]
     known: Array
-    decision: Array
+    decision: Array | None
     score: Array | None
     members: Array
     wording: Labels | None
+    attributes: Sequence[str] = ()
 
     @property
     def provides(self) -> set[Need]:
+        """What it gives the metrics, but for decisions, which depend on its rule."""
         provides: set[Need] = {"members"} if len(self.members) else set()
         if self.score is not None:
             provides.add("scores")
@@ -37,7 +45,7 @@ class Recorded:
 
 
 def read_recorded(
-    name: str, model: Model, table: Table, data: Data, labels: Labels | None
+    name: str, model: Model, rule: DecisionRule, table: Table, data: Data, labels: Labels | None
 ) -> Recorded:
     """A row with a decision is known even if its score is blank."""
     place = f"models.{name}"
@@ -50,15 +58,14 @@ def read_recorded(
         column = table.column(model.score, f"{place}.score")
         columns, score = [*columns, column.name], column.numbers()
     under_rule = members if model.decision or score is None else np.append(members, score)
-    if model.threshold is None and not is_probability(under_rule):
+    if rule.default and rule.value is not None and not is_probability(under_rule):
         raise AuditError(
             f"{place}: the scores are not all between 0 and 1, so 0.5 is no cut-off. Add threshold."
         )
     if not model.decision:
         assert score is not None  # The config requires one of the three keys.
-        decision = decide(model.rule, score)
-        return Recorded(columns, ~np.isnan(score), decision, score, members, None)
-    wording = _read_decisions(table, model, place, data.positive, labels)
+        return Recorded(columns, ~np.isnan(score), None, score, members, None)
+    wording = read_decisions(table, model.decision, model, place, data.positive, labels)
     if score is not None and runs_against(score, wording.positive, wording.known):
         raise AuditError(
             f"{place}: scores are lower where {wording.column} is {wording.positive_name!r}, but "
@@ -83,28 +90,34 @@ def runs_against(values: Array, positive: Array, known: Array) -> bool:
     return bool(np.corrcoef(first, second)[0, 1] < -max(0.2, 3 / len(first) ** 0.5))
 
 
-def _read_decisions(
-    table: Table, model: Model, place: str, shared: Sequence[str] | None, labels: Labels | None
+def read_decisions(
+    table: Table,
+    column: str,
+    model: Model,
+    place: str,
+    shared: Sequence[str] | None,
+    labels: Labels | None,
 ) -> Labels:
     """Decisions are spelled like the labels, or as yes and no, unless the model says otherwise."""
-    column, own_place = model.decision or "", f"{place}.positive"
+    own_place, column_place = f"{place}.positive", f"{place}.decision" if model.decision else place
     if model.positive:
-        return read_labels(table, column, f"{place}.decision", model.positive, own_place)
-    keys = set(table.column(column, f"{place}.decision").categories(outcome=True).keys)
+        return read_labels(table, column, column_place, model.positive, own_place)
+    keys = set(table.column(column, column_place).categories(outcome=True).keys)
     alike = labels is None or keys <= labels.meaning.keys()
     if not alike and keys <= TRUTH.keys():
         shared = None
     read = read_labels(
         table,
         column,
-        f"{place}.decision",
+        column_place,
         shared,
         "data.positive" if alike and shared else own_place,
     )
+    rows = slice(len(labels.known) if labels else 0)  # A fitted model's classes come after them.
     if (
         labels
         and not alike
-        and runs_against(read.positive, labels.positive, read.known & labels.known)
+        and runs_against(read.positive[rows], labels.positive, read.known[rows] & labels.known)
     ):
         raise AuditError(
             f"{place}: {read.column!r} is spelled unlike the labels, and {read.positive_name!r} "

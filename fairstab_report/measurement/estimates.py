@@ -32,6 +32,7 @@ class Estimate:
         replicates: the value in each resample of the people.
         member_errors: draws of the error from few members. Their squares sum to its variance.
         bias: how far the value is thought to lie above the truth.
+        influence: of a mean of rows, how much each pair of a person and a group moves it.
     """
 
     value: Array
@@ -45,6 +46,7 @@ class Estimate:
     replicates: Array | None = None
     member_errors: Array | None = None
     bias: Array | float = 0.0
+    influence: Array | None = None
 
     def limits(self, alpha: float = ALPHA) -> Limits:
         """The errors from people and from members are independent, so they add in squares."""
@@ -131,7 +133,26 @@ class Averager:
             bounds=bounds,
             replicates=replicates,
             member_errors=member_errors,
+            influence=influence,
         )
+
+
+def mean_of_two(first: Estimate, second: Estimate, partition: Partition) -> Estimate:
+    """It rests on as many people as the smaller does. Someone may have rows in both."""
+    assert first.influence is not None
+    assert second.influence is not None
+    assert first.replicates is not None
+    return Estimate(
+        value=(first.value + second.value) / 2,
+        splits=(first.splits + second.splits) / 2,
+        people=np.minimum(first.people, second.people),
+        split_people=np.minimum(first.split_people, second.split_people),
+        variance=partition.total(((first.influence + second.influence) / 2) ** 2),
+        size=np.minimum(first.size, second.size),
+        edges=first.edges,
+        bounds=first.bounds,
+        replicates=(first.replicates + second.replicates) / 2,
+    )
 
 
 def bootstrap_estimate(

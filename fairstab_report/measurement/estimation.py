@@ -1,12 +1,18 @@
 """Estimates any metric from one candidate's rows in one test set."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from fairstab_report.catalog.metrics import Metric, Need
+from fairstab_report.catalog.metrics import METRICS, Metric, Need
 from fairstab_report.catalog.rows import Array, Rows
-from fairstab_report.measurement.estimates import Averager, Estimate, bootstrap_estimate
+from fairstab_report.measurement.estimates import (
+    Averager,
+    Estimate,
+    bootstrap_estimate,
+    mean_of_two,
+)
 from fairstab_report.measurement.members import RowValues, row_values
 from fairstab_report.measurement.population import Partition, ScoredPopulation
 from fairstab_report.result.figures import ALL_ROWS, CORRECT, INCORRECT
@@ -24,15 +30,34 @@ class Estimation:
         few_members: bool,
     ) -> None:
         self.population, self.rows, self.has = population, rows, has
-        self._few_members = few_members
+        self.few_members = few_members
         self._scored = np.concatenate([part.scored for part in rows])
         self._complete = self._scored.all() and (population.labelled.all() or "labels" not in has)
         self._averagers: dict[tuple[str, str], Averager] = {}
+        halves = (name for metric in METRICS.values() for name in metric.mean_of or ())
+        self._halves: dict[str, list[tuple[str, Partition, Estimate]]] = {n: [] for n in halves}
 
     def estimates(
         self, metric: Metric, *, by_correctness: bool = False, resample: bool = False
-    ) -> Iterator[tuple[str, Partition, Estimate]]:
+    ) -> Iterable[tuple[str, Partition, Estimate]]:
         """The metric for each subset of rows and each attribute."""
+        if metric.mean_of:
+            halves = (self.estimates(METRICS[name]) for name in metric.mean_of)
+            return [
+                (subset, partition, mean_of_two(first, second, partition))
+                for (subset, partition, first), (_, _, second) in zip(*halves, strict=True)
+            ]
+        if metric.name not in self._halves:
+            return self._estimates(metric, by_correctness, resample)
+        if not self._halves[metric.name]:
+            self._halves[metric.name] += self._estimates(metric, False, True)
+        return self._halves[metric.name]
+
+    def _estimates(
+        self, metric: Metric, by_correctness: bool, resample: bool
+    ) -> Iterator[tuple[str, Partition, Estimate]]:
+        if "costs" in metric.needs:
+            metric = replace(metric, bounds=(0, max(self.rows[0].costs)))
         per_row = self._row_values(metric) if metric.per_row else None
         subsets = [ALL_ROWS]
         if by_correctness and "members" in metric.needs and "labels" in self.has:
@@ -56,7 +81,7 @@ class Estimation:
 
     def _row_values(self, metric: Metric) -> RowValues:
         if self._scored.all() or not metric.reads_scores:
-            return row_values(metric, self.rows, few_members=self._few_members)
+            return row_values(metric, self.rows, few_members=self.few_members)
         # A recorded model may lack some scores. Those rows do not count, so any value will do.
         values = np.zeros(len(self._scored))
         if not self._scored.any():

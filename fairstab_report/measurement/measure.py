@@ -1,18 +1,22 @@
 """Every figure of one candidate on one test set."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
 from fairstab_report.catalog.metrics import METRICS, PARITIES, Metric
 from fairstab_report.catalog.rows import Array
+from fairstab_report.measurement.bands import rates_by_band
 from fairstab_report.measurement.estimates import Estimate
 from fairstab_report.measurement.estimation import Estimation
 from fairstab_report.measurement.figures import Derivation, make_figures
 from fairstab_report.measurement.parity import compared, impact_ratios, own_values
 from fairstab_report.measurement.population import Partition
+from fairstab_report.measurement.shares import ShareSweep
 from fairstab_report.measurement.significance import gap_tests, with_p_values
+from fairstab_report.result.curves import LEAST_PEOPLE, Curves
 from fairstab_report.result.figures import ALL_ROWS, Figure, FigureKey
+from fairstab_report.result.metrics import MetricInfo
 
 
 @np.errstate(divide="ignore", invalid="ignore")
@@ -41,6 +45,19 @@ def measure(
             if metric.gap_test == metric.name:
                 tests |= gap_tests(metric.name, partition, estimate, min_group_size)
     return with_p_values(figures, tests), replicates
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def measure_curves(
+    estimation: Estimation, metrics: Sequence[MetricInfo], min_group_size: int
+) -> Curves | None:
+    """None if the scores cannot be cut in more than one place, or there are too few."""
+    sweep = ShareSweep(estimation, min_group_size)
+    if len(sweep.shares) < 2 or estimation.population.people < max(min_group_size, LEAST_PEOPLE):
+        return None
+    bands, rates = rates_by_band(estimation, min_group_size)
+    lines = list(sweep.lines(metrics))
+    return Curves(shares=sweep.shares.tolist(), lines=lines, bands=bands, rates=rates)
 
 
 def _ratios_of(metric: Metric) -> list[Metric]:

@@ -8,6 +8,7 @@ import numpy as np
 from fairstab_report.catalog.rows import Array
 from fairstab_report.measurement.population import RESAMPLES
 from fairstab_report.result.candidates import CandidateRecord
+from fairstab_report.result.curves import Curves
 from fairstab_report.result.figures import Figure, FigureKey
 
 # An array of draws has a figure's value in the audit, followed by its value in each resample.
@@ -23,6 +24,7 @@ class Measurements:
     decisions: Array = field(default_factory=lambda: np.empty(0, np.uint8))
     one_class: bool = False
     unconverged: bool = False
+    curves: Curves | None = None
 
     @property
     def name(self) -> str:

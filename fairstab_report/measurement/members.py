@@ -54,8 +54,13 @@ def row_values(metric: Metric, rows: Sequence[Rows], *, few_members: bool) -> Ro
         errors[:, at] = (first - second) / 2 * math.sqrt(remaining / halvings)
         mean_of_halves += (first + second) / (2 * halvings)
     if metric.biased:
-        values = values - (mean_of_halves - values) * remaining
+        values = unbiased(values, mean_of_halves, count)
     return RowValues(values, edges, errors)
+
+
+def unbiased(whole: Array, mean_of_halves: Array, count: int) -> Array:
+    """What `count` members' value would be with 200, as `row_values` explains."""
+    return whole - (mean_of_halves - whole) * (1 - count / FULL_MEMBERS)
 
 
 def _per_row(metric: Metric, rows: Rows) -> Array:

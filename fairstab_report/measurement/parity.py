@@ -56,6 +56,13 @@ def under_least_share(partition: Partition) -> Array:
     return np.asarray(partition.sizes < LEAST_SHARE * partition.people)
 
 
+def may_be_highest(partition: Partition, min_group_size: int) -> Array:
+    """Which groups can be the denominator of an impact ratio."""
+    assessed = partition.sizes >= min_group_size
+    large = assessed & ~under_least_share(partition)
+    return large if large.any() else assessed
+
+
 def impact_ratios(
     estimate: Estimate, partition: Partition, min_group_size: int
 ) -> tuple[GroupValues, int]:
@@ -68,9 +75,7 @@ def impact_ratios(
     limits, unless the limit against the true highest misses: no correction is needed. It is at most
     the least of their upper limits, unless any one of them misses: those share the 5% (Bonferroni).
     """
-    assessed = partition.sizes >= min_group_size
-    large = assessed & ~under_least_share(partition)
-    eligible = large if large.any() else assessed
+    eligible = may_be_highest(partition, min_group_size)
     highest = int(np.argmax(np.where(eligible, np.nan_to_num(estimate.value), -1)))
     ratios = compared(own_values(estimate), highest, PARITIES["ratio"])
     rivals = np.flatnonzero(eligible)

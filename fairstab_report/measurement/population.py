@@ -122,6 +122,10 @@ class Partition:
     def total(self, per_pair: Array | None) -> Array:
         return np.bincount(self.pair_group, per_pair, len(self.groups))
 
+    def people_among(self, counted: Array) -> Array:
+        """The people in each group who have one of the `counted` entries."""
+        return self.total(np.bincount(self.pair, counted, len(self.pair_group)) > 0).astype(int)
+
     def people_by_cell(self, counted: Array, splits: int) -> Array:
         """Splits by groups: the people who have one of the `counted` entries there."""
         size = len(self.groups)

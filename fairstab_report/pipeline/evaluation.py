@@ -1,23 +1,28 @@
 """Measures each candidate as its outputs arrive, so that the outputs need not be kept."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from fairstab_report.catalog.metrics import METRICS
+from fairstab_report.catalog.metrics import METRICS, describe_metrics
 from fairstab_report.catalog.rows import Array
 from fairstab_report.config.published import published_parameters
 from fairstab_report.data.splits import Split
 from fairstab_report.measurement.annex import annex_rates
+from fairstab_report.measurement.confusion import count_confusion
 from fairstab_report.measurement.estimation import Estimation
-from fairstab_report.measurement.measure import measure
+from fairstab_report.measurement.measure import measure, measure_curves
 from fairstab_report.measurement.measurements import Measurements
 from fairstab_report.measurement.population import ScoredPopulation
 from fairstab_report.measurement.stopping import has_enough_members
 from fairstab_report.pipeline.setup import Setup
 from fairstab_report.result.candidates import CandidateRecord
+from fairstab_report.result.curves import Curves
 from fairstab_report.result.figures import EVERYONE, SHARED, TEST
 from fairstab_report.selection.criteria import compared_metrics
 from fairstab_report.training.candidates import Candidate
-from fairstab_report.training.outputs import Outputs, recorded_outputs
+from fairstab_report.training.deciding import Decider
+from fairstab_report.training.outputs import Outputs
 
 # Models with different blanks each need their own, so only so many are kept.
 KEPT_POPULATIONS = 12
@@ -28,6 +33,7 @@ class Evaluator:
 
     def __init__(self, setup: Setup) -> None:
         self._setup, self._settings = setup, setup.config.evaluation
+        self._metrics = describe_metrics()
         self._populations: dict[tuple[str, bytes], ScoredPopulation] = {}
         usable = [setup.dataset.usable(model) for model in setup.config.models]
         self._shared = np.all(usable, axis=0)
@@ -36,6 +42,12 @@ class Evaluator:
         # Models that decided different people, as in a trial, can only be compared on their own.
         self._paired = bool(self._shared[tested].any())
         self.compared_on = SHARED if self._paired and not alike else TEST
+        matched = {candidate.rule.model for candidate in setup.candidates}
+        self._decider = Decider(
+            setup.dataset, setup.splits, setup.everyone, self._settings, matched
+        )
+        # Each candidate's cut-off in each split. They are kept for deploying it, and not stored.
+        self.cut_offs: dict[str, Sequence[float]] = {}
 
     def _splits(self, test_set: str) -> list[Split]:
         everyone = self._setup.everyone
@@ -79,12 +91,10 @@ class Evaluator:
         if test_set == SHARED:
             test_set, usable = TEST, self._shared
         splits = self._splits(test_set)
-        if test_set == EVERYONE:
-            outputs = recorded_outputs(candidate, dataset, splits)
         return Estimation(
             self._population(test_set, usable),
             outputs.rows(dataset, splits, test_set, usable),
-            outputs.provides | {"labels"} if dataset.labels else outputs.provides,
+            outputs.provides | self._setup.provides,
             few_members=self._settings.members == "auto" and candidate.trained,
         )
 
@@ -92,6 +102,7 @@ class Evaluator:
         return EVERYONE if self._setup.everyone and model in self._setup.dataset.recorded else TEST
 
     def has_enough_members(self, outputs: Outputs) -> bool:
+        """This goes by the model's own decisions, so that no threshold can ask for more fits."""
         estimation = self._estimation(outputs, TEST)
         return has_enough_members(estimation, self._setup.roles, self._settings.min_group_size)
 
@@ -105,9 +116,12 @@ class Evaluator:
 
     def evaluate(self, outputs: Outputs) -> Measurements:
         setup, record = self._setup, self._record(outputs.candidate)
+        outputs = self._decider.decide(outputs)
+        self.cut_offs[record.name] = outputs.cut_offs
         if outputs.error:
             return Measurements(record.model_copy(update={"error": outputs.error}))
-        resampled = compared_metrics(setup.config, setup.roles) if len(setup.candidates) > 1 else ()
+        compared = compared_metrics(setup.config, setup.dataset.outcome, setup.roles)
+        resampled = compared if len(setup.candidates) > 1 else ()
         figures, replicates, people = {}, {}, {}
         for name in dict.fromkeys([*setup.splits[0].test_sets, record.judged_on, self.compared_on]):
             estimation = self._estimation(outputs, name)
@@ -118,16 +132,19 @@ class Evaluator:
             people[name] = estimation.population.people
         judged = self._estimation(outputs, record.judged_on)
         decisions = [part.decision for part in judged.rows if len(part.decision)]
+        uniform = np.mean([part.all() or not part.any() for part in decisions]) > 0.5
         update = {
-            "constant": bool(np.mean([part.all() or not part.any() for part in decisions]) > 0.5),
+            "rule": outputs.rule,
+            "constant": bool(uniform and "decisions" in outputs.provides),
             "people": people,
             "unknown": {p.attribute: p.unknown for p in judged.population.partitions[1:]},
-            "members": len(outputs.members[0]),
+            "members": len(outputs.predictions[0].members),
             "tuned": [published_parameters(setting) for setting in outputs.tuned],
             "not_computed": {
                 name: why for name, metric in METRICS.items() if (why := metric.lacking(judged.has))
             },
             "figures": figures,
+            "confusion": count_confusion(judged, self._settings.min_group_size),
             # These rates include small groups, so they are stored only for their annex.
             "annex": annex_rates(judged) if "nyc_ll144" in setup.config.profiles else [],
         }
@@ -138,17 +155,26 @@ class Evaluator:
             np.packbits(np.concatenate([part.decision for part in shared])),
             outputs.one_class,
             outputs.unconverged,
+            self._curves(outputs, judged),
         )
 
+    def _curves(self, outputs: Outputs, judged: Estimation) -> Curves | None:
+        """Without a deployed model, any candidate may turn out to be the one under review."""
+        if not outputs.ranks or self._setup.config.incumbent not in (None, outputs.candidate.name):
+            return None
+        metrics = [self._metrics[name] for name in self._setup.roles.by_share]
+        return measure_curves(judged, metrics, self._settings.min_group_size)
+
     def _record(self, candidate: Candidate) -> CandidateRecord:
-        features = self._setup.dataset.features if candidate.trained else None
-        needed = list(features.attributes) if features else []
+        dataset = self._setup.dataset
+        features = dataset.features if candidate.trained else None
+        needed = list((features or dataset.recorded[candidate.model_name]).attributes)
         if candidate.attribute and candidate.intervention.needs_attribute:
             needed.append(candidate.attribute)
         return CandidateRecord(
             name=candidate.name,
             model=candidate.model_name,
-            type=candidate.model.type,
+            type=candidate.type,
             intervention=candidate.intervention_name or candidate.intervention_type,
             intervention_label=candidate.intervention_label,
             level=candidate.level,

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 from fairstab_report.config.schema import Config
 from fairstab_report.errors import listing
 from fairstab_report.measurement.measurements import Measurements
+from fairstab_report.result.candidates import CandidateRecord
 from fairstab_report.result.findings import Finding, FindingKind
+from fairstab_report.result.rules import RuleKind
 
 
 def fit_findings(measured: Sequence[Measurements]) -> Iterator[Finding]:
@@ -19,6 +21,7 @@ def fit_findings(measured: Sequence[Measurements]) -> Iterator[Finding]:
             "and is never recommended."
         )
         yield Finding.warning(FindingKind.CONSTANT, text, names)
+    yield from _share_findings([each.record for each in measured])
     if names := [each.name for each in measured if each.one_class]:
         text = (
             f"Some bootstrap draws for {listing(names)} held one label only. Those members give "
@@ -31,6 +34,22 @@ def fit_findings(measured: Sequence[Measurements]) -> Iterator[Finding]:
             "change their figures."
         )
         yield Finding.note(FindingKind.CONVERGENCE, text, names)
+
+
+def _share_findings(records: Sequence[CandidateRecord]) -> Iterator[Finding]:
+    for record in records:
+        if (rule := record.rule) and rule.missed:
+            aim = f"where {rule.model} calls" if rule.model else "where its threshold asks for"
+            why = (
+                "it cannot be given a cut-off here"
+                if rule.kind in (RuleKind.OWN, RuleKind.RANDOM)
+                else "many have equal scores, and so get equal decisions"
+            )
+            text = (
+                f"{record.name} calls {rule.share:.1%} positive {aim} {rule.wanted:.1%}: {why}. "
+                "Its figures are those of another share, and do not compare like for like."
+            )
+            yield Finding.warning(FindingKind.SHARE, text, [record.name])
 
 
 def protocol_findings(config: Config) -> Iterator[Finding]:

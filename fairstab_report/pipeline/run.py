@@ -1,9 +1,10 @@
 """Runs an audit from its setup to its result."""
 
+import contextlib
 import os
 import platform
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib import metadata
@@ -13,6 +14,7 @@ from typing import TYPE_CHECKING
 from threadpoolctl import threadpool_limits
 
 from fairstab_report.catalog.metrics import describe_metrics
+from fairstab_report.catalog.parts import parts
 from fairstab_report.config.published import published_about
 from fairstab_report.data.description import describe_data
 from fairstab_report.errors import AuditError
@@ -27,11 +29,13 @@ from fairstab_report.result.model import FORMAT_VERSION, Method, Provenance, Rec
 from fairstab_report.result.selection import Tier
 from fairstab_report.selection.criteria import resolve_criteria
 from fairstab_report.selection.select import Selector
+from fairstab_report.training.deciding import in_stages
 from fairstab_report.training.outputs import recorded_outputs
 from fairstab_report.training.running.cache import Cache
 
 if TYPE_CHECKING:
     from fairstab_report.training.running.runner import Tally
+    from fairstab_report.training.trainer import Trainer
 
 LIBRARIES = (
     "fairstab-report",
@@ -58,48 +62,54 @@ class Resources:
 Progress = Callable[["Tally"], None]
 
 
-def run_audit(setup: Setup, resources: Resources, progress: Progress) -> Result:
-    created = _now()
-    evaluator = Evaluator(setup)
-    recorded = [candidate for candidate in setup.candidates if not candidate.trained]
+def run_audit(
+    setup: Setup, resources: Resources, progress: Progress
+) -> tuple[Result, Mapping[str, Sequence[float]]]:
+    """The result, and each candidate's cut-off in each split."""
+    created, evaluator = _now(), Evaluator(setup)
+    done: list[Measurements] = []
     # The workers have the cores, and one thread adds up numbers in the same order on every machine.
-    with threadpool_limits(1):
-        done = [
-            evaluator.evaluate(recorded_outputs(c, setup.dataset, setup.splits)) for c in recorded
-        ]
-        trained, effects, repairs = (
-            _train(setup, resources, evaluator, progress) if setup.trained else ([], [], [])
-        )
+    with threadpool_limits(1), _training(setup, resources, progress) as trainer:
+        effects, repairs = trainer.repair_effects(setup.trained) if trainer else ([], [])
+        for stage in in_stages(setup.candidates):
+            outputs = (recorded_outputs(each, setup.dataset) for each in stage if not each.trained)
+            done += map(evaluator.evaluate, outputs)
+            if trainer and (trained := [each for each in stage if each.trained]):
+                done += map(
+                    evaluator.evaluate, trainer.train(trained, evaluator.has_enough_members)
+                )
     position = {candidate.name: at for at, candidate in enumerate(setup.candidates)}
-    done = sorted(done + trained, key=lambda each: position[each.name])
+    done.sort(key=lambda each: position[each.name])
     findings = [*fit_findings(done), *protocol_findings(setup.config), *setup.findings, *repairs]
-    return _result(setup, evaluator, done, effects, findings, created)
+    return _result(setup, evaluator, done, effects, findings, created), evaluator.cut_offs
 
 
-def _train(
-    setup: Setup, resources: Resources, evaluator: Evaluator, progress: Progress
-) -> tuple[list[Measurements], list[RepairEffect], list[Finding]]:
-    """The trained candidates, measured, and what the repair did."""
-    from fairstab_report.training.interventions.effects import repair_effects
+@contextlib.contextmanager
+def _training(setup: Setup, resources: Resources, progress: Progress) -> Iterator["Trainer | None"]:
+    """With nothing to train there is no trainer, and scikit-learn is not imported."""
+    if not setup.trained:
+        yield None
+        return
     from fairstab_report.training.matrices import Inputs
     from fairstab_report.training.running.pool import Pool
     from fairstab_report.training.running.runner import Runner
     from fairstab_report.training.trainer import Trainer
 
     settings = setup.config.evaluation
-    inputs = Inputs(setup.dataset, settings.min_group_size)
-    repairs = repair_effects(setup.trained, inputs, setup.splits[0])
     cache = Cache(resources.cache_dir) if resources.cache else None
     if cache:
         cache.open()
+    # Someone who hands over an object and asks for one job may be debugging it.
+    here = setup.from_python if resources.jobs == 1 else ()
+    apart = {each for each in setup.trained if each.foreign and each.model_name not in here}
     with Pool(resources.jobs, resources.scheduler) as pool:
-        runner = Runner(inputs, pool, cache, progress)
+        inputs = Inputs(setup.dataset, settings.min_group_size)
+        runner = Runner(inputs, pool, cache, progress, apart)
         trainer = Trainer(setup.dataset, setup.splits, settings, runner)
-        outputs = trainer.train(setup.trained, evaluator.has_enough_members)
-        done = list(map(evaluator.evaluate, outputs))
+        trainer.plan(setup.trained)
+        yield trainer
     if cache and runner.tally.fitted:
         cache.trim()
-    return done, *repairs
 
 
 def _result(
@@ -113,7 +123,7 @@ def _result(
     config, metrics = setup.config, describe_metrics()
     ranked = sorted((each for each in done if not each.record.error), key=lambda each: each.name)
     if not ranked:
-        first = done[0].record
+        first = next((e for e in done if e.name == config.incumbent), done[0]).record
         raise AuditError(
             f"No candidate could be trained. models.{first.model}: {first.error}. Correct its "
             "settings."
@@ -132,6 +142,7 @@ def _result(
         evaluator.compared_on,
         evaluator.shared_population(),
     ).select()
+    subject = selection.incumbent or selection.ranking[0].candidate
     first = records[selection.ranking[0].candidate]
     recommended = Recommended(
         name=first.name, model=first.model, intervention=first.intervention, level=first.level
@@ -153,6 +164,7 @@ def _result(
         metrics=metrics,
         roles=setup.roles,
         candidates=[each.record for each in done],
+        curves=next(each.curves for each in done if each.name == subject),
     )
 
 
@@ -171,6 +183,7 @@ def _method(setup: Setup, evaluator: Evaluator) -> Method:
         min_group_size=settings.min_group_size,
         seed=settings.seed,
         resamples=RESAMPLES,
+        costs=setup.config.costs.model_dump() if setup.config.costs else {},
     )
 
 
@@ -179,8 +192,8 @@ def _provenance(setup: Setup, created: str) -> Provenance:
         "python": platform.python_version(),
         **{name: metadata.version(name) for name in LIBRARIES},
     }
-    for candidate in setup.trained:
-        package = type(candidate.estimator).__module__.partition(".")[0]
+    for part in parts([candidate.estimator for candidate in setup.trained]):
+        package = type(part).__module__.partition(".")[0]
         if package != "sklearn" and (
             version := getattr(sys.modules.get(package), "__version__", None)
         ):

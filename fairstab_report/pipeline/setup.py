@@ -12,12 +12,14 @@ import numpy as np
 from pydantic import JsonValue
 
 from fairstab_report import limits
-from fairstab_report.catalog.metrics import METRICS, describe_metrics
+from fairstab_report.catalog.metrics import METRICS, Need, describe_metrics
+from fairstab_report.config.functions import function_file
 from fairstab_report.config.loading import load_config, read_config
 from fairstab_report.config.published import published_config
 from fairstab_report.config.schema import Config
 from fairstab_report.data.checks import data_findings
 from fairstab_report.data.dataset import Dataset, load_dataset
+from fairstab_report.data.outcome import Basis
 from fairstab_report.data.sources import Given
 from fairstab_report.data.splits import Split, everyone_split, make_splits
 from fairstab_report.errors import AuditError
@@ -25,7 +27,8 @@ from fairstab_report.files import read_bytes
 from fairstab_report.report.page import environment
 from fairstab_report.result.findings import Finding
 from fairstab_report.result.metrics import Roles
-from fairstab_report.training.candidates import Candidate, list_candidates
+from fairstab_report.training.candidates import Candidate, build_estimators, list_candidates
+from fairstab_report.training.outputs import provided
 
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
@@ -45,6 +48,7 @@ class Setup:
     Attributes:
         everyone: the rows that recorded models are judged on, where those are not the test rows.
         inputs: the files that the audit reads or its config names.
+        from_python: the models that were handed over as objects.
     """
 
     config: Config
@@ -57,10 +61,17 @@ class Setup:
     logo: str | None
     templates: Path | None
     inputs: list[Path]
+    from_python: list[str]
 
     @property
     def roles(self) -> Roles:
-        return self.dataset.outcome.roles(self.dataset.labels is not None)
+        return self.dataset.outcome.roles(Basis.of(self.config))
+
+    @property
+    def provides(self) -> set[Need]:
+        """What the data and the config give the metrics of every candidate."""
+        given: dict[Need, object] = {"labels": self.dataset.labels, "costs": self.config.costs}
+        return {need for need, value in given.items() if value}
 
     @property
     def config_sha256(self) -> str:
@@ -78,14 +89,17 @@ def prepare(
     estimators: Mapping[str, "BaseEstimator"] | None = None,
 ) -> Setup:
     folder = given.parent if isinstance(given, Path) else Path()
-    config = load_config(read_config(given) if isinstance(given, Path) else given, estimators)
+    content = read_config(given) if isinstance(given, Path) else given
+    config, objects = load_config(content, estimators, folder)
     logo = _read_logo(folder / config.report.logo) if config.report.logo else None
-    candidates, findings = list_candidates(config, estimators or {})
-    dataset = load_dataset(config, folder, data)
+    built = build_estimators(config, objects)
+    dataset = load_dataset(config, folder, data, objects)
+    splits = make_splits(dataset, config)
+    candidates, findings = list_candidates(config, objects | built, dataset)
     if (
         dataset.features
         and not dataset.features.columns
-        and not all(c.raw for c in candidates if c.trained)
+        and not all(c.raw and c.raw.names for c in candidates if c.trained)
     ):
         raise AuditError(
             "Every remaining column holds ids, names, dates, free text, a copy of a protected "
@@ -93,13 +107,12 @@ def prepare(
             "those to use under data.features."
         )
     _check_objective(config, dataset, candidates)
-    splits = make_splits(dataset, config)
     _check_folds(config, dataset, splits)
     _check_rows(config, dataset, splits)
     templates = folder / config.report.templates if config.report.templates else None
     if templates:
         environment(templates)  # A misnamed or broken template is found now, not after training.
-    published = published_config(config, estimators or {})
+    published = published_config(config, objects)
     return Setup(
         config,
         published,
@@ -111,11 +124,13 @@ def prepare(
         logo,
         templates,
         _input_files(config, folder, [given, data]),
+        list(estimators or ()),
     )
 
 
 def _input_files(config: Config, folder: Path, given: list[object]) -> list[Path]:
     named = [config.data.path, *config.data.test_sets.values(), config.report.logo]
+    named += [function_file(model.function or "") for model in config.models.values()]
     files = [path for path in given if isinstance(path, Path)]
     files += [folder / Path(name).expanduser() for name in named if name]
     if config.report.templates:
@@ -148,8 +163,8 @@ def _check_rows(config: Config, dataset: Dataset, splits: list[Split]) -> None:
 def _check_objective(config: Config, dataset: Dataset, candidates: list[Candidate]) -> None:
     if objective := config.selection.objective:
         metric = METRICS[describe_metrics()[objective].base]
-        has = (c.provides if c.trained else dataset.recorded[c.name].provides for c in candidates)
-        if all(reasons := [metric.lacking({"labels", *provided}) for provided in has]):
+        has = (provided(candidate, dataset) for candidate in candidates)
+        if all(reasons := [metric.lacking({"labels", "costs", *each}) for each in has]):
             raise AuditError(
                 f"selection.objective: no candidate has {objective}, as {reasons[0]}. Choose "
                 "another."

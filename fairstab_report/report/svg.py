@@ -3,6 +3,7 @@
 Templates style them by attribute, which survives any CSS policy.
 """
 
+import math
 from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
@@ -22,6 +23,7 @@ WIDTH, HEIGHT, WIDE, WIDE_HEIGHT = 420, 240, 860, 330
 ROW_HEIGHT, CHARACTER = 22, 6.3
 TOP, RIGHT, BOTTOM = 8, 14, 24
 GAUGE_WIDTH = 130
+CURVE_MARKS = 6
 
 
 @dataclass(frozen=True)
@@ -74,9 +76,16 @@ class Drawing:
         whiskers += "".join(
             f"M{x} {self._y(p.y_span[0])}V{self._y(p.y_span[1])}" for p, x, _ in places if p.y_span
         )
-        line = "" if series.shape == "dots" else "M" + "L".join(f"{x} {y}" for _, x, y in places)
+        line = (
+            ""
+            if series.shape in ("dots", "ringed")
+            else "M" + "L".join(f"{x} {y}" for _, x, y in places)
+        )
+        marked = (
+            places[:: math.ceil(len(places) / CURVE_MARKS)] if series.shape == "curve" else places
+        )
         return Marks(
-            series, whiskers, line, "".join(f"M{x} {y}{symbol_path(series)}" for _, x, y in places)
+            series, whiskers, line, "".join(f"M{x} {y}{symbol_path(series)}" for _, x, y in marked)
         )
 
     def _tags(self) -> list["Tag"]:
@@ -114,7 +123,7 @@ class Tag(NamedTuple):
 def symbol_path(series: Series) -> str:
     return (
         RING
-        if series.shape == "front"
+        if series.shape in ("front", "ringed")
         else SYMBOL_PATHS["square" if series.shape == "bars" else series.symbol]
     )
 

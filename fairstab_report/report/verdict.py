@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from fairstab_report.report.decisions import rule_sentence
 from fairstab_report.report.wording import (
     count,
     interval,
@@ -36,16 +37,19 @@ class Verdict:
     why: str
     certainty: str
     cautions: list[str]
+    rule: str
 
     @property
     def sentences(self) -> list[str]:
-        return [text for text in (self.why, self.certainty, *self.cautions) if text]
+        return [text for text in (self.why, self.rule, self.certainty, *self.cautions) if text]
 
 
 def make_verdict(result: Result) -> Verdict:
     lead = result.selection.ranking[0]
     outcome = f"The favorable outcome is {result.data.favorable}."
     cautions = [*_cautions(result, lead)]
+    named = dict.fromkeys([lead.candidate, result.subject])
+    rule = " ".join(filter(None, (rule_sentence(result, name) for name in named)))
     if result.recommended:
         why = f"{_why_recommended(result, lead)} {outcome}"
         return Verdict(
@@ -54,10 +58,11 @@ def make_verdict(result: Result) -> Verdict:
             why,
             _certainty(result, lead),
             cautions,
+            rule,
         )
     if not result.selection.criteria:
         why = f"No criterion could be computed: the groups have {TOO_FEW}. {outcome}"
-        return Verdict(Status.UNDEFINED, "No candidate qualifies", why, "", cautions)
+        return Verdict(Status.UNDEFINED, "No candidate qualifies", why, "", cautions, rule)
     who = (
         f"The nearest miss is {lead.candidate}, which"
         if len(result.selection.ranking) > 1
@@ -65,7 +70,12 @@ def make_verdict(result: Result) -> Verdict:
     )
     why = f"{who} {shortfall(result, lead)}. {outcome}"
     return Verdict(
-        Status.FAILED, "No candidate qualifies", why, _what_would_admit(result, lead), cautions
+        Status.FAILED,
+        "No candidate qualifies",
+        why,
+        _what_would_admit(result, lead),
+        cautions,
+        rule,
     )
 
 
@@ -248,7 +258,8 @@ def _unchecked_defaults(result: Result, lead: Standing) -> list[str]:
         return []
     checked = {(c.metric, attribute) for c in criteria for attribute in c.attributes}
     roles = result.roles
-    metrics = roles.error_gaps if result.data.target else [roles.impact]
+    has_errors = result.data.target and result.candidate(result.subject).decides
+    metrics = roles.error_gaps if has_errors else [roles.impact]
     return [
         f"{lower_first(result.metrics[metric].label)} by {attribute.name}"
         for metric in (*metrics, roles.stability_parity)

@@ -70,6 +70,14 @@ def metric_yardstick(result: Result, name: str, attributes: Sequence[str] = ()) 
     return Yardstick(result, metric, attributes)
 
 
+def wider_range(yardstick: Yardstick) -> Accepted:
+    """The range of a criterion on its metric that covers its attributes, perhaps among others."""
+    for other in criterion_yardsticks(yardstick.result):
+        if other.metric == yardstick.metric and {*yardstick.attributes} <= {*other.attributes}:
+            return other.accepted
+    return None, None
+
+
 def criterion_yardsticks(result: Result) -> list[Yardstick]:
     criteria = (criterion for criterion in result.selection.criteria if not criterion.behind_best)
     return [Yardstick(result, result.metrics[c.metric], c.attributes, c) for c in criteria]

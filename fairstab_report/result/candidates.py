@@ -7,6 +7,7 @@ from pydantic import JsonValue
 
 from fairstab_report.result.figures import ALL_ROWS, TEST, Figure, FigureKey
 from fairstab_report.result.record import Record
+from fairstab_report.result.rules import DecisionRule, RuleKind
 
 
 class RepairEffect(Record):
@@ -31,11 +32,23 @@ class AnnexRate(Record):
     under_two_percent: bool
 
 
+class Confusion(Record):
+    """A group's rows by label and decision, unweighted. With several splits, their mean."""
+
+    attribute: str
+    group: str
+    true_positive: float
+    false_positive: float
+    false_negative: float
+    true_negative: float
+
+
 class CandidateRecord(Record):
     """What is stored of a candidate.
 
     Attributes:
         leaks: its features that nearly give the label away. With any, it cannot qualify.
+        rule: how it decides. A result of format version 1 does not say.
         judged_on: the test set whose figures decide its criteria and fill its tables.
         people: how many it was measured on, in each test set.
         unknown: how many of those that it is judged on have no group, for each attribute.
@@ -53,6 +66,7 @@ class CandidateRecord(Record):
     error: str | None = None
     constant: bool = False
     leaks: list[str] = []
+    rule: DecisionRule | None = None
     judged_on: str = TEST
     people: dict[str, int] = {}
     unknown: dict[str, int] = {}
@@ -60,7 +74,18 @@ class CandidateRecord(Record):
     tuned: list[dict[str, JsonValue]] = []
     not_computed: dict[str, str] = {}
     figures: dict[str, list[Figure]] = {}
+    confusion: list[Confusion] = []
     annex: list[AnnexRate] = []
+
+    @property
+    def intervention_by(self) -> str:
+        """The intervention and its attribute. Its label may name that already."""
+        by = f" by {self.attribute}"
+        return self.intervention_label.removesuffix(by) + by
+
+    @property
+    def decides(self) -> bool:
+        return self.rule is None or self.rule.kind is not RuleKind.NONE
 
     @property
     def barred(self) -> bool:

@@ -64,7 +64,7 @@ class Roles(Record):
     Attributes:
         headline: the metric that stands for each of C1 to C4 where no criterion names one.
         error_gaps: the parity metrics that tell whether errors fall on one group.
-        rate: what a group receives. Every candidate has it, with or without labels.
+        rate: what a group receives. The model under review has it, with or without labels.
         rate_gaps: compare what groups receive, where there are no labels. The first is tested.
         impact: compares what a group receives with what the best-treated group does.
         spread: how much a person's score moves over retrainings.
@@ -74,6 +74,7 @@ class Roles(Record):
         parity: the parity metrics that tables always show.
         by_group: the metrics that are always shown for each group.
         group_errors: the metrics of accuracy for each group.
+        by_share: the metrics that are followed as the share of positive decisions changes.
     """
 
     headline: dict[Family, str]
@@ -88,6 +89,7 @@ class Roles(Record):
     parity: list[str]
     by_group: list[str]
     group_errors: list[str]
+    by_share: list[str] = []
 
     @property
     def accuracy(self) -> str:

@@ -8,6 +8,7 @@ from pydantic import JsonValue
 
 from fairstab_report.errors import AuditError, suggest
 from fairstab_report.result.candidates import CandidateRecord, RepairEffect
+from fairstab_report.result.curves import Curves
 from fairstab_report.result.data import DataInfo
 from fairstab_report.result.figures import ALL_ROWS, EVERYONE, Figure, FigureKey
 from fairstab_report.result.findings import Finding
@@ -38,6 +39,7 @@ class Method(Record):
     min_group_size: int
     seed: int
     resamples: int
+    costs: dict[str, float] = {}
 
 
 class Provenance(Record):
@@ -66,6 +68,8 @@ class Result(Record):
     metrics: dict[str, MetricInfo]
     roles: Roles
     candidates: list[CandidateRecord]
+    # Those of the candidate under review, if it has scores.
+    curves: Curves | None = None
 
     def candidate(self, name: str) -> CandidateRecord:
         if name not in self._candidates:

@@ -70,7 +70,9 @@ def find_alternatives(
             beyond_noise=bool(own[0] - theirs[0] > paired_margin(own, theirs)),
         )
         for other in as_accurate(baseline, candidates, comparison)
-        if (theirs := disparity(other))[0] < own[0] - 1e-10
+        # Selecting fewer or more moves disparity too, and is no better model.
+        if not (other.record.rule and other.record.rule.missed)
+        and (theirs := disparity(other))[0] < own[0] - 1e-10
     ]
     return Alternatives(
         baseline=baseline.name,

@@ -23,8 +23,9 @@ class Comparison:
     test_set: str
     tie_margin: float
 
-    def accuracy(self, candidate: Measurements) -> Array:
-        figure = candidate.record.figure(FigureKey(self.roles.accuracy, test_set=self.test_set))
+    def accuracy(self, candidate: Measurements, metric: str | None = None) -> Array:
+        key = FigureKey(metric or self.roles.accuracy, test_set=self.test_set)
+        figure = candidate.record.figure(key)
         return candidate.draws(figure, self.test_set)
 
     def merit(

@@ -2,9 +2,12 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
+from fairstab_report.catalog.metrics import COST
 from fairstab_report.config.schema import Config, CriterionSpec
-from fairstab_report.data.outcome import Outcome
+from fairstab_report.config.thresholds import deployed_decides
+from fairstab_report.data.outcome import Basis, Outcome
 from fairstab_report.result.candidates import CandidateRecord
 from fairstab_report.result.figures import OVERALL
 from fairstab_report.result.metrics import Family, MetricInfo, Roles
@@ -13,14 +16,19 @@ from fairstab_report.result.selection import Criterion
 ACCURACY_MARGIN = 0.01
 
 
-def compared_metrics(config: Config, roles: Roles) -> set[str]:
+def compared_metrics(config: Config, outcome: Outcome, roles: Roles) -> set[str]:
     """Every metric that selection or the report may compare candidates on."""
     usual = {*roles.headline.values(), *roles.error_gaps, roles.impact}
+    usual.add(outcome.roles(Basis()).accuracy)  # The default C1, also beside a bare score.
     return usual | {spec.metric for spec in config.criteria} | {objective_of(config, roles)}
 
 
 def objective_of(config: Config, roles: Roles) -> str:
-    return config.selection.objective or (roles.accuracy if config.data.target else roles.impact)
+    if config.selection.objective:
+        return config.selection.objective
+    if config.costs and deployed_decides(config):
+        return COST
+    return roles.accuracy if config.data.target else roles.impact
 
 
 def attributes_for(metric: MetricInfo, group: str | None, config: Config) -> list[str]:
@@ -39,10 +47,10 @@ def resolve_criteria(
     """`trivial_score` is the accuracy of ignoring the features, or None without labels."""
     if config.criteria:
         return _numbered([_criterion(spec, metrics, config) for spec in config.criteria])
-    specs = outcome.default_criteria(trivial_score is not None)
+    specs = outcome.default_criteria(replace(Basis.of(config), labelled=trivial_score is not None))
     defaults = [_criterion(spec, metrics, config) for spec in specs]
     if trivial_score is not None:
-        accuracy = metrics[outcome.roles(True).accuracy]
+        accuracy = metrics[outcome.roles(Basis()).accuracy]
         defaults += _accuracy_defaults(accuracy, trivial_score, rivals=len(candidates) > 1)
     criteria = []
     for default in defaults:

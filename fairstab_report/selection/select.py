@@ -7,7 +7,6 @@ from functools import cached_property
 
 import numpy as np
 
-from fairstab_report.catalog.models import RECORDED
 from fairstab_report.catalog.rows import Array
 from fairstab_report.config.schema import Config
 from fairstab_report.measurement.measurements import DRAWS, Measurements
@@ -86,7 +85,7 @@ class Selector:
         assessor = Assessor(
             candidate, test_set, splits, record.people[test_set], self.candidates, comparison
         )
-        if record.name == self.config.incumbent and record.type == RECORDED:
+        if record.name == self.config.incumbent and not self.config.models[record.model].trained:
             return assessor.assess_deployed(self.criteria, self.metrics)
         return [assessor.assess(each, self.metrics[each.metric]) for each in self.criteria]
 
@@ -166,15 +165,18 @@ class Selector:
         gaps = [
             (self.metrics[c.metric], c.attributes)
             for c in self.criteria
-            if c.family is Family.ERROR_PARITY and self.metrics[c.metric].parity
+            if c.family is Family.ERROR_PARITY
+            and self.metrics[c.metric].parity
+            and not (c.default and self.metrics[c.metric].base in baseline.record.not_computed)
         ] or [(self.metrics[name], self.config.attribute_names) for name in self.roles.error_gaps]
         return find_alternatives(baseline, self.candidates, gaps, self._comparison)
 
     def _multiplicity(self) -> Multiplicity | None:
-        best = most_accurate(self.candidates, self._comparison)
+        deciding = [each for each in self.candidates if each.record.decides]
+        best = most_accurate(deciding, self._comparison)
         if self.shared is None or best is None:
             return None
-        if not (others := as_accurate(best, self.candidates, self._comparison)):
+        if not (others := as_accurate(best, deciding, self._comparison)):
             return None
         least = self.config.evaluation.min_group_size
         return find_multiplicity([best, *others], self.shared, least)

@@ -7,15 +7,16 @@ from typing import TYPE_CHECKING
 
 from fairstab_report import limits
 from fairstab_report.catalog.metrics import Need
-from fairstab_report.catalog.models import (
-    INTERVENTIONS,
-    NO_INTERVENTION,
-    RECORDED,
-    InterventionType,
-)
-from fairstab_report.config.schema import Config, Model
+from fairstab_report.catalog.models import INTERVENTIONS, NO_INTERVENTION, InterventionType
+from fairstab_report.catalog.parts import has_scores, is_frozen
+from fairstab_report.config.models import Model
+from fairstab_report.config.schema import Config, Intervention
+from fairstab_report.config.thresholds import rule_of, threshold_place
+from fairstab_report.data.dataset import Dataset
+from fairstab_report.data.raw import RawColumns
 from fairstab_report.errors import AuditError
 from fairstab_report.result.findings import Finding, FindingKind
+from fairstab_report.result.rules import FIXED, DecisionRule, RuleKind
 
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
@@ -23,12 +24,23 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    """A model with one intervention at one level, or with none. A recorded one has no estimator."""
+    """A model with one intervention at one level, or with none.
+
+    Attributes:
+        estimator: None if it is recorded or fitted.
+        raw: the columns that it gets, if not the encoded matrix.
+        labels: what it learns for the negative and the positive class, if not 0 and 1.
+        foreign: whether it has code from outside the libraries that we know.
+    """
 
     model_name: str
     model: Model
+    type: str
+    rule: DecisionRule
     estimator: "BaseEstimator | None" = None
-    raw: bool = False
+    raw: RawColumns | None = None
+    labels: tuple[object, ...] = ()
+    foreign: bool = False
     intervention_type: str = NO_INTERVENTION
     intervention_name: str | None = None
     level: float = 0.0
@@ -55,7 +67,7 @@ class Candidate:
         return f"{self.model_name} + {self.intervention_label}{level}"
 
     @property
-    def input_kind(self) -> tuple[str, str, float, bool, bool]:
+    def input_kind(self) -> tuple[str, str, float, bool, str]:
         """Candidates of one kind train on the same matrices."""
         transformer = self.intervention.transformer or ""
         return (
@@ -63,36 +75,55 @@ class Candidate:
             self.attribute or "",
             self.level if transformer else 0,
             self.refit_on_test,
-            self.raw,
+            self.raw.kind if self.raw else "",
         )
 
     @property
     def provides(self) -> set[Need]:
         """What a trained candidate gives the metrics."""
-        scores = self.intervention.gives_scores and hasattr(self.estimator, "predict_proba")
-        return {"members", "scores", "probabilities"} if scores else {"members"}
+        if self.ranks and hasattr(self.estimator, "predict_proba"):
+            return {"decisions", "members", "scores", "probabilities"}
+        return {"decisions", "members"}
+
+    @property
+    def ranks(self) -> bool:
+        """Whether a trained candidate's scores put people in order."""
+        return has_scores(self.estimator) and not self.intervention.decides_at_random
+
+
+def build_estimators(config: Config, objects: Mapping[str, object]) -> dict[str, "BaseEstimator"]:
+    """Those of the models that are trained. This needs no data, so it can fail early."""
+    trained = {name: model for name, model in config.models.items() if model.trained}
+    count = len(config.models) + sum(
+        len(i.sweep) * len(i.models or trained) for i in config.interventions
+    )
+    limits.require(count, limits.CANDIDATES, "candidates", "List fewer models or levels.")
+    if not trained:
+        return {}
+    from fairstab_report.training.estimators import build_estimator
+
+    return {name: build_estimator(name, m, objects.get(name)) for name, m in trained.items()}
 
 
 def list_candidates(
-    config: Config, estimators: Mapping[str, "BaseEstimator"]
+    config: Config, objects: Mapping[str, object], dataset: Dataset
 ) -> tuple[list[Candidate], list[Finding]]:
-    """The candidates, and a finding for each model that an intervention had to pass over."""
-    trained = sum(model.type != RECORDED for model in config.models.values())
-    count = len(config.models) + sum(
-        len(i.sweep) * len(i.models or range(trained)) for i in config.interventions
-    )
-    limits.require(count, limits.CANDIDATES, "candidates", "List fewer models or levels.")
+    """The candidates, and a finding for each model that an intervention had to pass over.
+
+    `objects` has the estimator of each model that is trained or fitted.
+    """
     candidates, findings = [], []
     for name, model in config.models.items():
-        plain = _plain(name, model, estimators.get(name))
+        plain = _plain(name, config, objects.get(name), dataset)
         candidates.append(plain)
         for number, spec in enumerate(config.interventions):
-            if model.type == RECORDED or (spec.models and name not in spec.models):
+            if not model.trained or (spec.models and name not in spec.models):
                 continue
             changed = replace(
                 plain,
+                rule=rule_of(config, name, changed=True),
                 intervention_type=spec.type,
-                intervention_name=spec.name,
+                intervention_name=_intervention_name(spec, config),
                 attribute=spec.group,
                 refit_on_test=spec.refit_on_test,
             )
@@ -104,6 +135,7 @@ def list_candidates(
                 text = f"{name} was not tried with {changed.intervention_label}: it {obstacle}."
                 findings.append(Finding.note(FindingKind.SKIPPED, text))
             else:
+                changed = _with_possible_rule(changed, config)
                 candidates += [replace(changed, level=level) for level in spec.sweep]
     for name, repeats in Counter(candidate.name for candidate in candidates).items():
         if repeats > 1:
@@ -114,21 +146,52 @@ def list_candidates(
     return candidates, findings
 
 
-def _plain(name: str, model: Model, given: "BaseEstimator | None") -> Candidate:
-    if model.type == RECORDED:
-        return Candidate(name, model)
-    from fairstab_report.training.estimators import build_estimator, takes_raw_columns
+def _intervention_name(spec: Intervention, config: Config) -> str | None:
+    """Two of one name on different attributes are told apart, so that they are never one sweep."""
+    alike = [i for i in config.interventions if (i.name or i.type) == (spec.name or spec.type)]
+    if all(other.group == spec.group for other in alike):
+        return spec.name
+    return f"{spec.name or INTERVENTIONS[spec.type].label} by {spec.group}"
 
-    estimator = build_estimator(name, model, given)
-    if model.threshold is not None and not hasattr(estimator, "predict_proba"):
+
+def _plain(name: str, config: Config, given: "BaseEstimator | None", dataset: Dataset) -> Candidate:
+    model = config.models[name]
+    shown = given.estimator if given is not None and is_frozen(given) else given
+    kind = type(shown).__name__ if model.function or model.fitted else model.type
+    candidate = Candidate(name, model, kind, rule_of(config, name))
+    if not model.trained:
+        return candidate
+    from fairstab_report.training.feeding import choose_columns
+    from fairstab_report.training.relabelling import labels_to_learn
+    from fairstab_report.training.running.code import is_foreign
+
+    candidate = replace(
+        candidate,
+        estimator=given,
+        raw=choose_columns(name, model, given, dataset),
+        labels=labels_to_learn(given, model, dataset.spelled_labels),
+        foreign=is_foreign(given, model.search),
+    )
+    return _with_possible_rule(candidate, config)
+
+
+def _with_possible_rule(candidate: Candidate, config: Config) -> Candidate:
+    """A rule that it cannot follow is refused. If that was only the default, it keeps its own."""
+    rule, at_random = candidate.rule, candidate.intervention.decides_at_random
+    if "probabilities" in candidate.provides or (candidate.ranks and rule.kind not in FIXED):
+        return candidate
+    if rule.default or rule.kind is RuleKind.OWN:
+        own = RuleKind.RANDOM if at_random else RuleKind.OWN
+        return replace(candidate, rule=rule.model_copy(update={"kind": own}))
+    place, name = threshold_place(config, candidate.model_name), candidate.model_name
+    if at_random:
         raise AuditError(
-            f"models.{name}.threshold: the model gives no probabilities. Remove the key."
+            f"{place}: {candidate.name} makes its own decisions, and cannot follow a threshold. "
+            "Limit the intervention's models to one that has `threshold: own`."
         )
-    return Candidate(
-        name,
-        model,
-        estimator,
-        model.input == "raw" if model.input else takes_raw_columns(estimator),
+    raise AuditError(
+        f"{place}: {name} gives no {'probabilities' if candidate.ranks else 'scores'} to cut. Set "
+        f"models.{name}.threshold to own{', or to a share' if candidate.ranks else ''}."
     )
 
 

@@ -7,32 +7,35 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metaestimators import available_if
 
 from fairstab_report.catalog.rows import Array
-from fairstab_report.catalog.rules import Rule
+from fairstab_report.catalog.rules import cut_offs_for
 from fairstab_report.config.schema import Config
 from fairstab_report.data.attributes import Attribute
 from fairstab_report.data.columns import Reading
 from fairstab_report.data.dataset import Dataset
-from fairstab_report.data.features import Feature, raw_frame
+from fairstab_report.data.features import Feature
 from fairstab_report.data.population import UNKNOWN
+from fairstab_report.data.raw import RawColumns
 from fairstab_report.data.readers import frame_table
-from fairstab_report.data.splits import Split
+from fairstab_report.data.splits import Split, whole_split
 from fairstab_report.data.values import name_key
 from fairstab_report.errors import AuditError
+from fairstab_report.result.rules import FIXED
 from fairstab_report.training import fitting
 from fairstab_report.training.candidates import Candidate
 from fairstab_report.training.fitting import Recipe
 from fairstab_report.training.learners import Matrix, Plain
-from fairstab_report.training.matrices import Inputs, Transformer
+from fairstab_report.training.matrices import Encoder, Inputs, SplitInput, Transformer
 from fairstab_report.training.running.pool import Pool
 from fairstab_report.training.running.runner import Runner
-from fairstab_report.training.tasks import one_thread
+from fairstab_report.training.tasks import fitting_alone
 from fairstab_report.training.tuning import Tuning
 
+# A cut-off is carried over from so many splits, to give this near the share that it gave there.
+MOST_SPLITS, SHARE_ROOM = 6, 0.005
 REFIT = "This pipeline is fitted as it was audited. To fit on other rows, audit them."
 
 
@@ -54,10 +57,10 @@ class Preparation(_Fitted):
     """Types, encodes and repairs raw rows as the audit did."""
 
     features: Sequence[Feature]
-    raw_columns: Sequence[str]
+    raw: RawColumns | None
     missing: Sequence[str]
     readings: Mapping[str, Reading]
-    encoder: ColumnTransformer | None
+    encoder: Encoder | None
     transformer: Transformer | None
     attribute: Attribute | None
 
@@ -68,8 +71,9 @@ class Preparation(_Fitted):
             )
         table = replace(frame_table(X), missing=self.missing, readings=self.readings)
         groups = self.attribute.assign(table) if self.attribute else np.full(len(X), UNKNOWN)
-        if self.encoder is None:
-            return Prepared(raw_frame(table, self.raw_columns), groups)
+        if self.raw:
+            return Prepared(self.raw.frame(table), groups)
+        assert self.encoder
         matrix = self.encoder.transform(
             np.column_stack([f.read(table.column(f.name)) for f in self.features])
         )
@@ -82,83 +86,134 @@ class Preparation(_Fitted):
 class Decision(ClassifierMixin, _Fitted):
     """Decides as the audited predictor did.
 
-    `labels` holds the negative label, then the positive one.
+    Attributes:
+        labels: the negative label, then the positive one.
+        cut_off: a score above it is positive. Without one, the model's own `predict` decides.
+        by_chance: the recipe of an ensemble whose members decide at random.
     """
 
     learners: Sequence[Plain]
-    rule: Rule
     labels: Array
     gives_scores: bool
+    cut_off: float | None = None
+    by_chance: Recipe | None = None
 
     @property
     def classes_(self) -> Array:
         return np.sort(self.labels)
 
     def predict(self, X: Prepared) -> Array:
-        return np.asarray(self.labels[self.rule.decide(_mean_score(self.learners, X)).astype(int)])
+        return np.asarray(self.labels[self._decide(X).astype(int)])
 
     @available_if(lambda self: self.gives_scores)
     def predict_proba(self, X: Prepared) -> Array:
-        score = _mean_score(self.learners, X)
+        score = self.scores(X)
         return np.column_stack([1 - score, score])[:, np.argsort(self.labels)]
 
+    def scores(self, X: Prepared) -> Array:
+        return np.asarray(np.mean([learner.score(*X) for learner in self.learners], axis=0))
 
-def _mean_score(learners: Sequence[Plain], prepared: Prepared) -> Array:
-    return np.asarray(np.mean([learner.score(*prepared) for learner in learners], axis=0))
+    def _decide(self, X: Prepared) -> Array:
+        if self.cut_off is not None:
+            return self.scores(X) > self.cut_off
+        predicted = (learner.predict(*X) for learner in self.learners)
+        scores, decisions = map(np.array, zip(*predicted, strict=True))
+        if self.by_chance:
+            return fitting.pool_by_chance(self.by_chance, decisions, X.matrix)[1]
+        return fitting.pool(scores, decisions)[1]
 
 
-def fit_pipeline(
-    candidate: Candidate,
-    dataset: Dataset,
-    config: Config,
-    split: Split,
-    tuning: Split,
-    members: int,
-) -> Pipeline:
-    """The candidate fitted on the training rows of `split`, after tuning on those of `tuning`."""
-    assert dataset.features
-    settings = config.evaluation
-    tuned = _tune(Tuning(candidate, dataset.outcome, [tuning], settings), dataset)
-    recipe = replace(Recipe.of(candidate, dataset.outcome, split, settings), tuned=tuned)
-    built = Inputs(dataset, settings.min_group_size).get(candidate, split)
+@dataclass(frozen=True)
+class Deployer:
+    """Fits an audited candidate again. `cut_offs` are those that it had in the `splits`, if any."""
+
+    candidate: Candidate
+    dataset: Dataset
+    config: Config
+    splits: Sequence[Split]
+    cut_offs: Sequence[float]
+    members: int
+
+    def audited(self, at: int) -> Pipeline:
+        """The very fit of one split."""
+        built, decision = self._fit(self.splits[at])
+        decision.cut_off = self.cut_offs[at] if self.cut_offs else None
+        return self._pipeline(built, decision)
+
+    def whole(self) -> Pipeline:
+        """The fit on every row outside the holdout."""
+        split = whole_split(self.splits[0])
+        built, decision = self._fit(split)
+        if self.cut_offs and self.candidate.rule.kind in FIXED:
+            decision.cut_off = self.cut_offs[0]
+        elif self.cut_offs:
+            scores = np.full(len(self.dataset.label), np.nan)
+            scores[split.train] = _training_scores(built, decision)
+            decision.cut_off = self._carried_over(scores)
+        return self._pipeline(built, decision)
+
+    def _carried_over(self, scores: Array) -> float:
+        """The audited cut-off, for a new fit that gives these `scores` to the rows that it learnt.
+
+        A share of those rows would not hold on new ones, since a model is bolder on what it has
+        seen. Nor would the audited number, since each fit has a scale of its own. But a split's fit
+        has seen its training rows too. So its cut-off is moved, as little as will do, to where the
+        new fit calls as many of those rows positive as it did.
+        """
+        moved, most = [], MOST_SPLITS if self.config.evaluation.predictor == "single" else 1
+        for split, cut_off in list(zip(self.splits, self.cut_offs, strict=True))[:most]:
+            weight = self.dataset.population.weight[split.train]
+            share = np.average(_training_scores(*self._fit(split)) > cut_off, weights=weight)
+            shares = share + np.array([SHARE_ROOM, -SHARE_ROOM]) * min(1, 10 * share)
+            moved.append(np.clip(cut_off, *cut_offs_for(shares, scores[split.train], weight)))
+        return float(np.median(moved))
+
+    def _fit(self, split: Split) -> tuple[SplitInput, Decision]:
+        candidate, dataset, settings = self.candidate, self.dataset, self.config.evaluation
+        inputs = Inputs(dataset, settings.min_group_size)
+        searched = self.splits[0] if settings.tune == "once" else split
+        tuned = _tune(Tuning(candidate, dataset.outcome, [searched], settings), dataset)
+        recipe = replace(Recipe.of(candidate, dataset.outcome, split, settings), tuned=tuned)
+        built, single = inputs.get(candidate, split), settings.predictor == "single"
+        train = built.matrices.train
+        with fitting_alone(recipe):
+            if single:
+                learners = [fitting.fit_full(recipe, train)]
+            else:
+                start = fitting.find_head_start(recipe, train)
+                learners = [
+                    fitting.fit_member(recipe, train, n, start) for n in range(self.members)
+                ]
+        by_chance = recipe if candidate.intervention.decides_at_random and not single else None
+        gives_scores = "scores" in candidate.provides
+        return built, Decision(learners, dataset.spelled_labels, gives_scores, None, by_chance)
+
+    def _pipeline(self, built: SplitInput, decision: Decision) -> Pipeline:
+        candidate, dataset = self.candidate, self.dataset
+        assert dataset.features
+        needed = candidate.attribute if candidate.intervention.needs_attribute else None
+        columns = [
+            *dataset.features.raw_columns,
+            *(dataset.attributes[needed].columns if needed else ()),
+        ]
+        preparation = Preparation(
+            dataset.features.columns,
+            candidate.raw,
+            self.config.data.missing,
+            {name_key(name): dataset.table.column(name).reading for name in columns},
+            built.encoder,
+            built.transformer,
+            dataset.attributes[needed] if needed else None,
+        )
+        return Pipeline([("prepare", preparation), ("decide", decision)])
+
+
+def _training_scores(built: SplitInput, decision: Decision) -> Array:
     train = built.matrices.train
-    with one_thread(candidate.estimator):
-        if settings.predictor == "single":
-            learners = [fitting.fit_full(recipe, train)]
-        else:
-            start = fitting.find_head_start(recipe, train)
-            learners = [fitting.fit_member(recipe, train, at, start) for at in range(members)]
-        rule = recipe.rule.fit(_mean_score(learners, Prepared(train.matrix, train.groups)))
-    needed = candidate.attribute if candidate.intervention.needs_attribute else None
-    columns = [
-        *dataset.features.raw_columns,
-        *(dataset.attributes[needed].columns if needed else ()),
-    ]
-    preparation = Preparation(
-        dataset.features.columns,
-        dataset.features.raw_columns,
-        config.data.missing,
-        {name_key(name): dataset.table.column(name).reading for name in columns},
-        built.encoder,
-        built.transformer,
-        dataset.attributes[needed] if needed else None,
-    )
-    decision = Decision(learners, rule, _labels(dataset), "scores" in candidate.provides)
-    return Pipeline([("prepare", preparation), ("decide", decision)])
+    return decision.scores(Prepared(train.matrix, train.groups))
 
 
 def _tune(tuning: Tuning, dataset: Dataset) -> Mapping[str, object]:
     runner = Runner(Inputs(dataset, tuning.settings.min_group_size), Pool(jobs=1, scheduler=None))
     ((_, entries),) = runner.run({tuning.candidate: tuning.jobs})
     return tuning.recipes(entries)[0].tuned
-
-
-def _labels(dataset: Dataset) -> Array:
-    """The two labels, with the types that they have in the data."""
-    labels = dataset.labels
-    assert labels
-    if len(labels.negative_names) + len(labels.positive_names) > 2:
-        return np.array([labels.negative_name, labels.positive_name])
-    rows = dataset.main[labels.known[dataset.main]]
-    examples = [rows[np.argmax(labels.positive[rows] == side)] for side in (False, True)]
-    return np.asarray(raw_frame(dataset.table, [labels.column]).iloc[examples, 0].tolist())

@@ -1,52 +1,72 @@
-"""Builds and checks the user's estimators, and seeds copies of them."""
+"""Builds and checks the user's estimators, and tells what each can take."""
 
 import inspect
 import pkgutil
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator
 
-from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_classifier
+from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from fairstab_report.catalog.models import MODEL_TYPES, RECORDED
-from fairstab_report.config.schema import Model
-from fairstab_report.errors import AuditError, describe, listing, suggest
-from fairstab_report.training.libraries import private
+from fairstab_report.catalog.parts import comes_from, is_a, is_frozen, parts
+from fairstab_report.config.models import Model
+from fairstab_report.errors import AuditError, describe, suggest
+from fairstab_report.training.parameters import check_names, set_parameters
+from fairstab_report.training.seeding import unfitted_copy
 
-SEED_PARAMETERS = ("random_state", "random_seed", "seed")
-THREAD_PARAMETERS = ("n_jobs", "nthread", "num_threads", "thread_count")
-# Steps that pick columns by name or turn text into numbers.
-COLUMN_STEPS = ("ColumnTransformer", "Encoder", "Vectorizer", "FunctionTransformer")
+BUILT_IN = {(path.partition(".")[0], path.rpartition(".")[2]) for path in MODEL_TYPES.values()}
+CATBOOST_LOGGING = {"verbose", "silent", "logging_level", "verbose_eval"}
 
 
-def build_estimator(name: str, model: Model, given: BaseEstimator | None = None) -> BaseEstimator:
+def build_estimator(name: str, model: Model, given: object = None) -> BaseEstimator:
     """An unfitted estimator with the model's `params`, its `search` checked as well."""
     place = f"models.{name}"
+    if given is not None and not hasattr(given, "get_params"):
+        raise AuditError(
+            f"{place}: a {type(given).__name__} has no get_params, so it cannot be retrained. "
+            "Give a scikit-learn-compatible classifier, or set fitted to true."
+        )
     try:
         estimator = (
             _import_classifier(model.type, place)(**_required(model))
             if given is None
-            else clone(given)
+            else unfitted_copy(given)
         )
         if not is_classifier(estimator):
             raise AuditError(
                 f"{place}: {type(estimator).__name__} is not a classifier. Give one that is."
             )
-        _check_names(estimator, model.params, f"{place}.params")
-        _check_names(estimator, model.search, f"{place}.search")
-        estimator.set_params(**model.params)
-        for setting in [
-            {},
-            *({key: value} for key, values in model.search.items() for value in values),
-        ]:
-            _check_values(clone(estimator).set_params(**setting))
-    except (TypeError, ValueError, AttributeError) as error:
+        check_names(estimator, model.params, f"{place}.params")
+        check_names(estimator, [*model.params, *model.search], f"{place}.search")
+        set_parameters(estimator, model.params)
+        for variant in variants(estimator, model):
+            _check_values(variant)
+    except (TypeError, ValueError, AttributeError, RuntimeError) as error:
         raise AuditError(
             f"{place}: {describe(error)}. Correct the model's type or parameters."
         ) from error
-    if _is_lightgbm(estimator) and not {"verbose", "verbosity"} & estimator.get_params().keys():
-        estimator.set_params(verbose=-1)
+    for part in parts(estimator):
+        _make_quiet(part)
     return estimator
+
+
+def variants(estimator: BaseEstimator, model: Model) -> Iterator[BaseEstimator]:
+    """A copy of the estimator, and one with each value that its search may try."""
+    yield unfitted_copy(estimator)
+    for key, values in model.search.items():
+        yield from (set_parameters(unfitted_copy(estimator), {key: value}) for value in values)
+
+
+def _make_quiet(part: BaseEstimator) -> None:
+    given = part.get_params(deep=False).keys()
+    if comes_from(part, "lightgbm") and not {"verbose", "verbosity"} & given:
+        part.set_params(verbose=-1)
+    if comes_from(part, "catboost"):
+        # It lists only the parameters that were given, so those that each fit sets are added.
+        part.set_params(allow_writing_files=False, thread_count=1)
+        part.set_params(**{} if {"random_seed", "random_state"} & given else {"random_seed": None})
+        part.set_params(**{} if CATBOOST_LOGGING & given else {"verbose": False})
 
 
 def _required(model: Model) -> dict[str, object]:
@@ -93,38 +113,10 @@ def _import_classifier(kind: str, place: str) -> type[BaseEstimator]:
     return found
 
 
-def _is_lightgbm(estimator: BaseEstimator) -> bool:
-    return any(base.__module__.startswith("lightgbm.") for base in type(estimator).__mro__)
-
-
-def _parameter_names(estimator: BaseEstimator, given: Collection[str]) -> Collection[str]:
-    names = set(estimator.get_params())
-    # LightGBM takes any keyword, and ignores those that it does not know.
-    if _is_lightgbm(estimator) and not names.issuperset(given):
-        import lightgbm
-
-        aliases = private(
-            lightgbm,
-            "basic._ConfigAliases._get_all_param_aliases",
-            "LightGBM",
-            f"check the parameters {listing(sorted(set(given) - names))}",
-        )
-        names.update(*aliases().values())
-    return names
-
-
-def _check_names(estimator: BaseEstimator, given: Collection[str], place: str) -> None:
-    known = _parameter_names(estimator, given)
-    for name in (name for name in given if name not in known):
-        replaced = name == "penalty" and "l1_ratio" in known  # scikit-learn 1.10 removed it.
-        hint = "Use l1_ratio: 0 is l2, 1 is l1." if replaced else suggest(name, known)
-        raise AuditError(f"{place}: {type(estimator).__name__} has no parameter {name!r}. {hint}")
-
-
 def _check_values(estimator: BaseEstimator) -> None:
     """scikit-learn's `fit` checks the parameters' values before it misses its data."""
-    for part in _parts(estimator):
-        if type(part).__module__.startswith("sklearn."):
+    for part in parts(estimator):
+        if type(part).__module__.startswith("sklearn.") and not is_frozen(part):
             try:
                 part.fit()
             except TypeError as error:
@@ -132,61 +124,38 @@ def _check_values(estimator: BaseEstimator) -> None:
                     raise
 
 
-def _parts(estimator: BaseEstimator) -> Iterator[BaseEstimator]:
-    yield estimator
-    yield from (
-        value for value in estimator.get_params().values() if isinstance(value, BaseEstimator)
-    )
-
-
-def takes_raw_columns(estimator: BaseEstimator) -> bool:
-    """Whether it has a step that selects or encodes columns, or a first step of the user's own."""
-    pipelines = [part for part in _parts(estimator) if isinstance(part, Pipeline) and len(part) > 1]
-    return any(type(part).__name__.endswith(COLUMN_STEPS) for part in _parts(estimator)) or any(
-        not type(pipeline[0]).__module__.startswith(("sklearn.", "imblearn.", "builtins"))
-        for pipeline in pipelines
-    )
+def is_built_in(estimator: BaseEstimator) -> bool:
+    kind = type(estimator)
+    return (kind.__module__.partition(".")[0], kind.__name__) in BUILT_IN
 
 
 def takes_sparse(estimator: BaseEstimator) -> bool:
     """The built-in types learn the same from a sparse matrix. XGBoost, for one, does not."""
-    kind = type(estimator)
-    built_in = {(path.partition(".")[0], path.rpartition(".")[2]) for path in MODEL_TYPES.values()}
-    return (
-        (kind.__module__.partition(".")[0], kind.__name__) in built_in
-        and not any(estimator.get_params().get(key) for key in ("zero_as_missing", "linear_tree"))
-        and estimator.get_params().get("solver") not in ("sag", "saga")
+    if not is_built_in(estimator):
+        return False
+    given = estimator.get_params()
+    return not (
+        given.get("zero_as_missing")
+        or given.get("linear_tree")
+        or given.get("solver") in ("sag", "saga")
     )
 
 
 def weight_keyword(estimator: BaseEstimator) -> str | None:
-    """The keyword under which `fit` takes sample weights, if it does."""
+    """The keyword under which `fit` takes sample weights and hands them to what learns, if any."""
     if isinstance(estimator, Pipeline):
         name, last = estimator.steps[-1]
         inner = weight_keyword(last)
         return inner and f"{name}__{inner}"
-    return "sample_weight" if has_fit_parameter(estimator, "sample_weight") else None
-
-
-def prepared(
-    estimator: BaseEstimator, tuned: Mapping[str, object], seed: int, *, keep_own_seed: bool
-) -> BaseEstimator:
-    """A single-threaded copy with the tuned parameters and a seed in every place that takes one."""
-    copy = clone(estimator).set_params(**clone(dict(tuned), safe=False))
-    changes = {}
-    for name, value in copy.get_params().items():
-        last = name.rpartition("__")[2]
-        if last in SEED_PARAMETERS and not (keep_own_seed and value is not None):
-            changes[name] = seed
-        # In scikit-learn None means one thread already; in LightGBM and XGBoost it means all.
-        elif last in THREAD_PARAMETERS and (
-            value is not None or not _owner(copy, name).startswith("sklearn.")
-        ):
-            changes[name] = 1
-    return copy.set_params(**changes)
-
-
-def _owner(estimator: BaseEstimator, parameter: str) -> str:
-    """The module of the step that a nested parameter belongs to."""
-    step = parameter.rpartition("__")[0]
-    return str(type(estimator.get_params()[step] if step else estimator).__module__)
+    if is_a(estimator, "BaseSearchCV"):
+        return weight_keyword(estimator.estimator)
+    # These hand the weights on under their usual name only.
+    if is_a(estimator, "VotingClassifier", "StackingClassifier"):
+        held = [*dict(estimator.estimators).values(), getattr(estimator, "final_estimator", None)]
+    elif is_a(estimator, "CalibratedClassifierCV"):
+        held = [estimator.estimator]
+    else:
+        return "sample_weight" if has_fit_parameter(estimator, "sample_weight") else None
+    learning = [each for each in held if each is not None and not isinstance(each, str)]
+    taken = all(weight_keyword(each) == "sample_weight" for each in learning)
+    return "sample_weight" if taken else None

@@ -10,26 +10,40 @@ from sklearn.base import BaseEstimator
 
 from fairstab_report.catalog.models import PLAIN_LEARNER
 from fairstab_report.catalog.rows import Array
-from fairstab_report.catalog.rules import Rule
+from fairstab_report.catalog.rules import MORE_LIKELY
 from fairstab_report.config.schema import Evaluation
 from fairstab_report.data.outcome import Outcome
+from fairstab_report.data.population import People
 from fairstab_report.data.splits import Split
 from fairstab_report.training import logistic
 from fairstab_report.training.candidates import Candidate
-from fairstab_report.training.estimators import prepared
-from fairstab_report.training.learners import Plain, Sample
+from fairstab_report.training.chance import draw_decisions
+from fairstab_report.training.learners import Matrix, Plain, Sample
+from fairstab_report.training.relabelling import Relabelled
+from fairstab_report.training.running.surroundings import seed_shared_generators
+from fairstab_report.training.seeding import SEEDS, prepared
 
 # The purposes that random numbers are drawn for. Each has a stream of its own.
-MEMBER, FULL_FIT, TUNING = range(3)
+MEMBER, FULL_FIT, TUNING, UNSEEN, ENSEMBLE = range(5)
 NO_HEAD_START = np.empty(0)
+# The first members also score the training rows that they did not draw, up to so many. A best
+# cut-off is found on those scores, so that asking for one takes no further fit.
+SCOUTS, MOST_UNSEEN = 4, 100_000
 
 
 @dataclass(frozen=True)
 class Recipe:
+    """No decision rule is part of it, so that changing one refits nothing.
+
+    `labels`, `foreign` and `ranks` are the candidate's.
+    """
+
     estimator: BaseEstimator
     learner: str
     outcome: Outcome
-    rule: Rule
+    labels: tuple[object, ...]
+    foreign: bool
+    ranks: bool
     entropy: tuple[int, int]
     bootstrap_fraction: float
     tuned: Mapping[str, object] = field(default_factory=dict)
@@ -40,7 +54,9 @@ class Recipe:
             candidate.estimator,
             candidate.intervention.learner,
             outcome,
-            candidate.model.rule,
+            candidate.labels,
+            candidate.foreign,
+            candidate.ranks,
             (settings.seed, split.seed),
             settings.bootstrap_fraction,
         )
@@ -50,9 +66,13 @@ class Recipe:
         return np.random.default_rng(np.random.SeedSequence(self.entropy, spawn_key=purpose))
 
     def unfitted(self, random: np.random.Generator, *, member: bool) -> Plain:
-        seed = int(random.integers(2**31 - 1))
+        seed = int(random.integers(SEEDS))
         estimator = prepared(self.estimator, self.tuned, seed, keep_own_seed=not member)
-        return pkgutil.resolve_name(self.learner)(estimator, self.outcome, self.rule, seed)
+        if self.labels:
+            estimator = Relabelled(estimator, self.labels)
+        if self.foreign:
+            seed_shared_generators(seed)
+        return pkgutil.resolve_name(self.learner)(estimator, self.outcome, seed)
 
     def tuned_estimator(self) -> BaseEstimator:
         return prepared(self.estimator, self.tuned, 0, keep_own_seed=True)
@@ -74,14 +94,54 @@ def find_head_start(recipe: Recipe, train: Sample) -> Array:
     return NO_HEAD_START if start is None else start
 
 
-def fit_member(recipe: Recipe, train: Sample, number: int, head_start: Array) -> Plain:
-    """One member, fitted on people drawn with replacement."""
-    random, people = recipe.random(MEMBER, number), train.people
+def draw_rows(recipe: Recipe, people: People, number: int) -> tuple[Array, np.random.Generator]:
+    """A member's rows, those of people drawn with replacement, and the rest of its stream."""
+    random = recipe.random(MEMBER, number)
     size = max(1, int(recipe.bootstrap_fraction * people.count))
-    drawn = people.rows_of(random.integers(people.count, size=size))
+    return people.rows_of(random.integers(people.count, size=size)), random
+
+
+def scouted_rows(recipe: Recipe, count: int) -> Array:
+    """The training rows that a scout scores, if it has not drawn them."""
+    if count <= MOST_UNSEEN:
+        return np.arange(count)
+    return np.sort(recipe.random(UNSEEN).choice(count, MOST_UNSEEN, replace=False))
+
+
+def score_unseen(recipe: Recipe, train: Sample, number: int, member: Plain) -> Array:
+    """A member's score for each of the `scouted_rows`, or NaN where it learnt from the row."""
+    rows = scouted_rows(recipe, len(train.label))
+    unseen = ~np.isin(rows, draw_rows(recipe, train.people, number)[0], kind="table")
+    scores = np.full(len(rows), np.nan)
+    if unseen.any():
+        part = train.take(rows[unseen])
+        scores[unseen] = member.score(part.matrix, part.groups)
+    return scores
+
+
+def fit_member(recipe: Recipe, train: Sample, number: int, head_start: Array) -> Plain:
+    drawn, random = draw_rows(recipe, train.people, number)
     if head_start.size and np.ptp(train.label[drawn]):
         # Copying an estimator takes as long as this fit does, so it is avoided where it can be.
         estimator = recipe.tuned_estimator() if recipe.tuned else recipe.estimator
         fitted = logistic.fit_from(head_start, estimator, train, drawn)
-        return Plain(fitted, recipe.outcome, recipe.rule, 0)
+        return Plain(fitted, recipe.outcome, 0)
     return recipe.unfitted(random, member=True).fit(train.take(drawn))
+
+
+def pool(scores: Array, decisions: Array) -> tuple[Array, Array]:
+    """An ensemble's scores and own decisions, from its members-by-rows matrices.
+
+    The mean score decides. Where a member's `predict` does not follow its score, the majority does.
+    """
+    score, follow = scores.mean(axis=0), (decisions == (scores > MORE_LIKELY)).all(axis=0)
+    return score, np.where(follow, score, decisions.mean(axis=0)) > MORE_LIKELY
+
+
+def pool_by_chance(recipe: Recipe, decisions: Array, matrix: Matrix) -> tuple[Array, Array]:
+    """The same for members that decide at random.
+
+    Their majority would undo the parity that each has, so their votes are a chance to draw from.
+    """
+    chances, seed = decisions.mean(axis=0), int(recipe.random(ENSEMBLE).integers(SEEDS))
+    return chances, draw_decisions(chances, matrix, seed).astype(bool)

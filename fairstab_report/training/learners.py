@@ -9,11 +9,13 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
+from fairstab_report.catalog.parts import has_scores
 from fairstab_report.catalog.rows import Array
-from fairstab_report.catalog.rules import Rule
+from fairstab_report.catalog.rules import MORE_LIKELY
 from fairstab_report.data.outcome import Outcome
 from fairstab_report.data.population import People
-from fairstab_report.training.estimators import takes_sparse
+from fairstab_report.training.estimators import is_built_in, takes_sparse
+from fairstab_report.training.relabelling import Relabelled
 
 # Encoded features, dense or sparse, or the raw columns.
 Matrix: TypeAlias = Array | sparse.csr_matrix | pd.DataFrame
@@ -51,8 +53,8 @@ class Sample:
 class Plain:
     """Fits the estimator as it is. An intervention overrides `_fit`, and perhaps `_score`."""
 
-    def __init__(self, estimator: BaseEstimator, outcome: Outcome, rule: Rule, seed: int) -> None:
-        self.estimator, self.outcome, self.rule, self.seed = estimator, outcome, rule, seed
+    def __init__(self, estimator: BaseEstimator, outcome: Outcome, seed: int) -> None:
+        self.estimator, self.outcome, self.seed = estimator, outcome, seed
         self.only_label: int | None = None
 
     def fit(self, sample: Sample) -> Self:
@@ -68,6 +70,18 @@ class Plain:
             return np.full(len(groups), float(self.only_label))
         return self._score(matrix, groups)
 
+    def predict(self, matrix: Matrix, groups: Array) -> tuple[Array, Array]:
+        """The scores, and the estimator's own decisions."""
+        score = self.score(matrix, groups)
+        if self.only_label is not None or self._decides_by_score:
+            return score, score > MORE_LIKELY
+        return score, np.ravel(self.estimator.predict(self._input(matrix))).astype(int) == 1
+
+    @property
+    def _decides_by_score(self) -> bool:
+        """Whether it is known that `predict` would only repeat the work."""
+        return is_built_in(self.estimator) or not has_scores(self.estimator)
+
     def _fit(self, sample: Sample) -> None:
         self.estimator.fit(self._input(sample.matrix), sample.label)
 
@@ -76,6 +90,8 @@ class Plain:
 
     def _input(self, matrix: Matrix) -> Matrix:
         """The matrix in a form that the estimator takes, and cannot spoil for other fits."""
-        if not isinstance(matrix, pd.DataFrame) and takes_sparse(self.estimator):
+        given = self.estimator
+        inner = given.estimator if isinstance(given, Relabelled) else given
+        if not isinstance(matrix, pd.DataFrame) and takes_sparse(inner):
             return matrix
         return dense(matrix) if sparse.issparse(matrix) else matrix.copy()

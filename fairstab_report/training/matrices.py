@@ -3,7 +3,6 @@
 import pkgutil
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple, Protocol, Self
 
 import numpy as np
@@ -16,8 +15,9 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from fairstab_report.catalog.rows import Array
 from fairstab_report.data.dataset import Dataset
-from fairstab_report.data.features import MOST_CATEGORIES, Feature, raw_frame
+from fairstab_report.data.features import MOST_CATEGORIES, Feature
 from fairstab_report.data.population import UNKNOWN
+from fairstab_report.data.raw import RawColumns
 from fairstab_report.data.splits import Split
 from fairstab_report.training.candidates import Candidate
 from fairstab_report.training.learners import Matrix, Sample, take
@@ -45,7 +45,7 @@ class Matrices:
 class Encoded(NamedTuple):
     """A split's features before any intervention. Raw columns have no encoder."""
 
-    encoder: ColumnTransformer | None
+    encoder: "Encoder | None"
     train: Matrix
     scored: Matrix
 
@@ -55,12 +55,39 @@ class SplitInput:
     """A split's matrices for one kind of candidate, and the fitted steps that made them."""
 
     matrices: Matrices
-    encoder: ColumnTransformer | None
+    encoder: "Encoder | None"
     transformer: Transformer | None
 
 
-def make_encoder(features: Sequence[Feature]) -> ColumnTransformer:
-    """Numbers come first in its output, in the order of `features`."""
+class Encoder:
+    """Standardises numbers, and puts a category's columns where the one was.
+
+    Attributes:
+        source: for each encoded column, the position of the feature that it comes from.
+    """
+
+    def __init__(self, features: Sequence[Feature]) -> None:
+        self._steps = _encoding_steps(features)
+
+    def fit_transform(self, matrix: Array) -> Matrix:
+        encoded = self._steps.fit_transform(matrix)
+        # Its columns are named like x3 and x4_1.0, after the position that they come from.
+        names = self._steps.get_feature_names_out()
+        source = np.array([name.partition("_")[0][1:] for name in names], int)
+        self._order = np.argsort(source, kind="stable")
+        self.source = source[self._order]
+        return self._in_order(encoded)
+
+    def transform(self, matrix: Array) -> Matrix:
+        return self._in_order(self._steps.transform(matrix))
+
+    def _in_order(self, encoded: Matrix) -> Matrix:
+        if sparse.issparse(encoded):
+            return sparse.csr_matrix(encoded)[:, self._order].sorted_indices()
+        return np.ascontiguousarray(np.take(encoded, self._order, axis=1))
+
+
+def _encoding_steps(features: Sequence[Feature]) -> ColumnTransformer:
     numbers = [at for at, feature in enumerate(features) if feature.keys is None]
     whole = [
         at for at, feature in enumerate(features) if feature.keys is not None and not feature.capped
@@ -75,7 +102,7 @@ def make_encoder(features: Sequence[Feature]) -> ColumnTransformer:
         ("whole", OneHotEncoder(handle_unknown="ignore"), whole),
         ("capped", commonest, capped),
     ]
-    return ColumnTransformer(steps, sparse_threshold=SPARSE_BELOW)
+    return ColumnTransformer(steps, sparse_threshold=SPARSE_BELOW, verbose_feature_names_out=False)
 
 
 class Inputs:
@@ -85,6 +112,7 @@ class Inputs:
         assert dataset.features
         self.dataset, self.features, self.min_group_size = dataset, dataset.features, min_group_size
         self._encoded: dict[int, Encoded] = {}
+        self._raw: dict[str, pd.DataFrame] = {}
         self._built: dict[tuple[object, int], SplitInput] = {}
 
     def get(self, candidate: Candidate, split: Split) -> SplitInput:
@@ -97,24 +125,25 @@ class Inputs:
         wanted = {candidate.input_kind for candidate in candidates}
         self._built = {key: built for key, built in self._built.items() if key[0] in wanted}
 
-    @cached_property
-    def raw(self) -> pd.DataFrame:
-        return raw_frame(self.dataset.table, self.features.raw_columns)
+    def raw(self, columns: RawColumns) -> pd.DataFrame:
+        if columns.kind not in self._raw:
+            self._raw[columns.kind] = columns.frame(self.dataset.table)
+        return self._raw[columns.kind]
 
     def encoded(self, split: Split) -> Encoded:
         if split.seed not in self._encoded:
-            encoder, matrix = make_encoder(self.features.columns), self.features.matrix
+            encoder, matrix = Encoder(self.features.columns), self.features.matrix
             train = encoder.fit_transform(matrix[split.train])
             scored = encoder.transform(matrix[split.scored]) if len(split.scored) else train[:0]
-            self._encoded[split.seed] = Encoded(encoder, _by_row(train), _by_row(scored))
+            self._encoded[split.seed] = Encoded(encoder, train, scored)
         return self._encoded[split.seed]
 
     def _build(self, candidate: Candidate, split: Split) -> SplitInput:
-        encoder, train, scored = (
-            Encoded(None, take(self.raw, split.train), take(self.raw, split.scored))
-            if candidate.raw
-            else self.encoded(split)
-        )
+        if candidate.raw:
+            frame = self.raw(candidate.raw)
+            encoder, train, scored = None, take(frame, split.train), take(frame, split.scored)
+        else:
+            encoder, train, scored = self.encoded(split)
         groups = self._groups(candidate.attribute, split)
         transformer = None
         if candidate.intervention.transformer:
@@ -144,10 +173,6 @@ class Inputs:
         grouping = population.groupings[attribute]
         small = population.head_counts(grouping, split.train) < self.min_group_size
         return np.where(np.isin(grouping.codes, np.flatnonzero(small)), UNKNOWN, grouping.codes)
-
-
-def _by_row(matrix: Matrix) -> Matrix:
-    return np.ascontiguousarray(matrix) if isinstance(matrix, np.ndarray) else matrix
 
 
 def _stack(parts: list[Matrix]) -> Matrix:

@@ -2,68 +2,88 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+
+import numpy as np
 
 from fairstab_report.catalog.metrics import Need
 from fairstab_report.catalog.rows import Array, Rows
-from fairstab_report.catalog.rules import decide, decide_each
 from fairstab_report.data.dataset import Dataset
 from fairstab_report.data.splits import Split
+from fairstab_report.result.rules import DecisionRule, RuleKind
 from fairstab_report.training.candidates import Candidate
 
 
 @dataclass(frozen=True)
-class Outputs:
-    """Each list has one array per split, over that split's `scored` rows.
+class Predictions:
+    """Scores and decisions for some rows: the candidate's, and as matrices, its members'."""
 
-    Without `recorded_decision`, the model's rule decides from the scores.
+    score: Array
+    decision: Array
+    members: Array
+    member_decisions: Array
+    # What the first members make of training rows that they did not draw.
+    unseen: Array = field(default_factory=lambda: np.empty(0))
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """A trained candidate has `predictions` for each split's `scored` rows; any other, one for all.
+
+    Attributes:
+        rule: None while the decisions are still the model's own.
+        cut_offs: the one that the rule came to in each split, if it has any.
     """
 
     candidate: Candidate
     provides: set[Need] = field(default_factory=set)
-    score: Sequence[Array] = ()
-    members: Sequence[Array] = ()
-    recorded_decision: Sequence[Array] = ()
+    predictions: Sequence[Predictions] = ()
+    rule: DecisionRule | None = None
+    cut_offs: Sequence[float] = ()
     tuned: Sequence[Mapping[str, object]] = ()
     one_class: bool = False
     unconverged: bool = False
     error: str | None = None
 
-    @cached_property
-    def _decisions(self) -> list[tuple[Array, Array]]:
-        """For each split, the candidate's decisions and its members'."""
-        rule = self.candidate.model.rule
-        own = self.recorded_decision or [decide(rule, score) for score in self.score]
-        return list(zip(own, (decide_each(rule, each) for each in self.members), strict=True))
+    @property
+    def ranks(self) -> bool:
+        """Whether its scores put people in order."""
+        return self.candidate.ranks or "scores" in self.provides
 
     def rows(
         self, dataset: Dataset, splits: Sequence[Split], test_set: str, usable: Array
     ) -> list[Rows]:
         """For each split, the test set's rows that are `usable`."""
-        parts = []
+        parts, trained = [], self.candidate.trained
         for at, split in enumerate(splits):
-            place, rows = split.place_of(test_set), split.test_sets[test_set]
-            decision, member_decisions = self._decisions[at]
+            rows, found = split.test_sets[test_set], self.predictions[at if trained else 0]
+            place = split.place_of(test_set) if trained else rows
             part = Rows(
                 label=dataset.label[rows],
-                decision=decision[place],
-                score=self.score[at][place],
-                members=self.members[at][:, place],
-                member_decisions=member_decisions[:, place],
+                decision=found.decision[place],
+                score=found.score[place],
+                members=found.members[:, place],
+                member_decisions=found.member_decisions[:, place],
                 weight=dataset.population.weight[rows],
                 favorable=dataset.favorable,
+                costs=dataset.costs,
             )
             parts.append(part if usable[rows].all() else part.take(usable[rows]))
         return parts
 
 
-def recorded_outputs(candidate: Candidate, dataset: Dataset, splits: Sequence[Split]) -> Outputs:
+def recorded_outputs(candidate: Candidate, dataset: Dataset) -> Outputs:
+    """Where it has no decisions of its own, they are all negative until its rule is applied."""
     recorded = dataset.recorded[candidate.model_name]
-    score = recorded.decision.astype(float) if recorded.score is None else recorded.score
-    return Outputs(
-        candidate,
-        recorded.provides,
-        score=[score[split.scored] for split in splits],
-        members=[recorded.members[:, split.scored] for split in splits],
-        recorded_decision=[recorded.decision[split.scored] for split in splits],
-    )
+    decision = np.zeros_like(recorded.known) if recorded.decision is None else recorded.decision
+    score = decision.astype(float) if recorded.score is None else recorded.score
+    members = recorded.members
+    predictions = Predictions(score, decision, members, np.zeros(members.shape, bool))
+    return Outputs(candidate, provided(candidate, dataset), [predictions])
+
+
+def provided(candidate: Candidate, dataset: Dataset) -> set[Need]:
+    """What a candidate gives the metrics."""
+    if candidate.trained:
+        return candidate.provides
+    recorded = dataset.recorded[candidate.model_name].provides
+    return recorded if candidate.rule.kind is RuleKind.NONE else recorded | {"decisions"}

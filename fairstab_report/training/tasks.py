@@ -1,26 +1,24 @@
 """The work that a worker does. Each task is a pure function of its arguments."""
 
 import contextlib
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
-from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import StratifiedKFold
-from threadpoolctl import ThreadpoolController
 
+from fairstab_report.catalog.parts import parts
 from fairstab_report.catalog.rows import Array
-from fairstab_report.catalog.rules import decide
+from fairstab_report.catalog.rules import MORE_LIKELY
 from fairstab_report.data.splits import Split
 from fairstab_report.errors import describe
 from fairstab_report.training import fitting
 from fairstab_report.training.fitting import Recipe
 from fairstab_report.training.learners import Plain
 from fairstab_report.training.matrices import Matrices
-from fairstab_report.training.running.cache import Entry
+from fairstab_report.training.running.cache import NOTHING, Entry
+from fairstab_report.training.running.surroundings import one_thread, shared_generators
 
 
 @dataclass(frozen=True)
@@ -53,7 +51,7 @@ def tuning_job(split: Split, recipe: Recipe, folds: int) -> Job:
 
 
 def _score_full(recipe: Recipe, matrices: Matrices) -> Entry:
-    return _scores([fitting.fit_full(recipe, matrices.train)], matrices)
+    return _entry([_predict(fitting.fit_full(recipe, matrices.train), matrices)])
 
 
 def _head_start(recipe: Recipe, matrices: Matrices) -> Entry:
@@ -63,18 +61,26 @@ def _head_start(recipe: Recipe, matrices: Matrices) -> Entry:
 def _score_members(
     recipe: Recipe, matrices: Matrices, numbers: range, start: Array = fitting.NO_HEAD_START
 ) -> Entry:
-    members = (fitting.fit_member(recipe, matrices.train, number, start) for number in numbers)
-    return _scores(members, matrices)
+    predicted, unseen = [], []
+    for number in numbers:
+        member = fitting.fit_member(recipe, matrices.train, number, start)
+        predicted.append(_predict(member, matrices))
+        if number < fitting.SCOUTS and recipe.ranks:
+            unseen.append(fitting.score_unseen(recipe, matrices.train, number, member))
+    return _entry(predicted)._replace(unseen=np.array(unseen) if unseen else NOTHING)
 
 
-def _scores(learners: Iterable[Plain], matrices: Matrices) -> Entry:
-    scores, one_class = [], False
-    for learner in learners:
-        scores.append(learner.score(matrices.scored, matrices.scored_groups))
-        one_class = one_class or learner.only_label is not None
-    if not (abs(np.array(scores) - 0.5) <= 0.5 + 1e-6).all():
+def _predict(learner: Plain, matrices: Matrices) -> tuple[Array, Array, bool]:
+    """Its scores, its decisions, and whether it saw one label only."""
+    return *learner.predict(matrices.scored, matrices.scored_groups), learner.only_label is not None
+
+
+def _entry(predicted: list[tuple[Array, Array, bool]]) -> Entry:
+    scores, decisions, one_class = map(np.array, zip(*predicted, strict=True))
+    if not (abs(scores - 0.5) <= 0.5 + 1e-6).all():
         raise ValueError("the model gave a score that is missing, or outside 0 to 1")
-    return Entry(np.clip(scores, 0, 1), one_class=one_class)
+    overruled = np.flatnonzero(decisions != (scores > MORE_LIKELY))
+    return Entry(np.clip(scores, 0, 1), overruled, one_class=bool(one_class.any()))
 
 
 def _cross_validate(recipe: Recipe, matrices: Matrices, folds: int) -> Entry:
@@ -86,26 +92,20 @@ def _cross_validate(recipe: Recipe, matrices: Matrices, folds: int) -> Entry:
     for people in splitter.split(strata, strata):
         inner, held = (train.take(train.people.rows_of(part)) for part in people)
         learner = recipe.unfitted(random, member=False).fit(inner)
-        decisions = decide(recipe.rule, learner.score(held.matrix, held.groups))
+        _, decisions = learner.predict(held.matrix, held.groups)
         scores.append(recipe.outcome.tuning_score(held.label, decisions))
     return Entry(np.array(scores))
 
 
-@cache
-def _thread_pools(library: str) -> ThreadpoolController:
-    """Finding the pools is slow, so it is done once for each library that may have loaded one."""
-    return ThreadpoolController()
-
-
 @contextlib.contextmanager
-def one_thread(estimator: BaseEstimator) -> Iterator[list[warnings.WarningMessage]]:
-    """Fit on one thread, so that sums always run in one order, and collect warnings."""
+def fitting_alone(recipe: Recipe) -> Iterator[list[type[Warning]]]:
+    """The surroundings in which a fit is the same every time. It gives the fit's warnings."""
     with (
-        _thread_pools(type(estimator).__module__).limit(limits=1),
-        warnings.catch_warnings(record=True) as caught,
+        shared_generators() if recipe.foreign else contextlib.nullcontext(),
+        one_thread(
+            repr(sorted({type(part).__module__ for part in parts(recipe.estimator)}))
+        ) as caught,
     ):
-        warnings.simplefilter("ignore")
-        warnings.simplefilter("always", ConvergenceWarning)
         yield caught
 
 
@@ -120,10 +120,10 @@ class Task:
 
     def __call__(self) -> Entry:
         try:
-            with one_thread(self.recipe.estimator) as caught:
+            with fitting_alone(self.recipe) as caught:
                 entry = self.function(self.recipe, self.matrices, *self.arguments)
-        except Exception as error:  # Whatever the estimator raises fails this candidate only.
+        except (Exception, SystemExit) as error:  # Whatever it raises fails this candidate only.
             return Entry.failure(describe(error))
         return entry._replace(
-            unconverged=any(issubclass(w.category, ConvergenceWarning) for w in caught)
+            unconverged=any(issubclass(kind, ConvergenceWarning) for kind in caught)
         )

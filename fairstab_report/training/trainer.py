@@ -9,9 +9,13 @@ from fairstab_report.catalog.rows import Array
 from fairstab_report.config.schema import Evaluation
 from fairstab_report.data.dataset import Dataset
 from fairstab_report.data.splits import Split
+from fairstab_report.result.candidates import RepairEffect
+from fairstab_report.result.findings import Finding
 from fairstab_report.training.candidates import Candidate
-from fairstab_report.training.fitting import Recipe
-from fairstab_report.training.outputs import Outputs
+from fairstab_report.training.fitting import SCOUTS, Recipe, pool, pool_by_chance
+from fairstab_report.training.interventions.effects import repair_effects
+from fairstab_report.training.matrices import Inputs
+from fairstab_report.training.outputs import Outputs, Predictions
 from fairstab_report.training.running.cache import Entry
 from fairstab_report.training.running.runner import Runner
 from fairstab_report.training.tasks import Job, full_fit_job, member_jobs
@@ -19,7 +23,7 @@ from fairstab_report.training.tuning import Tuning
 
 # `auto` looks at these member counts, and no others.
 BATCHES = (24, 32, 48, 64, 96, 136, 200)
-MEMBERS_PER_JOB = 4
+MEMBERS_PER_JOB = SCOUTS  # So each split's first job has all its scouts.
 # Candidates train together while their scores and matrices fit in this much memory.
 WINDOW_BYTES = 128 * 1024**2
 
@@ -47,13 +51,17 @@ class _Fits:
     splits: Sequence[Split]
     recipes: list[Recipe]
     with_full_fit: bool
-    full: list[Array] = field(default_factory=list)
+    inputs: Inputs
+    full: list[Entry] = field(default_factory=list)
     members: list[Array] = field(init=False)
+    decisions: list[Array] = field(init=False)
+    unseen: list[Array] = field(default_factory=list)
     one_class: bool = False
     unconverged: bool = False
 
     def __post_init__(self) -> None:
         self.members = [np.empty((0, len(split.scored))) for split in self.splits]
+        self.decisions = [members.astype(bool) for members in self.members]
 
     @property
     def _lacks_full_fit(self) -> bool:
@@ -72,17 +80,30 @@ class _Fits:
         self.one_class |= any(entry.one_class for entry in entries)
         self.unconverged |= any(entry.unconverged for entry in entries)
         if self._lacks_full_fit:
-            self.full = [entries.pop(0).values[0] for _ in self.splits]
+            self.full = [entries.pop(0) for _ in self.splits]
         chunks = len(entries) // len(self.splits)
-        for at, known in enumerate(self.members):
-            self.members[at] = np.vstack([known, *(entries.pop(0).values for _ in range(chunks))])
+        self.unseen = self.unseen or [entry.unseen for entry in entries[::chunks]]
+        for at in range(len(self.splits)):
+            batch = [entries.pop(0) for _ in range(chunks)]
+            self.members[at] = np.vstack([self.members[at], *(each.values for each in batch)])
+            self.decisions[at] = np.vstack([self.decisions[at], *(e.decisions for e in batch)])
+
+    def _predictions(self, at: int) -> Predictions:
+        members = self.members[at], self.decisions[at]
+        if self.with_full_fit:
+            own = self.full[at].values[0], self.full[at].decisions[0]
+        elif self.candidate.intervention.decides_at_random:
+            scored = self.inputs.get(self.candidate, self.splits[at]).matrices.scored
+            own = pool_by_chance(self.recipes[at], members[1], scored)
+        else:
+            own = pool(*members)
+        return Predictions(*own, *members, self.unseen[at])
 
     def outputs(self) -> Outputs:
         return Outputs(
             self.candidate,
             self.candidate.provides,
-            score=self.full or [members.mean(axis=0) for members in self.members],
-            members=self.members,
+            [self._predictions(at) for at in range(len(self.splits))],
             tuned=[recipe.tuned for recipe in self.recipes if recipe.tuned],
             one_class=self.one_class,
             unconverged=self.unconverged,
@@ -96,18 +117,25 @@ class Trainer:
     settings: Evaluation
     runner: Runner
 
+    def plan(self, candidates: Sequence[Candidate]) -> None:
+        self.runner.tally.planned = sum(least_fits(self._tuning(each)) for each in candidates)
+
+    def repair_effects(
+        self, candidates: Sequence[Candidate]
+    ) -> tuple[list[RepairEffect], list[Finding]]:
+        return repair_effects(candidates, self.runner.inputs, self.splits[0])
+
+    def _tuning(self, candidate: Candidate) -> Tuning:
+        return Tuning(candidate, self.dataset.outcome, self.splits, self.settings)
+
     def train(
         self, candidates: Sequence[Candidate], enough: Callable[[Outputs], bool]
     ) -> Iterator[Outputs]:
         """Each candidate's outputs, as soon as it has them all or has failed."""
-        tunings = {
-            c: Tuning(c, self.dataset.outcome, self.splits, self.settings) for c in candidates
-        }
-        self.runner.tally.planned = sum(map(least_fits, tunings.values()))
         counts = member_counts(self.settings)
         for window in self._windows(candidates):
             self.runner.inputs.keep_only(window)
-            training, failed = self._tune([tunings[candidate] for candidate in window])
+            training, failed = self._tune([self._tuning(candidate) for candidate in window])
             yield from failed
             for count in counts:
                 for outputs in self._fit_batch(training, count):
@@ -128,7 +156,9 @@ class Trainer:
                 failed.append(Outputs(candidate, error=error))
             else:
                 single = self.settings.predictor == "single"
-                ready[candidate] = _Fits(candidate, self.splits, tuning.recipes(entries), single)
+                ready[candidate] = _Fits(
+                    candidate, self.splits, tuning.recipes(entries), single, self.runner.inputs
+                )
         return ready, failed
 
     def _fit_batch(self, training: dict[Candidate, _Fits], count: int) -> Iterator[Outputs]:

@@ -9,7 +9,8 @@ import numpy as np
 from sklearn.model_selection import ParameterGrid
 
 from fairstab_report.catalog.models import PLAIN_LEARNER
-from fairstab_report.config.schema import Evaluation, Model
+from fairstab_report.config.models import Model
+from fairstab_report.config.schema import Evaluation
 from fairstab_report.data.outcome import Outcome
 from fairstab_report.data.splits import Split
 from fairstab_report.training.candidates import Candidate

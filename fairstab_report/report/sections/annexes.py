@@ -155,7 +155,8 @@ def _rate_table(result: Result, name: str, rates: list[AnnexRate]) -> PageTable:
             "A category under 2% does not set the highest rate, since its own rate rests on few "
             "people."
         )
-    favored = "Selected" if rates[0].metric == result.roles.rate else "Above the median"
+    selected = result.candidate(result.subject).decides and rates[0].metric == result.roles.rate
+    favored = "Selected" if selected else "Above the median"
     columns = headings("Category", "People", favored, label, "Impact ratio")
     table = PageTable(f"{label}s by {rates[0].attribute}", columns, rows, notes=notes)
     # With weights, several splits or several rows to a person, a rate is no count of people.
@@ -202,14 +203,16 @@ def _four_fifths(result: Result, name: str) -> Annex:
     columns = headings(
         "Group",
         "People",
-        "Selection rate",
-        "Impact ratio",
+        result.metrics[roles.rate].label,
+        result.metrics[roles.impact].label,
         "Against 0.8",
         "Significant gap to the reference",
     )
     items = _items(
         _item(
-            "Each group's selection rate against the highest, §\u00a01607.4(D)", "The table below"
+            "Each group's selection rate against the highest, §\u00a01607.4(D)",
+            "The table below" if result.candidate(name).decides else "",
+            "The score selects nobody, so the table below has scoring rates. Give it a threshold.",
         ),
         _item(
             "Whether a gap is significant, or rests on small numbers, §\u00a01607.4(D)",

@@ -63,4 +63,4 @@ def _about(candidate: CandidateRecord) -> str:
     if not candidate.level:
         return kind
     level = f", at level {candidate.level:g} on a scale of 0 to 1" if candidate.has_levels else ""
-    return f"{kind} Intervention: {candidate.intervention_label} by {candidate.attribute}{level}."
+    return f"{kind} Intervention: {candidate.intervention_by}{level}."

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 from pydantic import JsonValue
 
+from fairstab_report.report.decisions import rule_words
 from fairstab_report.report.tables import PageTable, text_table
-from fairstab_report.report.wording import join
+from fairstab_report.report.wording import join, percent
+from fairstab_report.result.candidates import CandidateRecord
 from fairstab_report.result.figures import TEST
 from fairstab_report.result.model import Result
 
@@ -32,13 +34,26 @@ def build(result: Result) -> MethodSection:
         if m.base == result.roles.rate and m.name != m.base
     ]
     fits = [
-        [c.name, c.type, str(c.members), _tuned(c.tuned)] for c in result.candidates if c.members
+        [c.name, c.type, _rule(result, c), str(c.members or ""), _tuned(c.tuned)]
+        for c in result.candidates
+        if c.members or c.rule
     ]
-    columns = ["Candidate", "Type", "Members", "Chosen by tuning"]
+    columns = ["Candidate", "Type", "Decision", "Members", "Chosen by tuning"]
+    table = text_table("The candidates", columns, fits)
+    for at, heading in enumerate(columns):
+        if at and not any(row[at] for row in fits):
+            table = table.without(heading)
     return MethodSection(
         text_table("Metrics", ["Metric", "Meaning", "Better"], glossary),
-        text_table("The candidates", columns, fits) if fits else None,
+        table if fits else None,
     )
+
+
+def _rule(result: Result, candidate: CandidateRecord) -> str:
+    if (rule := candidate.rule) is None:
+        return ""
+    share = "" if rule.share is None else f": {percent(rule.share, 1)} positive"
+    return f"It {rule_words(result, rule)}{share}"
 
 
 def _tuned(settings: list[dict[str, JsonValue]]) -> str:

@@ -243,14 +243,30 @@ def _alternatives(result: Result) -> Passage | None:
             Cell(each.candidate, needs_note(result, each.candidate)),
             headings(
                 number(each.accuracy_gain),
+                _share(result, each.candidate),
                 number(each.disparity),
                 "yes" if each.beyond_noise else "no",
             ),
         )
         for each in found.candidates
     ]
-    columns = headings("Candidate", "Change in accuracy", "Disparity", "Lower beyond noise")
-    return Passage(text, PageTable("Alternatives", columns, rows) if rows else None)
+    change = f"Change in {lower_first(result.metrics[result.roles.accuracy].label)}"
+    columns = headings("Candidate", change, "Called positive", "Disparity", "Lower beyond noise")
+    table = PageTable("Alternatives", columns, rows)
+    if share := _share(result, found.baseline):
+        text += f" {found.baseline} calls {share} positive, and disparity moves with that share."
+    else:
+        table = table.without("Called positive")
+    if missed := [
+        c.name for c in result.candidates if c.rule and c.rule.missed and c.name != found.baseline
+    ]:
+        text += f" Not counted, for missing the share that was asked for: {join(missed)}."
+    return Passage(text, table if rows else None)
+
+
+def _share(result: Result, name: str) -> str:
+    rule = result.candidate(name).rule
+    return percent(rule.share, 1) if rule and rule.share is not None else ""
 
 
 def _multiplicity(result: Result) -> Passage | None:

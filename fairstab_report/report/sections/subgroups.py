@@ -63,7 +63,7 @@ def _tables(result: Result, name: str, *, in_full: bool) -> Iterator[PageTable]:
     computed = dict.fromkeys(figure.metric for figure in record.figures[record.judged_on])
     wanted = [criterion.metric for criterion in result.selection.criteria]
     wanted += [metric for metric in computed if _is_users(result, metric)]
-    wanted += [] if result.data.target else roles.rate_gaps
+    wanted += [] if result.data.target and record.decides else roles.rate_gaps
     rates = [
         m
         for m in dict.fromkeys([*roles.by_group, *(result.metrics[m].base for m in wanted)])
@@ -84,6 +84,7 @@ def _tables(result: Result, name: str, *, in_full: bool) -> Iterator[PageTable]:
         [(metric, ALL_ROWS) for metric in parity],
     )
     if in_full:
+        yield from _confusion(result, name)
         split = [
             (m, rows)
             for m in (roles.stability, roles.spread)
@@ -95,6 +96,39 @@ def _tables(result: Result, name: str, *, in_full: bool) -> Iterator[PageTable]:
         yield from _table(
             result, name, "Other metrics by group", [(metric, ALL_ROWS) for metric in others]
         )
+
+
+def _confusion(result: Result, name: str) -> Iterator[PageTable]:
+    record = result.candidate(name)
+    splits = len(result.seeds(record, record.judged_on))
+    rows = [
+        TableRow(
+            Cell(
+                "Everyone"
+                if c.attribute == OVERALL
+                else f"{c.attribute}: {result.group_label(c.attribute, c.group)}"
+            ),
+            [
+                Cell(f"{rows:,.{1 if splits > 1 else 0}f}")
+                for rows in (c.true_positive, c.false_positive, c.false_negative, c.true_negative)
+            ],
+            c.attribute,
+        )
+        for c in record.confusion
+    ]
+    columns = [
+        Cell("Group"),
+        Cell("True positives", "positive, called so"),
+        Cell("False positives", "negative, called positive"),
+        Cell("False negatives", "positive, called negative"),
+        Cell("True negatives", "negative, called so"),
+    ]
+    caption = f"Rows by label and decision, where positive is {result.data.positive}"
+    remarks = [f"Each is the mean over {splits} splits."] if splits > 1 else []
+    if result.data.weight:
+        remarks.append("These counts are not weighted, and the rates are.")
+    if rows:
+        yield PageTable(caption, columns, rows, "even", remarks)
 
 
 def _is_users(result: Result, name: str) -> bool:
@@ -124,7 +158,7 @@ def _table(
             for metric, rows in columns
         ]
         if counts:
-            rate = result.figure(name, result.roles.rate, attribute, group)
+            rate = result.figure(name, columns[0][0], attribute, group)
             cells.insert(0, Cell(f"{rate.n if rate else 0:,}"))
         return TableRow(head, cells, attribute)
 

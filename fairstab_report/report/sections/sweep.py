@@ -54,17 +54,12 @@ class SweepSection:
 def build(result: Result) -> SweepSection | None:
     trained = [candidate for candidate in result.candidates if not candidate.error]
     parts = []
-    for name in dict.fromkeys(
-        candidate.intervention for candidate in trained if candidate.has_levels
-    ):
-        changed = [candidate for candidate in trained if candidate.intervention == name]
+    for key in dict.fromkeys((c.intervention, c.attribute) for c in trained if c.has_levels):
+        changed = [c for c in trained if (c.intervention, c.attribute) == key]
+        names = {candidate.name for candidate in changed}
         sweeps = {
             model: sorted(
-                (
-                    c
-                    for c in trained
-                    if c.model == model and (c.intervention == name or not c.level)
-                ),
+                (c for c in trained if c.model == model and (c.name in names or not c.level)),
                 key=lambda c: c.level,
             )
             for model in dict.fromkeys(candidate.model for candidate in changed)
@@ -102,7 +97,7 @@ def _part(result: Result, example: CandidateRecord, sweeps: Sweeps) -> SweepPart
         for name in (roles.stability, roles.spread)
     ]
     return SweepPart(
-        title=f"{example.intervention_label} by {example.attribute}",
+        title=example.intervention_by,
         patterns=[
             _pattern(sweep, accuracy, stability, error, ratio)
             for sweep in sweeps.values()

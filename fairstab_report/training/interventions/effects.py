@@ -24,13 +24,15 @@ def repair_effects(
         (c.attribute or "", c.level): c for c in candidates if c.intervention_type == REPAIR
     }
     numbers = [feature.name for feature in inputs.features.columns if feature.keys is None]
+    is_number = np.array([feature.keys is None for feature in inputs.features.columns])
     effects, erased = [], dict.fromkeys((attribute for attribute, _ in repaired), 0)
     for (attribute, level), candidate in sorted(repaired.items()):
         inputs.keep_only([candidate])
-        before, sample = inputs.encoded(split).train, inputs.get(candidate, split).matrices.train
+        encoder, before, _ = inputs.encoded(split)
+        assert encoder
+        sample, numeric = inputs.get(candidate, split).matrices.train, is_number[encoder.source]
         gaps = [
-            _gaps(dense(matrix[:, : len(numbers)]), sample.groups)
-            for matrix in (before, sample.matrix)
+            _gaps(dense(matrix[:, numeric]), sample.groups) for matrix in (before, sample.matrix)
         ]
         effects += [
             RepairEffect(
@@ -42,7 +44,7 @@ def repair_effects(
             )
             for name, old, new in zip(numbers, *gaps, strict=True)
         ]
-        one_hot = sample.matrix[np.flatnonzero(sample.groups >= 0)][:, len(numbers) :]
+        one_hot = sample.matrix[np.flatnonzero(sample.groups >= 0)][:, ~numeric]
         erased[attribute] = max(erased[attribute], int((one_hot.sum(axis=0) == 0).sum()))
     findings = []
     for attribute, count in erased.items():

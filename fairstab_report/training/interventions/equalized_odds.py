@@ -1,12 +1,11 @@
 """Fairlearn's two ways to equalized odds. Both give each row a chance, and decide at random."""
 
 import numpy as np
-import pandas as pd
 from fairlearn.postprocessing import ThresholdOptimizer
 from fairlearn.reductions import EqualizedOdds, ExponentiatedGradient
 
 from fairstab_report.catalog.rows import Array
-from fairstab_report.catalog.rules import decide
+from fairstab_report.training.chance import draw_decisions
 from fairstab_report.training.estimators import weight_keyword
 from fairstab_report.training.learners import Matrix, Plain, Sample, dense, take
 from fairstab_report.training.libraries import private
@@ -14,7 +13,13 @@ from fairstab_report.training.libraries import private
 THRESHOLD_SHARE = 0.3
 
 
-class GroupThresholds(Plain):
+class _AtRandom(Plain):
+    """Its scores are the decisions that were drawn."""
+
+    _decides_by_score = True
+
+
+class GroupThresholds(_AtRandom):
     """Fairlearn's ThresholdOptimizer.
 
     Thresholds are set on training rows that the estimator did not see, since its errors on the
@@ -26,7 +31,7 @@ class GroupThresholds(Plain):
         aside = lots[sample.person] < THRESHOLD_SHARE
         if aside.all():  # The estimator would have nothing to learn from.
             aside = ~aside
-        self.base_ = Plain(self.estimator, self.outcome, self.rule, self.seed)
+        self.base_ = Plain(self.estimator, self.outcome, self.seed)
         self.base_.fit(sample.take(np.flatnonzero(~aside)))
         with_label = [
             sample.groups[aside & (sample.label == label) & (sample.groups >= 0)]
@@ -43,7 +48,7 @@ class GroupThresholds(Plain):
             self.optimizer_.fit(dense(rows.matrix), rows.label, sensitive_features=rows.groups)
 
     def _score(self, matrix: Matrix, groups: Array) -> Array:
-        decisions = decide(self.rule, self.base_.score(matrix, groups)).astype(float)
+        decisions = self.base_.predict(matrix, groups)[1].astype(float)
         if len(rows := np.flatnonzero(np.isin(groups, self.groups_))):
             chosen = dense(take(matrix, rows))
             chances = private(self.optimizer_, "_pmf_predict", "Fairlearn", "run equalized_odds")
@@ -52,7 +57,7 @@ class GroupThresholds(Plain):
         return decisions
 
 
-class Reduction(Plain):
+class Reduction(_AtRandom):
     """Fairlearn's exponentiated gradient, on the rows of known group."""
 
     def _fit(self, sample: Sample) -> None:
@@ -68,15 +73,3 @@ class Reduction(Plain):
             if weight:
                 chances += weight * self.reduction_.predictors_[number].predict(matrix)
         return draw_decisions(chances, matrix, self.seed)
-
-
-def draw_decisions(chances: Array, matrix: Matrix, seed: int) -> Array:
-    """Random decisions, with each row's draw set by the seed and the row's own values.
-
-    Fairlearn's seeded `predict` draws by position, so rows decided one at a time would all get the
-    first draw. Equal rows in one call are numbered, so that they are drawn apart.
-    """
-    hashes = pd.util.hash_pandas_object(pd.DataFrame(matrix).round(9), index=False)
-    keys = pd.DataFrame({"row": hashes, "repeat": hashes.groupby(hashes).cumcount(), "seed": seed})
-    mixed = pd.util.hash_array(pd.util.hash_pandas_object(keys, index=False).to_numpy())
-    return (mixed / 2.0**64 < chances).astype(float)

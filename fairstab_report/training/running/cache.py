@@ -12,20 +12,37 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from fairstab_report.catalog.rows import Array
+from fairstab_report.catalog.rules import MORE_LIKELY
 from fairstab_report.errors import AuditError
 from fairstab_report.files import write_files
 
 DEFAULT_MEGABYTES = 2048
+NOTHING = np.empty(0, int)
+ARRAYS = ("values", "overruled", "unseen")
 OWN_FILE = re.compile(r"[0-9a-f]{64}\.npz|\.[0-9a-f]{32}\.tmp")
 
 
 class Entry(NamedTuple):
-    """What a task returns. One with an error is never stored."""
+    """What a task returns. One with an error is never stored.
+
+    Attributes:
+        values: for fits, a row of scores from each.
+        overruled: where in them, flattened, the fit's own decision is not that of its score.
+        unseen: a row from each scout among them.
+    """
 
     values: Array
+    overruled: Array = NOTHING
+    unseen: Array = NOTHING
     one_class: bool = False
     unconverged: bool = False
     error: str | None = None
+
+    @property
+    def decisions(self) -> Array:
+        decisions = self.values > MORE_LIKELY
+        decisions.flat[self.overruled] ^= True
+        return decisions
 
     @classmethod
     def failure(cls, error: str) -> "Entry":
@@ -65,7 +82,9 @@ class Cache:
                 return None
             content.seek(0)
             with np.load(content, allow_pickle=False) as stored:
-                entry = Entry(stored["values"], *stored[key].tolist())
+                entry = Entry(
+                    *(stored.get(name, NOTHING) for name in ARRAYS), *stored[key].tolist()
+                )
             os.utime(path)
         except (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile):
             return None  # Absent or damaged: either way it is computed again.
@@ -74,7 +93,8 @@ class Cache:
     def put(self, key: str, entry: Entry) -> None:
         content = io.BytesIO()
         # The key inside ties the content to the file's name.
-        arrays: dict[str, Any] = {"values": entry.values, key: [entry.one_class, entry.unconverged]}
+        arrays: dict[str, Any] = {key: [entry.one_class, entry.unconverged]}
+        arrays |= {name: array for name in ARRAYS if (array := getattr(entry, name)).size}
         np.savez(content, **arrays)
         with contextlib.suppress(AuditError):  # A full disk costs the cache, not the audit.
             write_files({self.folder / f"{key}.npz": content.getvalue()}, mode=0o600)

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -10,6 +11,7 @@ from concurrent.futures import BrokenExecutor
 
 import joblib
 
+from fairstab_report.config.functions import files_run
 from fairstab_report.errors import AuditError
 from fairstab_report.training.running.cache import Entry
 
@@ -17,6 +19,7 @@ Work = Callable[[], Entry]
 # Starting workers means importing scikit-learn in each. Less work than this is done sooner without
 # them.
 WORTH_WORKERS_SECONDS = 2.5
+AHEAD = "4*n_jobs"
 
 
 class WorkerDiedError(Exception):
@@ -30,24 +33,24 @@ class Pool(contextlib.ExitStack):
         self._scheduler = scheduler
         self._options: dict[str, object] | None = None
 
-    def run(self, tasks: Sequence[Work], seconds: float) -> Iterator[tuple[int, Entry]]:
+    def run(
+        self, tasks: Sequence[Work], seconds: float, *, apart: bool = False
+    ) -> Iterator[tuple[int, Entry]]:
         """Each task's position and result, as they finish.
 
-        `seconds` guesses the work ahead on one core.
+        `seconds` guesses the work ahead on one core. Tasks that must run `apart` get a worker
+        however little there is to do.
         """
         if not tasks:
             return
-        if not (self._scheduler or self._options) and (
-            self.jobs == 1 or seconds < WORTH_WORKERS_SECONDS
-        ):
+        worthwhile = self.jobs > 1 and (self._options or seconds >= WORTH_WORKERS_SECONDS)
+        if not (self._scheduler or apart or worthwhile):
             yield from map(_numbered, range(len(tasks)), tasks)
             return
         if self._options is None:
             self._options = self._connect() if self._scheduler else self._start()
         # Workers outlive a Parallel. Its shared arrays do not, so each round gets a new one.
-        parallel = joblib.Parallel(
-            return_as="generator_unordered", batch_size=1, pre_dispatch="4*n_jobs", **self._options
-        )
+        parallel = joblib.Parallel(return_as="generator_unordered", batch_size=1, **self._options)
         try:
             yield from parallel(
                 joblib.delayed(_numbered)(at, task) for at, task in enumerate(tasks)
@@ -61,10 +64,13 @@ class Pool(contextlib.ExitStack):
         # Arrays past max_nbytes reach workers as shared memory.
         self.enter_context(joblib.parallel_config("loky", inner_max_num_threads=1))
         return {
-            "n_jobs": self.jobs,
+            # With one job, joblib would use this process. So it has two, and one task at a time.
+            "n_jobs": max(self.jobs, 2),
+            "pre_dispatch": AHEAD if self.jobs > 1 else 1,
             "max_nbytes": "64K",
             "initializer": _follow_parent,
-            "initargs": (os.getpid(),),
+            # Workers outlive an audit. When these change, joblib starts new ones.
+            "initargs": (os.getpid(), tuple(sys.path), files_run()),
         }
 
     def _connect(self) -> dict[str, object]:
@@ -82,14 +88,14 @@ class Pool(contextlib.ExitStack):
             ) from error
         # Tasks carry their matrices: data scattered beforehand would be lost with a worker.
         self.enter_context(joblib.parallel_config("dask", client=client))
-        return {"n_jobs": -1}
+        return {"n_jobs": -1, "pre_dispatch": AHEAD}
 
 
 def _numbered(position: int, task: Work) -> tuple[int, Entry]:
     return position, task()
 
 
-def _follow_parent(parent: int) -> None:
+def _follow_parent(parent: int, *imports: object) -> None:
     """End this worker when the run that started it is gone, even if that was killed outright."""
     # Ctrl-C reaches workers too, and the parent handles it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)

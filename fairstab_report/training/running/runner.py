@@ -1,6 +1,6 @@
 """Answers jobs from the cache where it can, and from the pool otherwise."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from fairstab_report.catalog.models import PLAIN_LEARNER
@@ -12,7 +12,7 @@ from fairstab_report.training.running.keys import Keys
 from fairstab_report.training.running.pool import Pool, WorkerDiedError
 from fairstab_report.training.tasks import Job, Task
 
-DIED = "its worker process died, through a crash in the estimator or for lack of memory"
+DIED = "its worker process died, through a crash or an exit in the estimator, or for lack of memory"
 # Seconds per fit and cell of the training matrix, for the model types that are quick.
 SECONDS_PER_CELL = {"logistic_regression": 2e-8, "decision_tree": 2e-7}
 
@@ -49,7 +49,10 @@ class Runner:
         pool: Pool,
         cache: Cache | None = None,
         progress: Callable[[Tally], None] = lambda tally: None,
+        apart: Collection[Candidate] = (),
     ) -> None:
+        """The candidates that are kept `apart` never run in this process, which they might end."""
+        self._apart = apart
         self.inputs, self.tally = inputs, Tally()
         self._pool, self._cache, self._progress = pool, cache, progress
         self._keys = Keys(inputs)
@@ -101,7 +104,11 @@ class Runner:
         places = [(order, at) for order in waiting for at in order.missing]
         jobs = [(order.candidate, order.jobs[at]) for order, at in places]
         self._warm_up(jobs, seconds)
-        for position, entry in self._pool.run([self._task(*job) for job in jobs], seconds):
+        tasks, apart = (
+            [self._task(*job) for job in jobs],
+            any(o.candidate in self._apart for o in waiting),
+        )
+        for position, entry in self._pool.run(tasks, seconds, apart=apart):
             order, at = places[position]
             order.entries[at] = entry
             if self._cache and not entry.error and (key := self._key(*jobs[position])):
@@ -133,7 +140,7 @@ class Runner:
         """A rough cost on one core, which decides only whether to start workers."""
         candidate, rows = order.candidate, len(order.jobs[0].split.train)
         fits = fits_to_follow + sum(order.jobs[at].fits for at in order.missing)
-        per_cell = SECONDS_PER_CELL.get(candidate.model.type)
+        per_cell = SECONDS_PER_CELL.get(candidate.type)
         if per_cell is None or candidate.intervention.learner != PLAIN_LEARNER:
             return fits * (0.05 + rows * 1e-5)
         return fits * (0.002 + rows * self.inputs.features.matrix.shape[1] * per_cell)

@@ -1,0 +1,36 @@
+"""What is stored of the model under review at other cut-offs, and in each band of its scores."""
+
+from fairstab_report.result.record import Record
+
+# These have no intervals, or many cells, so they ask for more people than a figure does.
+LEAST_PEOPLE = 30
+
+
+class ShareLine(Record):
+    """One metric for one group, at each of the shares."""
+
+    metric: str
+    attribute: str
+    group: str
+    values: list[float | None]
+
+
+class BandRate(Record):
+    """How many of a group's people in a band have the positive label."""
+
+    attribute: str
+    group: str
+    band: int
+    people: int
+    value: float
+    low: float
+    high: float
+
+
+class Curves(Record):
+    """`shares` are of positive decisions. `bands` has the mean score in each, lowest first."""
+
+    shares: list[float]
+    lines: list[ShareLine]
+    bands: list[float | None]
+    rates: list[BandRate]
