@@ -133,6 +133,13 @@ def test_the_best_cut_off_costs_about_what_the_true_chances_would(weighted):
     assert "a false negative costing 5 and a false positive 1" in done.verdict
 
 
+def test_a_cheap_decision_does_not_fail_for_being_less_accurate_than_doing_nothing():
+    frame = people(4000).assign(y=lambda f: f.y * (f.index % 4 == 0))
+    done = run_audit(QUICK, frame, threshold={"best": "cost"}, costs=COSTS | {"false_negative": 9})
+    assert figure(done, "accuracy").value < 1 - frame.y.mean()
+    assert done.ranking.C1.tolist() == ["met"]
+
+
 def test_a_recorded_score_finds_its_best_cut_off_on_the_marked_rows_only():
     frame = pd.DataFrame({"g": ["a", "b"] * 100, "s": np.tile(range(10), 20)})
     frame["part"] = np.repeat(["train", "test"], 100)

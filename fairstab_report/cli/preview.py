@@ -6,11 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from fairstab_report import limits
+from fairstab_report.catalog.metrics import describe_metrics
 from fairstab_report.data.dataset import Dataset
 from fairstab_report.data.description import describe_data
 from fairstab_report.data.unknowns import likely_twins
 from fairstab_report.errors import AuditError
 from fairstab_report.pipeline.setup import Setup
+from fairstab_report.report.decisions import rule_words
 from fairstab_report.report.wording import count, join
 from fairstab_report.result.data import AttributeInfo, GroupInfo, some_of
 from fairstab_report.result.figures import TEST
@@ -40,11 +42,20 @@ def preview(setup: Setup, jobs: int | None) -> Iterator[str]:
         "Candidates: "
         f"{join((candidate.name for candidate in setup.candidates), len(setup.candidates) + 1)}."
     )
+    yield from _decisions(setup)
     yield (
         _expected_time(setup, jobs)
         if setup.trained
         else "Expected time: seconds, with nothing to train."
     )
+
+
+def _decisions(setup: Setup) -> Iterator[str]:
+    names: dict[str, list[str]] = {}
+    for candidate in setup.candidates:
+        names.setdefault(rule_words(candidate.rule, describe_metrics()), []).append(candidate.name)
+    yield "Decisions:"
+    yield from (f"  {join(same)}: it {words}" for words, same in names.items())
 
 
 def twin_hints(dataset: Dataset) -> Iterator[str]:

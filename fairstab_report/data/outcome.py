@@ -8,10 +8,11 @@ import numpy as np
 
 from fairstab_report.catalog.rows import Array
 from fairstab_report.config.schema import Config, CriterionSpec, Data
-from fairstab_report.config.thresholds import deployed_decides
+from fairstab_report.config.thresholds import deployed_decides, rule_of
 from fairstab_report.data.columns import Table
 from fairstab_report.data.labels import Labels, read_labels
 from fairstab_report.result.metrics import Family, Roles
+from fairstab_report.result.rules import FOUND
 
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
@@ -19,15 +20,24 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Basis:
-    """What an audit has to go on. The deployed model `decides` unless it is a bare score."""
+    """What an audit has to go on.
+
+    Attributes:
+        decides: False if the deployed model is a score with no threshold.
+        trades_errors: whether the decision accepts more errors in all, to have fewer of one kind.
+    """
 
     labelled: bool = True
     decides: bool = True
     priced: bool = False
+    trades_errors: bool = False
 
     @classmethod
     def of(cls, config: Config) -> "Basis":
-        return cls(bool(config.data.target), deployed_decides(config), bool(config.costs))
+        under_review = [config.incumbent] if config.incumbent else config.models
+        found = any(rule_of(config, name).kind in FOUND for name in under_review)
+        priced = bool(config.costs)
+        return cls(bool(config.data.target), deployed_decides(config), priced, priced or found)
 
 
 @dataclass(frozen=True)
@@ -128,15 +138,16 @@ def _decision_roles(basis: Basis) -> Roles:
 
 
 def _class_criteria(basis: Basis) -> list[CriterionSpec]:
-    """C2 to C4. The C1 defaults depend on the data and the candidates, so selection adds them."""
+    """Unless errors are traded, C1 depends on the data and the candidates, so selection adds it."""
     roles = _class_roles(basis)
     error_gaps = [CriterionSpec(metric=name, min=-0.1, max=0.1) for name in roles.error_gaps]
+    specs = []
+    if basis.labelled and basis.trades_errors:
+        specs.append(CriterionSpec(metric="balanced_accuracy", min=0.55))
+    if not (basis.labelled and basis.decides):
+        specs.append(CriterionSpec(metric=roles.impact, min=0.8))
     return [
-        *(
-            []
-            if basis.labelled and basis.decides
-            else [CriterionSpec(metric=roles.impact, min=0.8)]
-        ),
+        *specs,
         *(error_gaps if basis.labelled else []),
         CriterionSpec(metric=roles.stability, min=0.9),
         CriterionSpec(metric=roles.stability_parity, min=0.95, max=1.05),

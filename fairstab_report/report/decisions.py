@@ -1,6 +1,9 @@
 """A candidate's decision rule in words."""
 
+from collections.abc import Mapping
+
 from fairstab_report.report.wording import lower_first, number, percent, short
+from fairstab_report.result.metrics import MetricInfo
 from fairstab_report.result.model import Result
 from fairstab_report.result.rules import DecisionRule, RuleKind
 
@@ -16,13 +19,14 @@ def rule_sentence(result: Result, name: str) -> str:
             "how often they score more favorably than the median."
         )
     cut_off = "" if rule.cut_off is None else f", at a cut-off of about {number(rule.cut_off)}"
+    costs = f", with {costs_words(result)}" if rule.metric and result.method.costs else ""
     return (
-        f"{name} {rule_words(result, rule)}. It predicts {result.data.positive} for "
+        f"{name} {rule_words(rule, result.metrics)}{costs}. It predicts {result.data.positive} for "
         f"{percent(rule.share, 1)} of rows{cut_off}."
     )
 
 
-def rule_words(result: Result, rule: DecisionRule) -> str:
+def rule_words(rule: DecisionRule, metrics: Mapping[str, MetricInfo]) -> str:
     """The rest of a sentence about a candidate."""
     match rule.kind:
         case RuleKind.ABOVE:
@@ -34,9 +38,8 @@ def rule_words(result: Result, rule: DecisionRule) -> str:
         case RuleKind.MATCH:
             return f"is asked to call the same share positive as {rule.model} does, by top score"
         case RuleKind.BEST:
-            metric = lower_first(result.metrics[rule.metric or ""].label)
-            costs = f", with {costs_words(result)}" if result.method.costs else ""
-            return f"uses the cut-off with the best {metric} on training rows{costs}"
+            metric = lower_first(metrics[rule.metric or ""].label)
+            return f"uses the cut-off with the best {metric} on training rows"
         case RuleKind.RECORDED:
             return "is audited on its recorded decisions"
         case RuleKind.RANDOM:

@@ -19,6 +19,7 @@ ACCURACY_MARGIN = 0.01
 def compared_metrics(config: Config, outcome: Outcome, roles: Roles) -> set[str]:
     """Every metric that selection or the report may compare candidates on."""
     usual = {*roles.headline.values(), *roles.error_gaps, roles.impact}
+    usual |= {spec.metric for spec in outcome.default_criteria(Basis.of(config))}
     usual.add(outcome.roles(Basis()).accuracy)  # The default C1, also beside a bare score.
     return usual | {spec.metric for spec in config.criteria} | {objective_of(config, roles)}
 
@@ -47,9 +48,10 @@ def resolve_criteria(
     """`trivial_score` is the accuracy of ignoring the features, or None without labels."""
     if config.criteria:
         return _numbered([_criterion(spec, metrics, config) for spec in config.criteria])
-    specs = outcome.default_criteria(replace(Basis.of(config), labelled=trivial_score is not None))
+    basis = replace(Basis.of(config), labelled=trivial_score is not None)
+    specs = outcome.default_criteria(basis)
     defaults = [_criterion(spec, metrics, config) for spec in specs]
-    if trivial_score is not None:
+    if trivial_score is not None and not basis.trades_errors:
         accuracy = metrics[outcome.roles(Basis()).accuracy]
         defaults += _accuracy_defaults(accuracy, trivial_score, rivals=len(candidates) > 1)
     criteria = []

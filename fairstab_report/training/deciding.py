@@ -120,22 +120,17 @@ class Decider:
         self, candidate: Candidate, rule: DecisionRule, at: int, judged: _Judged
     ) -> Array:
         """The candidate's cut-off, and then each member's."""
-        fits = [judged.predictions.score, *judged.predictions.members]
+        split, found = self.splits[at], judged.predictions
+        fits = [found.score, *found.members]
         if rule.kind in FIXED:
             value = rule.value or 0
             inclusive = rule.kind is RuleKind.AT_LEAST
             return np.full(len(fits), np.nextafter(value, -np.inf) if inclusive else value)
         if rule.metric and not candidate.trained:
-            return np.array(
-                [
-                    best_on_marked_rows(candidate, self.dataset, self.splits[0], scores)
-                    for scores in fits
-                ]
-            )
+            return np.array([best_on_marked_rows(candidate, self.dataset, split, s) for s in fits])
         share, weight = self._target(rule, judged.rows)
         shares = [share] * len(fits)
         if rule.metric:
-            split, found = self.splits[at], judged.predictions
             shares = best_shares(candidate, self.dataset, self.settings, split, found)
         cut_offs = []
         for each, scores in zip(shares, (scores[judged.place] for scores in fits), strict=True):

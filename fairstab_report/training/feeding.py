@@ -57,23 +57,22 @@ def choose_columns(
     ]
     native = takes_categories(estimator)
     if spoilt and (model.input == "encoded" or (categorical and not native and not model.input)):
-        cause = (
-            f"gives each value of {listing(categorical)} a column" if categorical else "drops names"
-        )
-        raise AuditError(
-            f"{place}: {spoilt[0]} points at columns, and encoding {cause}. "
-            + (
-                "Remove input."
-                if native
-                else "Encode them in a pipeline of your own, or drop them."
-            )
-        )
+        raise _misplaced(place, spoilt[0], categorical, native=native)
     asks = categorical and not model.input and any(map(_asks_for_categories, parts(estimator)))
     if not (spoilt or asks or model.input == "raw"):
         return None
     if not native:
         return RawColumns(names if pointing else features.raw_columns)
     return _with_categories(estimator, dataset, names, categorical)
+
+
+def _misplaced(place: str, key: str, categorical: list[str], *, native: bool) -> AuditError:
+    cause = f"gives each value of {listing(categorical)} a column" if categorical else "drops names"
+    fix = "Encode them in a pipeline of your own, or drop them."
+    return AuditError(
+        f"{place}: {key} points at columns, and encoding {cause}. "
+        f"{'Remove input.' if native or not categorical else fix}"
+    )
 
 
 def _pointing(estimator: BaseEstimator) -> list[tuple[str, object]]:

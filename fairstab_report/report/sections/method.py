@@ -53,7 +53,7 @@ def _rule(result: Result, candidate: CandidateRecord) -> str:
     if (rule := candidate.rule) is None:
         return ""
     share = "" if rule.share is None else f": {percent(rule.share, 1)} positive"
-    return f"It {rule_words(result, rule)}{share}"
+    return f"It {rule_words(rule, result.metrics)}{share}"
 
 
 def _tuned(settings: list[dict[str, JsonValue]]) -> str:
