@@ -35,3 +35,11 @@ def describe(error: BaseException) -> str:
     """One line about a library's exception that is safe to publish."""
     line = f"{type(error).__name__}: {' '.join(str(error).split())}"
     return without_paths(line)[:400].rstrip(".")
+
+
+def without_values(text: str, allowed: Iterable[str]) -> str:
+    """A library's message may quote cells. Lists go, and so does quoted text not `allowed`."""
+    known = set(allowed)
+    text = re.sub(r"\[[^\]]*(\]|$)|\{[^}]*(\}|$)", "…", text)
+    quoted = r"""(?<!\w)(['"])(.*?)(\1(?!\w)|$)"""
+    return re.sub(quoted, lambda found: found[0] if found[2] in known else "…", text)

@@ -87,7 +87,7 @@ def test_a_scale_of_ten_points_has_a_band_for_each():
     frame = scored()
     recorded(frame, {"score": "s"}).save("out")
     curves = load("out").result.curves
-    assert curves.bands == list(range(1, 11))
+    assert {each.score - each.band for each in curves.rates} == {1}
     assert curves.shares == pytest.approx(
         [(frame.s > cut).mean() for cut in range(9, 0, -1)], abs=1e-6
     )
@@ -106,3 +106,23 @@ def test_a_bands_interval_is_that_of_the_same_rows_audited_alone():
     assert (band.people, band.low, band.high) == pytest.approx(
         (alone.n, alone.low, alone.high), abs=2e-6
     )
+
+
+def test_a_calibrated_score_lies_on_one_line_for_groups_that_differ_within_a_band():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"g": ["a", "b"] * 40_000})
+    frame["s"] = 1 / (
+        1 + np.exp(3.5 - random.normal(size=80_000) * np.where(frame.g == "a", 1, 1.6))
+    )
+    rates = recorded(
+        frame.assign(y=random.random(80_000) < frame.s), {"score": "s"}
+    ).result.curves.rates
+    top = [each for each in rates if each.band == 9 and each.attribute == "g"]
+    assert top[0].high < top[1].low
+    assert [each.score for each in top] == pytest.approx([each.value for each in top], abs=0.02)
+
+
+def test_the_section_says_whom_it_leaves_out():
+    frame = scored().assign(d=lambda f: f.s > 6, s=lambda f: f.s.where(f.index >= 100))
+    page = recorded(frame, {"score": "s", "decision": "d"}).to_html("r.html").read_text()
+    assert "This leaves out 100 rows with a decision but no score" in page

@@ -11,6 +11,7 @@ import numpy as np
 import odd_models
 import pandas as pd
 import pytest
+import sklearn
 from catboost import CatBoostClassifier
 from helpers import (
     FAIRSTAB,
@@ -31,6 +32,7 @@ from lightgbm import LGBMClassifier
 from sklearn import ensemble
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
+from sklearn.feature_selection import SelectKBest, mutual_info_classif
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
@@ -47,7 +49,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler, TargetEncoder
 from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier
 
-from fairstab_report import AuditError, load
+from fairstab_report import AuditError, audit, load
 from fairstab_report.pipeline.setup import prepare
 from fairstab_report.training.fitting import Recipe
 from fairstab_report.training.matrices import Inputs
@@ -236,6 +238,7 @@ def test_a_parameter_may_name_the_labels_as_the_data_has_them():
             cv=2,
         ),
         odd_models.Unseeded(max_depth=3),
+        make_pipeline(SelectKBest(mutual_info_classif, k=3), LogisticRegression()),
     ],
     ids=lambda estimator: type(estimator).__name__,
 )
@@ -348,7 +351,10 @@ def test_a_fitted_estimator_is_retrained_only_if_the_config_says_so():
         for fitted in (True, False)
     )
     assert as_is.value == pytest.approx(model["m"].score(frame[["m"]], frame.y))
-    assert as_is.value < 0.6 < 0.7 < retrained.value
+    train, test = halves(frame)
+    assert retrained.value == pytest.approx(
+        model["m"].fit(train[["m"]], train.y).score(test[["m"]], test.y)
+    )
     cut = {"m": {"fitted": True, "threshold": {"share": 0.1}}}
     assert figure(run_audit(ONE_SPLIT, frame, model, models=cut), "selection_rate").value == 0.1
 
@@ -397,6 +403,132 @@ def test_a_bad_function_is_named(model, message):
         prepare(changed(QUICK, models={"m": model}), people())
 
 
+def test_labels_whose_order_matters_are_asked_about():
+    frame = numbers(0).assign(y=lambda f: np.where(f.y, "bad", "good"))
+
+    def make():
+        return FixedThresholdClassifier(LogisticRegression(), threshold=0.8)
+
+    with pytest.raises(AuditError, match=r"Set models\.m\.labels to data"):
+        audited_decisions(frame, make(), positive="bad")
+    for labels, rows, positive in (("data", frame, "bad"), ("binary", numbers(0), 1)):
+        audited = audited_decisions(
+            frame, make(), {"input": "raw", "labels": labels}, positive="bad"
+        )
+        assert audited == by_hand(rows, make(), ["z", "m", "a"], positive)
+    encoded = FrozenEstimator(LogisticRegression().fit(frame[["m"]], frame.y == "good"))
+    with pytest.raises(AuditError, match=r"Set models\.m\.positive"):
+        run_audit(ONE_SPLIT, frame, {"m": encoded}, data={"positive": "bad"})
+
+
+def test_an_imputer_of_its_own_sees_the_blanks_and_other_models_are_told():
+    frame = numbers(0).assign(m=lambda f: f.m.mask(f.y == (f.index % 4 > 0)))
+
+    def make():
+        return make_pipeline(SimpleImputer(add_indicator=True), LogisticRegression())
+
+    assert audited_decisions(frame, make()) == by_hand(frame, make(), ["z", "m", "a"])
+    done = run_audit(ONE_SPLIT, frame, {"m": BASES["xgboost"]()})
+    assert "never sees the blanks in 'm'" in done.result.findings[0].text
+
+
+def test_a_default_stack_has_scores():
+    stack = {"m": WRAPPERS["stacking"](LogisticRegression())}
+    done = run_audit(ONE_SPLIT, numbers(0), stack, threshold={"share": 0.2})
+    assert figure(done, "roc_auc").value > 0.7
+
+
+@pytest.mark.parametrize(
+    "option", [{"transform_output": "pandas"}, {"enable_metadata_routing": True}]
+)
+def test_the_users_settings_of_scikit_learn_change_nothing_of_ours(option):
+    changes = [{"type": kind, "group": "sex"} for kind in ("reweighing", "correlation_remover")]
+    model = {"m": make_pipeline(StandardScaler(), LogisticRegression())}
+    expected = run_audit(QUICK, people(), model, interventions=changes)
+    with sklearn.config_context(**option):
+        done = run_audit(QUICK, people(), model, interventions=changes)
+    pd.testing.assert_frame_equal(done.metrics, expected.metrics)
+
+
+@pytest.mark.parametrize("source", ["frame", "csv"])
+@pytest.mark.parametrize("native", [False, True])
+def test_a_fitted_model_gets_spaces_and_codes_as_it_knows_them(source, native):
+    frame = people(600)[["skill", "job", "race", "sex", "y"]]
+    frame["job"] = " " + frame.job.str.lower()
+    frame["race"] = frame.race.map({"Asian": "01", "Black": "02", "White": "10"})
+    frame["y"] |= frame.race == "01"
+    columns = frame[["skill", "job", "race"]]
+    if native:
+        columns, model = (
+            columns.astype({"job": "category", "race": "category"}),
+            LGBMClassifier(**LIGHTGBM),
+        )
+    else:
+        text = (OneHotEncoder(handle_unknown="ignore"), ["job", "race"])
+        model = make_pipeline(
+            make_column_transformer(text, remainder="passthrough"), LogisticRegression()
+        )
+    model.fit(columns, frame.y)
+    frame.to_csv("d.csv", index=False)
+    done = run_audit(
+        ONE_SPLIT, frame if source == "frame" else Path("d.csv"), {"m": FrozenEstimator(model)}
+    )
+    assert figure(done, "brier").value == pytest.approx(
+        ((model.predict_proba(columns)[:, 1] - frame.y) ** 2).mean()
+    )
+
+
+def test_a_fitted_step_that_picks_columns_itself_gets_the_protected_ones():
+    class Dummies:
+        def predict(self, X):
+            return pd.get_dummies(X).reindex(columns=["sex_m"], fill_value=0).sex_m.astype(int)
+
+    done = run_audit(ONE_SPLIT, people(), {"m": Dummies()}, models={"m": {"fitted": True}})
+    assert [figure(done, "selection_rate", group, "sex").value for group in "fm"] == [0, 1]
+    assert done.result.candidates[0].needs_attributes == ["sex"]
+
+
+def test_a_failure_publishes_no_cell():
+    frame = people().assign(mail=[f"p{at % 300}@example.org" for at in range(400)])
+    strict = make_pipeline(
+        make_column_transformer((OneHotEncoder(), ["mail"])), LogisticRegression()
+    )
+    done = run_audit(QUICK, frame, {"m": strict}, data={"person": "none"})
+    assert "Found unknown categories" in done.result.candidate("m").error
+    assert "@example" not in done.result.model_dump_json()
+
+
+PICKER = """
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+{top}
+def pick(X):
+    {inside}
+    return X[COLUMNS]
+
+def build():
+    return make_pipeline(FunctionTransformer(pick), LogisticRegression())
+"""
+
+
+@pytest.mark.parametrize(
+    ("top", "inside", "file", "text"),
+    [
+        ("from settings import COLUMNS", "", "settings.py", "COLUMNS = ['{}']"),
+        ("", "from settings import COLUMNS", "settings.py", "COLUMNS = ['{}']"),
+        ("COLUMNS = open(__file__[:-9] + 'c.txt').read().split()", "", "c.txt", "{}"),
+    ],
+)
+def test_an_edit_to_anything_that_the_code_rests_on_is_seen(top, inside, file, text):
+    Path("models.py").write_text(PICKER.format(top=top, inside=inside))
+    config, areas = changed(ONE_SPLIT, models={"m": {"function": "models.py:build"}}), []
+    for column in "zm":
+        Path(file).write_text(text.format(column))
+        areas.append(figure(audit(config, numbers(0), jobs=1), "roc_auc").value)
+    assert areas[0] > 0.75 > areas[1]
+
+
 def run_command(config, *options):
     command = [*FAIRSTAB, "run", write_config(config, people()), "-o", "out", "--static", *options]
     environment = os.environ | WITH_TESTS_ON_PATH
@@ -421,7 +553,9 @@ def test_in_threads_a_convergence_warning_goes_to_its_own_model():
     split, inputs, tasks = setup.splits[0], Inputs(setup.dataset, 5), []
     for candidate in setup.trained * 6:
         recipe = Recipe.of(candidate, setup.dataset.outcome, split, setup.config.evaluation)
-        job = full_fit_job(split, replace(recipe, foreign=False))  # Or they would take turns.
+        job = full_fit_job(
+            split, replace(recipe, draws_globally=False)
+        )  # Or they would take turns.
         tasks.append(Task(job.function, job.recipe, inputs.get(candidate, split).matrices))
     with ThreadPoolExecutor(4) as threads:
         warned = [entry.unconverged for entry in threads.map(Task.__call__, tasks)]

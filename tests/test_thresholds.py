@@ -34,6 +34,7 @@ COSTS = {"false_negative": 5, "false_positive": 1}
 TOOL = {"tool": {"type": "recorded", "decision": "d"}}
 FOREST = {"rf": {"type": "random_forest", "params": {"n_estimators": 40, "max_features": 2}}}
 ODDS = {"type": "equalized_odds", "group": "sex"}
+REPAIR = {"type": "disparate_impact_remover", "group": "sex"}
 SEEDED = settings(derandomize=True, deadline=None, max_examples=60)
 ROWS = st.lists(st.tuples(st.integers(0, 8), st.booleans(), st.integers(1, 4)), min_size=2)
 
@@ -173,7 +174,8 @@ def test_the_deployed_cut_off_gives_the_audited_share_on_new_rows():
     )
     for name in ("rf", "any"):
         assert share(done, name) == pytest.approx(0.3, abs=0.005)
-        assert done.pipeline(name).predict(people(20_000, 5)).mean() == pytest.approx(0.3, abs=0.02)
+        # One tree's vote moves this forest's share by 0.024.
+        assert done.pipeline(name).predict(people(20_000, 5)).mean() == pytest.approx(0.3, abs=0.03)
 
 
 def test_a_further_test_set_gets_the_same_cut_off_and_so_shows_drift():
@@ -225,11 +227,78 @@ def test_a_retrained_deployed_model_is_matched_too():
     assert share(done, "ours") < 0.4
 
 
-def test_a_challenger_is_not_matched_where_only_the_selected_have_labels():
-    frame = with_tool(cut=-0.5).assign(y=lambda f: f.y.where(f.d == 1))
-    done = run_audit(QUICK, frame, models=TOOL | LOGISTIC)
-    assert not done.result.candidate("lr").constant
-    assert "share" in kinds(done)
+@pytest.mark.parametrize("labelled", [0, 0.05])
+def test_a_share_is_of_all_applicants_though_few_of_the_rejected_have_labels(labelled):
+    frame = with_tool(6000, cut=0.5)
+    frame["y"] = frame.y.where((frame.d == 1) | (frame.index < labelled * 6000))
+    done = run_audit(QUICK, frame, models=TOOL | LOGISTIC, interventions=[REPAIR])
+    for name in ("lr", "lr + repair 1"):
+        assert done.result.candidate(name).rule.share_of_all == pytest.approx(0.41, abs=0.02)
+    assert done.pipeline("lr").predict(people(9000, 3)).mean() == pytest.approx(0.41, abs=0.03)
+
+
+def test_a_threshold_of_its_own_makes_no_alternative_of_a_challenger():
+    frame = with_tool(4000, cut=0.3).assign(d=lambda f: f.d * (f.sex == "m"))
+    own = {"own": {"type": "logistic_regression", "threshold": 0.5}}
+    found = run_audit(QUICK, frame, models=TOOL | LOGISTIC | own).result.selection.alternatives
+    assert ([each.candidate for each in found.candidates], found.at_another_share) == (
+        ["lr"],
+        ["own"],
+    )
+
+
+@pytest.mark.parametrize(
+    ("cut_off", "words"), [(0.5, "a score above 0.5"), (0.08, "is asked to call the top")]
+)
+def test_members_follow_the_recorded_decisions(cut_off, words):
+    random = np.random.default_rng(0)
+    logits = random.normal(-2.6 if cut_off < 0.5 else 0, 1.3, (4000, 1)) + random.normal(
+        0, 0.4, (4000, 5)
+    )
+    frame = pd.DataFrame(1 / (1 + np.exp(-logits))).add_prefix("m")
+    frame = frame.assign(d=frame.median(axis=1) > cut_off, g=["a", "b"] * 2000)
+    model = {"decision": "d", "members": "m?"}
+    done, told = recorded(frame, model), recorded(frame, model | {"threshold": cut_off})
+    assert figure(done, "jitter").value == pytest.approx(figure(told, "jitter").value, abs=0.005)
+    assert words in done.verdict
+
+
+def test_splits_that_miss_the_share_either_way_do_not_cancel():
+    frame = people(300).assign(skill=lambda f: (f.index % 2).astype(float))[["skill", "sex", "y"]]
+    frame["y"] = frame.skill.astype(int) ^ (frame.index % 5 == 0)
+    evaluation = {"splits": 12, "stratify": False}
+    done = run_audit(QUICK, frame, threshold={"share": 0.5}, evaluation=evaluation)
+    rule = done.result.candidates[0].rule
+    assert rule.share == pytest.approx(0.5, abs=0.02)
+    assert rule.missed
+    assert "in single splits" in done.verdict
+
+
+def test_a_pipeline_that_cannot_have_the_audited_share_is_refused():
+    done = run_audit(QUICK, people(), models={"t": "decision_tree"}, threshold={"share": 0.5})
+    done._cut_offs["t"][0] = -np.inf  # As when the best cut-off in one split selects everyone.
+    with pytest.raises(AuditError, match="no cut-off comes near the audited share"):
+        done.pipeline("t")
+
+
+def test_many_scores_at_the_median_are_pointed_out():
+    frame = pd.DataFrame({"g": ["a", "b"] * 100, "s": [3] * 140 + [1] * 60})
+    done = recorded(frame, {"score": "s"})
+    assert "70% of rows exactly the median score" in done.result.findings[0].text
+    assert "could be computed: nobody scored more favorably than the median" in done.verdict
+    risk = recorded(frame, {"score": "s"}, data={"favorable": 0}, profiles=["nyc_ll144"])
+    assert "Below the median" in risk.to_html("r.html", static=True).read_text()
+
+
+def test_cost_is_not_compared_across_other_costs():
+    frame, criteria = with_tool().rename(columns={"sex": "g"}), [{"metric": "cost", "max": 9}]
+    for name, costs in {"old": COSTS, "new": COSTS | {"false_negative": 1}}.items():
+        recorded(frame, costs=costs, criteria=criteria).save(name, static=True)
+    changes, gate = cli("diff", "old", "new").output, cli("check", "old", "--baseline", "new")
+    assert "cost is not compared" in changes
+    assert "improved" not in changes
+    assert "not comparable" in gate.output
+    assert "worsened" not in gate.output
 
 
 def test_one_that_cannot_match_the_share_is_no_alternative():
@@ -285,6 +354,8 @@ def test_an_ensemble_of_random_deciders_keeps_their_parity():
     ("sections", "message"),
     [
         ({"threshold": {"share": 20}}, r"The top fifth is 0\.2"),
+        ({"threshold": True}, "a number, own, or a form"),
+        ({"models": {"m": TOOL["tool"] | {"threshold": {"share": 0.1}}}}, "would do nothing"),
         ({"threshold": "20%"}, "a number, own, or a form"),
         ({"threshold": {"share": 0.2, "best": "f1"}}, "Give just one"),
         ({"threshold": {"top": 0.2}}, "unknown key 'top'"),

@@ -267,6 +267,7 @@ def describe_metrics() -> dict[str, MetricInfo]:
             base=metric.name,
             parity=metric.over_highest is not None,
             custom=metric is not _BUILT_IN_METRICS.get(metric.name),
+            priced="costs" in metric.needs,
         )
         for parity in () if info.parity else PARITIES.values():
             name = f"{metric.name}_{parity.name}"

@@ -1,5 +1,6 @@
 """Looks inside estimators, without importing any library of them."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -42,6 +43,13 @@ def is_estimator(value: object) -> bool:
 def parts(estimator: object) -> list[Any]:
     """The estimator, and those inside it."""
     return list(filter(is_estimator, held_in(estimator)))
+
+
+def fitted_names(estimator: object) -> list[str] | None:
+    """The columns that it was fitted on. Libraries number those of an array."""
+    found = (getattr(estimator, key, None) for key in ("feature_names_in_", "feature_names_"))
+    names = next((list(map(str, names)) for names in found if names is not None), [])
+    return None if all(re.fullmatch(r"(Column_)?\d+", name) for name in names) else names
 
 
 def takes_raw_columns(estimator: object) -> bool:

@@ -36,6 +36,8 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
             return command(**options)
         except typer.Exit:
             raise
+        except BrokenPipeError:  # Whatever read the output, such as head, has had enough.
+            raise typer.Exit(ERROR) from None
         except AuditError as error:
             message = f"Error: {error}"
         except (KeyboardInterrupt, typer.Abort):

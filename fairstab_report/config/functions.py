@@ -1,6 +1,6 @@
 """Calls the functions that give the user's models, and tells fitted models from the rest."""
 
-import importlib.util
+import importlib
 import pkgutil
 import sys
 from operator import attrgetter
@@ -11,12 +11,8 @@ from fairstab_report.catalog.parts import is_frozen
 from fairstab_report.config.models import Model
 from fairstab_report.errors import AuditError, describe, suggest
 
-# The modules that were run from a file, with that file and its text.
-_run_from: dict[str, tuple[Path, bytes]] = {}
-
-
-def files_run() -> tuple[tuple[Path, bytes], ...]:
-    return tuple(_run_from.values())
+# The folder that function files were last imported from, and the modules that were there before.
+_entered: dict[Path, set[str]] = {}
 
 
 def function_file(function: str) -> str | None:
@@ -55,24 +51,39 @@ def call_function(function: str, folder: Path, place: str) -> object:
     return model
 
 
-def _run_file(file: Path, place: str) -> ModuleType:
-    """Import it as if its folder were the script's, so that saved models find their classes."""
-    name, text = file.stem, file.read_bytes()
-    sys.path[:] = [str(file.parent), *(each for each in sys.path if each != str(file.parent))]
-    if name in sys.modules and _run_from.get(name) == (file, text):
-        return sys.modules[name]
-    if name in sys.modules and name not in _run_from:
-        if Path(getattr(sys.modules[name], "__file__", None) or "").resolve() == file:
-            return sys.modules[name]
-        raise AuditError(f"{place}: a module named {name!r} is in use already. Rename the file.")
+def forget_imports() -> None:
+    """In a notebook, an earlier audit may have left modules of another project, or since edited."""
+    for folder, before in _entered.items():
+        for name in sys.modules.keys() - before:
+            top = name.partition(".")[0]
+            file = Path(getattr(sys.modules[name], "__dict__", {}).get("__file__") or "")
+            if top not in before and (file == folder / f"{top}.py" or folder / top in file.parents):
+                del sys.modules[name]
+    _entered.clear()
+
+
+def _enter_folder(folder: Path) -> None:
+    """Make it the one that imports come from, as a script's is."""
+    if folder not in _entered:
+        forget_imports()
+        _entered[folder] = set(sys.modules)
+    sys.path[:] = [str(folder), *(each for each in sys.path if each != str(folder))]
     importlib.invalidate_caches()
-    spec = importlib.util.spec_from_file_location(name, file)
-    assert spec
-    sys.modules[name] = module = importlib.util.module_from_spec(spec)
-    _run_from[name] = (file, b"")  # It counts as run only if it runs to its end.
-    # Compiling the text passes over stale bytecode, and leaves none in the user's folder.
-    exec(compile(text, file, "exec", dont_inherit=True), vars(module))
-    _run_from[name] = (file, text)
+
+
+def _run_file(file: Path, place: str) -> ModuleType:
+    """Import it under its own name, so that saved models and workers find its classes."""
+    _enter_folder(file.parent)
+    # Bytecode goes by a file's size and second, so it could outlive a quick edit.
+    writes, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    try:
+        module = importlib.import_module(file.stem)
+    finally:
+        sys.dont_write_bytecode = writes
+    if Path(getattr(module, "__file__", None) or "").resolve() != file:
+        raise AuditError(
+            f"{place}: a module named {file.stem!r} is in use already. Rename the file."
+        )
     return module
 
 

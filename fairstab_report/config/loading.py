@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from fairstab_report import limits
 from fairstab_report.catalog.metrics import COST, METRICS, describe_metrics
-from fairstab_report.config.functions import call_function, is_scored_as_is
+from fairstab_report.config.functions import call_function, forget_imports, is_scored_as_is
 from fairstab_report.config.schema import Config
 from fairstab_report.config.thresholds import check_thresholds, rule_of, threshold_place
 from fairstab_report.config.yaml_text import parse_yaml
@@ -46,6 +46,8 @@ def load_config(
         for name, estimator in estimators.items():
             models[name] = {**(models.get(name) or {}), "type": type(estimator).__name__}
     config, objects = _validated({**given, "models": models}), dict(estimators)
+    if any(model.function for model in config.models.values()):
+        forget_imports()
     for name, model in config.models.items():
         if model.function:
             objects[name] = call_function(model.function, folder, f"models.{name}.function")

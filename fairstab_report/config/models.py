@@ -28,7 +28,7 @@ class ThresholdForm(Block):
 def _form_of(given: object) -> str:
     if isinstance(given, dict | ThresholdForm):
         return "[form]"
-    return "[own]" if given == OWN else "[number]"
+    return "[own]" if given == OWN or isinstance(given, bool) else "[number]"
 
 
 Threshold = Annotated[
@@ -50,6 +50,9 @@ class Model(Block):
     )
     folds: int = Field(3, ge=2, le=20)
     input: Literal["encoded", "raw"] | None = None
+    labels: Literal["data", "binary"] | None = Field(
+        None, description="Learn the labels as the data has them, or 1 for the positive one."
+    )
     decision: Text | None = Field(None, description="Recorded: a column of decisions.")
     score: Text | None = Field(None, description="Recorded: a column of scores.")
     members: Text | None = Field(
@@ -62,7 +65,8 @@ class Model(Block):
     def _fits_type(self) -> Self:
         if bool(self.type) == bool(self.function):
             raise ValueError("it needs either type or function. Give one of the two.")
-        columns, training = {"decision", "score", "members"}, {"params", "search", "tries", "folds"}
+        columns = {"decision", "score", "members"}
+        training = {"params", "search", "tries", "folds", "labels"}
         if self.type == RECORDED:
             kind, foreign = f"type {RECORDED}", {*training, "input", "fitted"}
         elif self.fitted:
@@ -71,6 +75,11 @@ class Model(Block):
             kind, foreign = "a model that is trained", {*columns, "positive"}
         if wrong := sorted(self.model_fields_set & foreign):
             raise ValueError(f"{wrong[0]} does not apply to {kind}. Remove it.")
+        if self.decision and not self.members and isinstance(self.threshold, ThresholdForm):
+            raise ValueError(
+                "its decisions are recorded, so threshold would do nothing. Remove decision, or "
+                "list the score again as a second model."
+            )
         if self.fitted and self.input == "encoded":
             raise ValueError("a fitted model gets the columns as they are. Remove input.")
         if self.type == RECORDED and not (self.decision or self.score or self.members):

@@ -5,17 +5,21 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from fairstab_report.config.models import OWN
 from fairstab_report.config.schema import Config
+from fairstab_report.config.thresholds import rule_of
 from fairstab_report.data.associations import agreement, same_key_pairs
 from fairstab_report.data.dataset import Dataset
 from fairstab_report.data.features import Features
 from fairstab_report.data.recorded import runs_against
 from fairstab_report.errors import listing
 from fairstab_report.result.findings import Finding, FindingKind
+from fairstab_report.result.rules import RuleKind
 
 PROXY_ASSOCIATION = 0.3
 # Losing more than this share of the rows is a warning, and so is repeating more than that one.
 MANY_LOST, MANY_REPEATED = 0.02, 0.05
+MANY_TIED = 0.2
 # Rows with the same features are copies if they also agree this far on their groups and label.
 DUPLICATE_AGREEMENT = 0.8
 
@@ -31,6 +35,7 @@ def data_findings(dataset: Dataset, config: Config) -> Iterator[Finding]:
             yield Finding.warning(FindingKind.CLASSES, text)
     yield from _lost_row_findings(dataset)
     yield from _recorded_findings(dataset)
+    yield from _rule_findings(dataset, config)
     yield from _fitted_findings(config)
     if dataset.features:
         yield from _feature_findings(dataset.features)
@@ -111,6 +116,24 @@ def _recorded_findings(dataset: Dataset) -> Iterator[Finding]:
                 f"round: it is taken to point to {dataset.positive_name}."
             )
             yield Finding.warning(FindingKind.INVERTED, text, [name])
+
+
+def _rule_findings(dataset: Dataset, config: Config) -> Iterator[Finding]:
+    for name, recorded in dataset.recorded.items():
+        kind = rule_of(config, name).kind
+        if kind is RuleKind.RECORDED and config.models[name].threshold not in (None, OWN):
+            text = f"The threshold of {name} is not used, since its decisions are recorded."
+            yield Finding.note(FindingKind.SHARE, text, [name])
+        if kind is RuleKind.NONE and recorded.score is not None:
+            scores = recorded.score[dataset.main[recorded.known[dataset.main]]]
+            tied = np.mean(scores == np.quantile(scores, 0.5, method="inverted_cdf"))
+            if tied > max(MANY_TIED, 1 / len(scores)):
+                text = (
+                    f"{name} gives {tied:.0%} of rows exactly the median score. A scoring rate "
+                    "counts them with those who score worse, and so misses any gap between the "
+                    "two. Give it the threshold that is really used."
+                )
+                yield Finding.warning(FindingKind.SHARE, text, [name])
 
 
 def _fitted_findings(config: Config) -> Iterator[Finding]:

@@ -176,6 +176,15 @@ class Column:
             absent[at] |= value_key(self._digits.iloc[at]) in tokens
         return ~absent
 
+    @cached_property
+    def listed_as_missing(self) -> Array:
+        """For each row, whether it holds a token of `data.missing`."""
+        if not self._table.missing:
+            return self._listed
+        return (
+            self._listed | self._among([*map(name_key, self._table.missing)])[self.distinct.codes]
+        )
+
     def numbers(self, fix: str = "Correct it, or list it under data.missing.") -> Array:
         """Each row's number, or NaN. Anything else among the numbers is an error."""
         if self._strays.any():
@@ -268,6 +277,7 @@ class Table:
     Attributes:
         unread: the names of the file's other columns.
         sample: the first rows of every column of a text file, which may show its decimal mark.
+        typed: whether the cells came with their types, as a DataFrame's and Parquet's do.
     """
 
     cells: pd.DataFrame
@@ -278,6 +288,7 @@ class Table:
     missing: Sequence[str] = ()
     decimal: str | None = None
     readings: Mapping[str, Reading] = field(default_factory=dict)
+    typed: bool = False
 
     @cached_property
     def _positions(self) -> dict[str, list[int]]:

@@ -1,15 +1,14 @@
 """Scores a fitted model once, after which it is like a recorded one."""
 
-import re
 import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fairstab_report.catalog.parts import is_frozen, takes_categories
+from fairstab_report.catalog.parts import fitted_names, is_frozen, takes_categories
 from fairstab_report.catalog.rows import Array
 from fairstab_report.config.models import OWN
 from fairstab_report.config.schema import Config
@@ -17,25 +16,12 @@ from fairstab_report.data.columns import Table
 from fairstab_report.data.labels import Labels
 from fairstab_report.data.raw import RawColumns
 from fairstab_report.data.readers import frame_table
+from fairstab_report.data.readings import Answer, spelled_as_known, with_missing_settled
 from fairstab_report.data.recorded import Recorded, read_decisions
-from fairstab_report.data.values import name_key
+from fairstab_report.data.values import TRUTH, feature_key, value_key
 from fairstab_report.errors import AuditError, describe, listing
 
-# The text that pandas reads as no value, and other readers as a category.
-MAYBE_MISSING = ["NA", "N/A", "n/a", "NULL", "null", "NaN", "nan", "None", "#N/A", "<NA>"]
 MOST_CLASSES = 100
-
-
-class _Answer(NamedTuple):
-    """What `predict` gave, and `predict_proba` or else `decision_function`, if there is either."""
-
-    predicted: Array
-    scores: Array | None
-
-    def equals(self, other: "_Answer") -> bool:
-        if self.scores is None or other.scores is None:
-            return np.array_equal(self.predicted, other.predicted)
-        return np.allclose(self.scores, other.scores, rtol=1e-6, atol=1e-9, equal_nan=True)
 
 
 @dataclass(frozen=True)
@@ -50,32 +36,31 @@ class FittedModel:
 
     @cached_property
     def _own_names(self) -> list[str] | None:
-        """The columns that it was fitted on. Libraries number those of an array."""
-        keys = ("feature_names_in_", "feature_names_")
-        found = (getattr(self._estimator, key, None) for key in keys)
-        names = next((list(map(str, names)) for names in found if names is not None), [])
-        return None if all(re.fullmatch(r"(Column_)?\d+", name) for name in names) else names
+        return fitted_names(self._estimator)
 
     def reads(self, column: str) -> bool:
         """Without names of its own, it gets the columns that a trained model would."""
-        data, key = self.config.data, _key(column)
-        if key == _key(data.target or ""):
+        data, key = self.config.data, feature_key(column)
+        if key == feature_key(data.target or ""):
             return False
         if self._own_names:
-            return key in map(_key, self._own_names)
+            return key in map(feature_key, self._own_names)
         seen = [group.column or name for name, group in self.config.groups.items() if group.feature]
-        if data.features or key in map(_key, seen):
-            return key in map(_key, [*(data.features or ()), *seen])
+        if data.features or key in map(feature_key, seen):
+            return key in map(feature_key, [*(data.features or ()), *seen])
         taken = [*self.config.role_columns, *data.drop, data.person_column or ""]
-        return key not in map(_key, taken) and not any(
+        return key not in map(feature_key, taken) and not any(
             model.has_member_column(column) for model in self.config.models.values()
         )
 
     def record(self, table: Table, labels: Labels | None) -> Recorded:
         model, place = self.config.models[self.name], f"models.{self.name}"
-        frame, answer = self._settle_missing(table, self._frame(table))
+        frame = self._frame(table)
+        answer = self._ask(frame)
         # The classes are read with the decisions, since it may never decide one of them.
-        said = pd.DataFrame({self.name: np.concatenate([answer.predicted, self._classes(answer)])})
+        classes = self._classes(answer)
+        self._require_clear_classes(classes, labels)
+        said = pd.DataFrame({self.name: np.concatenate([answer.predicted, classes])})
         shared = self.config.data.positive
         wording = read_decisions(frame_table(said), self.name, model, place, shared, labels)
         rows = len(frame)
@@ -95,8 +80,8 @@ class FittedModel:
         )
 
     def _frame(self, table: Table) -> pd.DataFrame:
-        data, found = self.config.data, {_key(n): n for n in table.names if self.reads(n)}
-        order = [*map(_key, self._own_names or data.features or ()), *found]
+        data, found = self.config.data, {feature_key(n): n for n in table.names if self.reads(n)}
+        order = [*map(feature_key, self._own_names or data.features or ()), *found]
         names = [found[key] for key in dict.fromkeys(order) if key in found]
         count = getattr(self._estimator, "n_features_in_", None)
         if not self._own_names and count and count != len(names):
@@ -104,61 +89,79 @@ class FittedModel:
                 f"models.{self.name}: it was fitted on {count} unnamed columns, and the data has "
                 f"{len(names)}: {listing(names)}. List them in its order under data.features."
             )
-        frame = RawColumns(names).frame(table)
-        if takes_categories(self._estimator):
-            listed = set(map(_key, data.categorical))
-            text = frame.select_dtypes(exclude=["number", "bool"]).columns
-            frame = frame.astype({n: "category" for n in names if n in text or _key(n) in listed})
-        spelled = {_key(name): name for name in self._own_names or ()}
-        return frame.rename(columns=lambda name: spelled.get(_key(name), name))
+        frame = RawColumns(names, as_given=table.typed).frame(table)
+        if not (self._own_names or count):
+            frame = self._with_attributes(frame, table)
+        if table.typed:
+            return frame
+        listed = [name for name in frame if self._is_categorical(name)]
+        frame = spelled_as_known(frame, table, listed, self._attempt)
+        return with_missing_settled(frame, listed, self._attempt, f"models.{self.name}")
 
-    def _settle_missing(self, table: Table, frame: pd.DataFrame) -> tuple[pd.DataFrame, _Answer]:
-        """In a text file, `NA` may be a category or no value. It must not matter which."""
-        settled = set(map(_key, self.config.data.categorical))
-        text = frame.select_dtypes(exclude=["number", "bool"]) if table.separator else frame[[]]
-        unclear = [n for n in text if _key(n) not in settled and text[n].isin(MAYBE_MISSING).any()]
-        if not unclear:
-            return frame, self._ask(frame)
-        blanked = frame.assign(**{n: frame[n].mask(frame[n].isin(MAYBE_MISSING)) for n in unclear})
-        readings, errors = [], []
-        for reading in (frame, blanked):
-            try:
-                readings.append((reading, self._ask(reading)))
-            except AuditError as error:
-                errors.append(error)
-        if not readings:
-            raise errors[0]
-        if not readings[0][1].equals(readings[-1][1]):
-            words = sorted({*frame[unclear].to_numpy().ravel()}.intersection(MAYBE_MISSING))
-            raise AuditError(
-                f"models.{self.name}: its output depends on whether {listing(words)} in "
-                f"{listing(unclear)} is a category or no value. For no value, as pandas reads it, "
-                "list the word under data.missing. Otherwise list the column under "
-                "data.categorical."
-            )
-        return readings[0]
+    def _with_attributes(self, frame: pd.DataFrame, table: Table) -> pd.DataFrame:
+        """A step of the user's own may pick the protected columns by name, or do without them.
 
-    def _ask(self, frame: pd.DataFrame) -> _Answer:
+        They are added if it accepts them, and last, so that no position moves.
+        """
+        columns = (table.resolve(g.column or n, "groups") for n, g in self.config.groups.items())
+        absent = [name for name in dict.fromkeys(columns) if name not in frame]
+        wider = frame.join(RawColumns(absent, as_given=table.typed).frame(table))
+        return frame if self._attempt(wider) is None and self._attempt(frame) else wider
+
+    def _is_categorical(self, name: str) -> bool:
+        return feature_key(name) in map(feature_key, self.config.data.categorical)
+
+    def _attempt(self, frame: pd.DataFrame) -> Answer | None:
+        try:
+            return self._ask(frame)
+        except AuditError:
+            return None
+
+    def _ask(self, frame: pd.DataFrame) -> Answer:
         model = self._estimator
+        if takes_categories(model):
+            text = frame.select_dtypes(exclude=["number", "bool"]).columns
+            frame = frame.astype(
+                {n: "category" for n in frame if n in text or self._is_categorical(n)}
+            )
+        spelled = {feature_key(name): name for name in self._own_names or ()}
+        frame = frame.rename(columns=lambda name: spelled.get(feature_key(name), name))
         scoring = getattr(model, "predict_proba", None) or getattr(model, "decision_function", None)
         try:
             with warnings.catch_warnings(action="ignore"):
                 predicted = np.asarray(model.predict(frame.copy())).reshape(len(frame))
-                return _Answer(predicted, scoring and np.asarray(scoring(frame.copy()), float))
+                return Answer(predicted, scoring and np.asarray(scoring(frame.copy()), float))
         except (Exception, SystemExit) as error:
-            absent = [name for name in self._own_names or () if name not in frame]
-            fix = (
-                f"It was fitted with {listing(absent)}. Add any of those that it needs, but for "
-                "the label."
-                if absent
-                else f"It was given {listing(frame.columns, 20)}. Check that it is fitted, and on "
-                "columns like these."
-            )
             raise AuditError(
-                f"models.{self.name}: it failed on the data with {describe(error)}. {fix}"
+                f"models.{self.name}: it failed on the data with {describe(error)}. "
+                f"{self._fix(frame)}"
             ) from error
 
-    def _classes(self, answer: _Answer) -> Array:
+    def _fix(self, frame: pd.DataFrame) -> str:
+        if absent := [name for name in self._own_names or () if name not in frame]:
+            return f"It was fitted with {listing(absent)}. Add those that it needs, but no label."
+        choose = "" if self._own_names else " its columns under data.features, and"
+        return (
+            f"It was given {listing(frame.columns, 20)}. Check that it is fitted. List{choose} "
+            "any numbers that it takes as categories under data.categorical."
+        )
+
+    def _require_clear_classes(self, classes: Array, labels: Labels | None) -> None:
+        """Its 1 may stand for the positive label, or for the later one, as in LabelEncoder."""
+        if labels is None or self.config.models[self.name].positive:
+            return
+        keys = set(map(value_key, classes))
+        encoded = keys <= TRUTH.keys() and not keys <= labels.meaning.keys()
+        if (
+            encoded
+            and sorted([labels.positive_name, *labels.negative_names])[-1] != labels.positive_name
+        ):
+            raise AuditError(
+                f"models.{self.name}: it gives {listing(classes)}, which does not say which is "
+                f"{labels.positive_name!r}. Set models.{self.name}.positive to the one that is."
+            )
+
+    def _classes(self, answer: Answer) -> Array:
         """What the columns of its scores stand for."""
         found = np.unique(getattr(self._estimator, "classes_", answer.predicted))
         if len(found) > MOST_CLASSES:
@@ -177,18 +180,13 @@ class FittedModel:
             return np.clip(by_class[:, positive].sum(axis=1), 0, 1)
         return None if scores.ndim > 1 else scores * (1 if positive[1] else -1)
 
-    def _attributes_used(self, frame: pd.DataFrame, answer: _Answer) -> list[str]:
+    def _attributes_used(self, frame: pd.DataFrame, answer: Answer) -> list[str]:
         """A pipeline may be given a column only to drop it, so each is tried shuffled."""
-        columns, used = {_key(name): name for name in frame}, []
+        columns, used = {feature_key(name): name for name in frame}, []
         order = np.random.default_rng(0).permutation(len(frame))
         for attribute, group in self.config.groups.items():
-            if name := columns.get(_key(group.column or attribute)):
+            if name := columns.get(feature_key(group.column or attribute)):
                 shuffled = frame.assign(**{name: frame[name].take(order).set_axis(frame.index)})
                 if not self._ask(shuffled).equals(answer):
                     used.append(attribute)
         return used
-
-
-def _key(name: str) -> str:
-    """LightGBM turns the spaces in a name into underscores."""
-    return name_key(name).replace(" ", "_")

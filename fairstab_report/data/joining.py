@@ -68,7 +68,8 @@ def join_test_sets(
     ]
     unread = [*main.unread, *(name for name in main.names if name not in joined)]
     cells = pd.DataFrame(joined).set_axis(lines)
-    return replace(main, cells=cells, unread=unread, readings=readings, decimal=None), origin
+    table = replace(main, cells=cells, unread=unread, readings=readings, decimal=None, typed=False)
+    return table, origin
 
 
 def _keys(names: Sequence[str | None]) -> set[str]:

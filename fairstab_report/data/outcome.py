@@ -117,7 +117,7 @@ def _decision_roles(basis: Basis) -> Roles:
     stability_gaps = ["label_stability_ratio", "std_difference"]
     return Roles(
         headline={
-            Family.ACCURACY: "accuracy",
+            Family.ACCURACY: errors[-1],
             Family.ERROR_PARITY: error_gaps[0] if basis.labelled else "impact_ratio",
             Family.STABILITY: "label_stability",
             Family.STABILITY_PARITY: stability_gaps[0],

@@ -6,21 +6,24 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from fairstab_report.data.columns import Table
+from fairstab_report.data.columns import Table, as_text
 
 LARGEST_EXACT = 2**53
+INFINITE = {"inf", "infinity"}
 
 
 @dataclass(frozen=True)
 class RawColumns:
     """`categories` has the type of each column that is to be a pandas categorical.
 
-    With `blank`, those hold text only, and that text stands for no value.
+    With `blank`, those hold text only, and that text stands for no value. With `as_given`, the
+    audit's table had types of its own, so cells are left as they are.
     """
 
     names: list[str]
     categories: Mapping[str, pd.CategoricalDtype] = field(default_factory=dict)
     blank: str | None = None
+    as_given: bool = False
 
     @classmethod
     def with_categories(
@@ -35,7 +38,7 @@ class RawColumns:
         return repr((self.names, list(self.categories), self.blank))
 
     def frame(self, table: Table) -> pd.DataFrame:
-        columns = {name: raw_column(table, name) for name in self.names}
+        columns = {name: raw_column(table, name, as_given=self.as_given) for name in self.names}
         for name, dtype in self.categories.items():
             values = _filled(columns[name], self.blank).astype(object)
             unseen = self.blank if self.blank in dtype.categories else np.nan
@@ -52,9 +55,11 @@ def _filled(column: "pd.Series", blank: str | None) -> "pd.Series":
     return filled.astype(pd.CategoricalDtype(sorted({*filled, blank})))
 
 
-def raw_column(table: Table, name: str) -> "pd.Series":
+def raw_column(table: Table, name: str, *, as_given: bool = False) -> "pd.Series":
     cells, column = table.series(name).reset_index(drop=True), table.column(name)
-    from_text = table.separator is not None
+    from_text = not table.typed
+    if as_given:
+        return cells.mask(column.listed_as_missing) if column.listed_as_missing.any() else cells
     if isinstance(cells.dtype, pd.CategoricalDtype):
         return cells
     if column.is_numeric and not column.has_strays:
@@ -63,6 +68,8 @@ def raw_column(table: Table, name: str) -> "pd.Series":
             return cells
         whole = ((numbers == np.floor(numbers)) & (abs(numbers) < LARGEST_EXACT)).all()
         return pd.Series(numbers.astype(np.int64) if whole else numbers)
+    if column.has_strays and {text.lower().lstrip("+-") for text in column.strays} <= INFINITE:
+        return pd.to_numeric(as_text(cells).astype(object), errors="coerce").astype(float)
     if not (column.has_strays or pd.api.types.is_string_dtype(cells.dropna())):
         return cells
     values = np.where(column.filled, np.asarray(column.distinct.text, object), np.nan)

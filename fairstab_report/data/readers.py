@@ -49,7 +49,8 @@ def frame_table(
     named = [name for name in frame.index.names if name is not None and name not in frame.columns]
     cells = frame.reset_index(named) if named else frame
     cells = cells.set_axis(pd.RangeIndex(1, len(frame) + 1))
-    return Table(cells.set_axis([str(n).strip() for n in cells.columns], axis=1), source, unread)
+    cells = cells.set_axis([str(name).strip() for name in cells.columns], axis=1)
+    return Table(cells, source, unread, typed=True)
 
 
 def _read_parquet(content: bytes, name: str, wanted: Wanted) -> Table:

@@ -57,8 +57,8 @@ def read_recorded(
     if model.score:
         column = table.column(model.score, f"{place}.score")
         columns, score = [*columns, column.name], column.numbers()
-    under_rule = members if model.decision or score is None else np.append(members, score)
-    if rule.default and rule.value is not None and not is_probability(under_rule):
+    halved = rule.default and rule.value is not None and not model.decision
+    if halved and not (is_probability(members) and score is not None and is_probability(score)):
         raise AuditError(
             f"{place}: the scores are not all between 0 and 1, so 0.5 is no cut-off. Add threshold."
         )

@@ -1,7 +1,7 @@
 """Which rows train and which are scored, in each split."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -19,14 +19,17 @@ MARKS = {"train": TRAIN, "training": TRAIN, "test": TEST, "testing": TEST, "hold
 
 @dataclass(frozen=True)
 class Split:
+    """`unlabelled` rows are in no figure. They are scored, since a share is of them too."""
+
     seed: int
     train: Array
     test_sets: dict[str, Array]
+    unlabelled: Array = field(default_factory=lambda: np.empty(0, int))
 
     @cached_property
     def scored(self) -> Array:
-        """The rows of all test sets, end to end: the order of every array of scores."""
-        return np.concatenate([self.train[:0], *self.test_sets.values()])
+        """All test sets and then `unlabelled`: the order of every array of scores."""
+        return np.concatenate([*self.test_sets.values(), self.unlabelled])
 
     def place_of(self, test_set: str) -> slice:
         """Where a test set's rows lie in `scored`."""
@@ -47,8 +50,9 @@ def make_splits(dataset: Dataset, config: Config) -> list[Split]:
     elif settings.holdout:
         rows, holdout = _divide(dataset, rows, settings.holdout, settings.seed, settings)
         confirming = {HOLDOUT: holdout, **confirming}
+    unlabelled = rows[:0]
     if config.trains:
-        rows = rows[dataset.labelled[rows]]
+        rows, unlabelled = rows[dataset.labelled[rows]], rows[~dataset.labelled[rows]]
     if marks is not None:
         seed = settings.seeds[0] if isinstance(settings.splits, list) else settings.seed
         pairs = {seed: (rows[marks[rows] == TRAIN], rows[marks[rows] == TEST])}
@@ -64,7 +68,19 @@ def make_splits(dataset: Dataset, config: Config) -> list[Split]:
     if config.trains:
         for seed, (train, _) in pairs.items():
             _require_both_labels(dataset, train, f"The training part of split {seed}")
-    return [Split(seed, train, {TEST: test, **confirming}) for seed, (train, test) in pairs.items()]
+    return [
+        Split(seed, train, {TEST: test, **confirming}, _tested(unlabelled, marks, seed, settings))
+        for seed, (train, test) in pairs.items()
+    ]
+
+
+def _tested(rows: Array, marks: Array | None, seed: int, settings: Evaluation) -> Array:
+    """As large a part of these rows as the test rows are of theirs."""
+    if marks is not None:
+        return rows[marks[rows] == TEST]
+    return np.random.default_rng(seed).permutation(rows)[
+        : round(settings.test_fraction * len(rows))
+    ]
 
 
 def everyone_split(dataset: Dataset, config: Config, splits: Sequence[Split]) -> Split | None:

@@ -25,6 +25,11 @@ def name_key(name: object) -> str:
     return text[:-1] if text.endswith(".") and text[-2:-1].isalpha() else text
 
 
+def feature_key(name: str) -> str:
+    """The same for a name that a fitted model holds: LightGBM turns spaces into underscores."""
+    return name_key(name).replace(" ", "_")
+
+
 def name_words(name: str) -> list[str]:
     """The words of a column's name, whether it is written like `birth_date` or `BirthDate`."""
     return re.findall(r"[^\W\d_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())

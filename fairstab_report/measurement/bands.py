@@ -15,46 +15,40 @@ BANDS = 10
 MOST_POINTS = 12
 
 
-def rates_by_band(
-    estimation: Estimation, min_group_size: int
-) -> tuple[list[float | None], list[BandRate]]:
-    """Each band's mean score, and the rates. Bands are tenths of the rows, over all splits."""
+def rates_by_band(estimation: Estimation, min_group_size: int) -> list[BandRate]:
+    """Bands are tenths of the rows, over all splits."""
     population, least = estimation.population, max(min_group_size, LEAST_PEOPLE)
     score = np.concatenate([rows.score for rows in estimation.rows])
     counted = population.labelled & ~np.isnan(score)
     if not ({"labels", "scores"} <= set(estimation.has) and counted.any()):
-        return [], []
-    label = np.concatenate([rows.label for rows in estimation.rows])[counted]
-    score, weight = score[counted], population.weight[counted]
-    edges = np.unique(score)[:-1]
+        return []
+    label = np.concatenate([rows.label for rows in estimation.rows])
+    edges = np.unique(score[counted])[:-1]
     if len(edges) >= MOST_POINTS:
-        edges = np.unique(cut_offs_for(np.arange(1, BANDS) / BANDS, score, weight))
-    band, positive = np.full(len(counted), -1), np.zeros(len(counted))
-    band[counted], positive[counted] = np.searchsorted(edges, score), label
-    size = len(edges) + 1
-    rates = [
-        rate for each in population.partitions for rate in _rates(each, band, positive, size, least)
+        shares = np.arange(1, BANDS) / BANDS
+        edges = np.unique(cut_offs_for(shares, score[counted], population.weight[counted]))
+    band = np.where(counted, np.searchsorted(edges, score), -1)
+    return [
+        rate for each in population.partitions for rate in _rates(each, band, label, score, least)
     ]
-    means = np.bincount(band[counted], score * weight, size) / np.bincount(band[counted], weight)
-    shown = {rate.band for rate in rates}
-    return [float(f"{m:.6g}") if at in shown else None for at, m in enumerate(means)], rates
 
 
 def _rates(
-    partition: Partition, band: Array, positive: Array, bands: int, least: int
+    partition: Partition, band: Array, label: Array, score: Array, least: int
 ) -> list[BandRate]:
     """As in `Averager`, the variance is over people, each with all their rows in a band."""
-    entries = np.flatnonzero(band[partition.observation] >= 0)
+    entries, bands = np.flatnonzero(band[partition.observation] >= 0), band.max() + 1
     observation, weight = partition.observation[entries], partition.weight[entries]
     visit, visits = pd.factorize(partition.pair[entries] * bands + band[observation])
     place = partition.pair_group[visits // bands] * bands + visits % bands
-    weights, hits = (np.bincount(visit, each) for each in (weight, weight * positive[observation]))
+    weights, hits = (np.bincount(visit, each) for each in (weight, weight * label[observation]))
 
     def total(per_visit: Array | None) -> Array:
         return np.bincount(place, per_visit, len(partition.groups) * bands)
 
     people, mass = total(None), total(weights)
     value = total(hits) / mass
+    mean_score = total(np.bincount(visit, weight * score[observation])) / mass
     variance = total((hits - weights * value[place]) ** 2) / mass**2
     limits = score_interval(value, variance, mass**2 / total(weights**2), (0, 1))
     value, low, high = np.clip([value, *limits], 0, 1).round(6)
@@ -64,6 +58,7 @@ def _rates(
             group=partition.groups[at // bands],
             band=at % bands,
             people=people[at],
+            score=float(f"{mean_score[at]:.6g}"),
             value=value[at],
             low=low[at],
             high=high[at],

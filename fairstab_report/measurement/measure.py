@@ -55,9 +55,12 @@ def measure_curves(
     sweep = ShareSweep(estimation, min_group_size)
     if len(sweep.shares) < 2 or estimation.population.people < max(min_group_size, LEAST_PEOPLE):
         return None
-    bands, rates = rates_by_band(estimation, min_group_size)
-    lines = list(sweep.lines(metrics))
-    return Curves(shares=sweep.shares.tolist(), lines=lines, bands=bands, rates=rates)
+    return Curves(
+        shares=sweep.shares.tolist(),
+        lines=list(sweep.lines(metrics)),
+        rates=rates_by_band(estimation, min_group_size),
+        unscored=sum(int((~rows.scored).sum()) for rows in estimation.rows),
+    )
 
 
 def _ratios_of(metric: Metric) -> list[Metric]:

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from fairstab_report.catalog.metrics import METRICS, describe_metrics
+from fairstab_report.catalog.parts import parts
 from fairstab_report.catalog.rows import Array
 from fairstab_report.config.published import published_parameters
 from fairstab_report.data.splits import Split
+from fairstab_report.errors import without_values
 from fairstab_report.measurement.annex import annex_rates
 from fairstab_report.measurement.confusion import count_confusion
 from fairstab_report.measurement.estimation import Estimation
@@ -119,7 +121,10 @@ class Evaluator:
         outputs = self._decider.decide(outputs)
         self.cut_offs[record.name] = outputs.cut_offs
         if outputs.error:
-            return Measurements(record.model_copy(update={"error": outputs.error}))
+            held = parts(outputs.candidate.estimator)
+            names = (name for part in held for name in part.get_params(deep=False))
+            error = without_values(outputs.error, [*setup.dataset.table.names, *names])
+            return Measurements(record.model_copy(update={"error": error}))
         compared = compared_metrics(setup.config, setup.dataset.outcome, setup.roles)
         resampled = compared if len(setup.candidates) > 1 else ()
         figures, replicates, people = {}, {}, {}

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from fairstab_report.config.schema import Config
 from fairstab_report.errors import listing
 from fairstab_report.measurement.measurements import Measurements
+from fairstab_report.report.decisions import share_words
 from fairstab_report.result.candidates import CandidateRecord
 from fairstab_report.result.findings import Finding, FindingKind
 from fairstab_report.result.rules import RuleKind
@@ -46,8 +47,8 @@ def _share_findings(records: Sequence[CandidateRecord]) -> Iterator[Finding]:
                 else "many have equal scores, and so get equal decisions"
             )
             text = (
-                f"{record.name} calls {rule.share:.1%} positive {aim} {rule.wanted:.1%}: {why}. "
-                "Its figures are those of another share, and do not compare like for like."
+                f"{record.name} calls {share_words(rule)} positive, {aim} {rule.wanted:.1%}: "
+                f"{why}. Its figures are those of another share, and do not compare like for like."
             )
             yield Finding.warning(FindingKind.SHARE, text, [record.name])
 

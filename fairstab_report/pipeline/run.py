@@ -91,6 +91,7 @@ def _training(setup: Setup, resources: Resources, progress: Progress) -> Iterato
         yield None
         return
     from fairstab_report.training.matrices import Inputs
+    from fairstab_report.training.running.code import code_version
     from fairstab_report.training.running.pool import Pool
     from fairstab_report.training.running.runner import Runner
     from fairstab_report.training.trainer import Trainer
@@ -102,7 +103,8 @@ def _training(setup: Setup, resources: Resources, progress: Progress) -> Iterato
     # Someone who hands over an object and asks for one job may be debugging it.
     here = setup.from_python if resources.jobs == 1 else ()
     apart = {each for each in setup.trained if each.foreign and each.model_name not in here}
-    with Pool(resources.jobs, resources.scheduler) as pool:
+    own = [(each.estimator, each.model.search) for each in setup.trained if each.foreign]
+    with Pool(resources.jobs, resources.scheduler, code_version(own)) as pool:
         inputs = Inputs(setup.dataset, settings.min_group_size)
         runner = Runner(inputs, pool, cache, progress, apart)
         trainer = Trainer(setup.dataset, setup.splits, settings, runner)
@@ -126,7 +128,7 @@ def _result(
         first = next((e for e in done if e.name == config.incumbent), done[0]).record
         raise AuditError(
             f"No candidate could be trained. models.{first.model}: {first.error}. Correct its "
-            "settings."
+            "settings. If it needs the columns as they are, not standardised, set its input to raw."
         )
     records = {each.name: each.record for each in ranked}
     criteria = resolve_criteria(

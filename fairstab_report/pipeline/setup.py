@@ -95,7 +95,7 @@ def prepare(
     built = build_estimators(config, objects)
     dataset = load_dataset(config, folder, data, objects)
     splits = make_splits(dataset, config)
-    candidates, findings = list_candidates(config, objects | built, dataset)
+    candidates, findings = list_candidates(config, objects, built, dataset)
     if (
         dataset.features
         and not dataset.features.columns

@@ -42,9 +42,9 @@ class Pair:
 def pair_figures(
     old: Result, old_name: str, new_name: str, yardsticks: Iterable[Yardstick]
 ) -> list[Pair]:
-    """The yardsticks' figures that both audits define, against the same reference."""
+    """The yardsticks' figures that both audits define, against the same reference and costs."""
     pairs = []
-    for yardstick in yardsticks:
+    for yardstick in (each for each in yardsticks if not repriced(old, each)):
         moved_reference = (
             changed_references(old, yardstick.result)
             if yardstick.metric.direction == "equal"
@@ -61,6 +61,11 @@ def pair_figures(
                 if before and before.value is not None and figure.value is not None:
                     pairs.append(Pair(yardstick, before, figure))
     return pairs
+
+
+def repriced(old: Result, yardstick: Yardstick) -> bool:
+    before = old.method.costs
+    return yardstick.metric.priced and bool(before) and before != yardstick.result.method.costs
 
 
 def changed_references(old: Result, new: Result) -> dict[str, tuple[str, str]]:

@@ -3,7 +3,14 @@
 import json
 from collections.abc import Callable, Iterator, Mapping
 
-from fairstab_report.publish.changes import Pair, beyond_noise, changed_references, pair_figures
+from fairstab_report.publish.changes import (
+    Pair,
+    beyond_noise,
+    changed_references,
+    pair_figures,
+    repriced,
+)
+from fairstab_report.report.decisions import costs_words
 from fairstab_report.report.page import environment
 from fairstab_report.report.tables import PageTable, status_word, text_table
 from fairstab_report.report.wording import interval, number, where
@@ -100,6 +107,8 @@ def _metrics(old: Result, new: Result) -> Iterator[list[str]]:
                 *(f"{number(f.value)} ({interval(f)})" for f in (pair.old, pair.new)),
                 pair.verdict,
             ]
+    if any(repriced(old, yardstick) for yardstick in yardsticks):
+        yield ["Costs", costs_words(old), costs_words(new), "cost is not compared"]
     for attribute, (before, after) in changed_references(old, new).items():
         yield [
             f"Reference of {attribute}",

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from fairstab_report.errors import AuditError
-from fairstab_report.publish.changes import beyond_noise, changed_references, pair_figures
+from fairstab_report.publish.changes import beyond_noise, changed_references, pair_figures, repriced
 from fairstab_report.report.verdict import advice, needs_note, shortfall
 from fairstab_report.report.wording import accepted, count, interval, join, notes, number, where
 from fairstab_report.report.yardsticks import criterion_yardsticks
@@ -129,6 +129,9 @@ def _against_baseline(
             "that audits compare."
         )
         yield Check(f"Baseline: {attribute}", False, "not comparable", detail)
+    if new_costs := any(repriced(baseline, yardstick) for yardstick in yardsticks):
+        detail = "The costs differ from the baseline's. Audit that again at these costs."
+        yield Check("Baseline: costs", False, "not comparable", detail)
     compared = {(pair.new.attribute, pair.new.group) for pair in pairs}
     unmatched = {
         where(result, figure): None
@@ -137,7 +140,7 @@ def _against_baseline(
         if where(result, figure) and (figure.attribute, figure.group) not in compared
     }
     skipped = f" The baseline has no figure for {join(unmatched)}." if unmatched else ""
-    if not pairs and not moved:
+    if not (pairs or moved or new_costs):
         raise AuditError(
             "The baseline has none of the figures that the criteria use. Give an audit of the "
             "same kind."

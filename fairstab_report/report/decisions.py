@@ -7,6 +7,9 @@ from fairstab_report.result.metrics import MetricInfo
 from fairstab_report.result.model import Result
 from fairstab_report.result.rules import DecisionRule, RuleKind
 
+# Splits whose shares lie further apart than this are not told by their mean alone.
+WIDE_SPAN = 0.1
+
 
 def rule_sentence(result: Result, name: str) -> str:
     """How the candidate decides, and what share that calls positive. Empty if it is not stored."""
@@ -20,10 +23,24 @@ def rule_sentence(result: Result, name: str) -> str:
         )
     cut_off = "" if rule.cut_off is None else f", at a cut-off of about {number(rule.cut_off)}"
     costs = f", with {costs_words(result)}" if rule.metric and result.method.costs else ""
+    members = f" Each member {rule_words(rule.members, result.metrics)}." if rule.members else ""
     return (
         f"{name} {rule_words(rule, result.metrics)}{costs}. It predicts {result.data.positive} for "
-        f"{percent(rule.share, 1)} of rows{cut_off}."
+        f"{share_words(rule)}{cut_off}.{members}"
     )
+
+
+def share_words(rule: DecisionRule) -> str:
+    words = f"{percent(rule.share, 1)} of rows"
+    if rule.share_of_all is not None:
+        words = (
+            f"{percent(rule.share_of_all, 1)} of all rows, and {percent(rule.share, 1)} of those "
+            "with a label"
+        )
+    least, most = rule.share_span or (0, 0)
+    if most - least > WIDE_SPAN or (rule.missed and most > least):
+        words += f" ({percent(least, 1)} to {percent(most, 1)} in single splits)"
+    return words
 
 
 def rule_words(rule: DecisionRule, metrics: Mapping[str, MetricInfo]) -> str:
@@ -34,7 +51,8 @@ def rule_words(rule: DecisionRule, metrics: Mapping[str, MetricInfo]) -> str:
         case RuleKind.AT_LEAST:
             return f"calls a score of {short(rule.value or 0)} or more positive"
         case RuleKind.SHARE:
-            return f"is asked to call the top {short(100 * (rule.value or 0))}% of scores positive"
+            top = short(round(100 * (rule.value or 0), 2))
+            return f"is asked to call the top {top}% of scores positive"
         case RuleKind.MATCH:
             return f"is asked to call the same share positive as {rule.model} does, by top score"
         case RuleKind.BEST:

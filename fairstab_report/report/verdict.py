@@ -61,7 +61,9 @@ def make_verdict(result: Result) -> Verdict:
             rule,
         )
     if not result.selection.criteria:
-        why = f"No criterion could be computed: the groups have {TOO_FEW}. {outcome}"
+        ratios = result.figures(lead.candidate, result.roles.impact, *result.attribute_names)
+        reason = next((f.reason for f in ratios if f.assessed and f.reason), None)
+        why = f"No criterion could be computed: {reason or f'the groups have {TOO_FEW}'}. {outcome}"
         return Verdict(Status.UNDEFINED, "No candidate qualifies", why, "", cautions, rule)
     who = (
         f"The nearest miss is {lead.candidate}, which"

@@ -16,21 +16,22 @@ class ShareLine(Record):
 
 
 class BandRate(Record):
-    """How many of a group's people in a band have the positive label."""
+    """How many of a group's people in a band have the positive label, and their mean `score`."""
 
     attribute: str
     group: str
     band: int
     people: int
+    score: float
     value: float
     low: float
     high: float
 
 
 class Curves(Record):
-    """`shares` are of positive decisions. `bands` has the mean score in each, lowest first."""
+    """`shares` are of positive decisions. The `unscored` rows are left out."""
 
     shares: list[float]
     lines: list[ShareLine]
-    bands: list[float | None]
     rates: list[BandRate]
+    unscored: int

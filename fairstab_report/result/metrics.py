@@ -40,6 +40,8 @@ class MetricInfo(Record):
     base: str
     parity: bool
     custom: bool
+    # Whether it depends on the config's costs.
+    priced: bool = False
 
     def merit(self, value: Values, accepted: Accepted = (None, None)) -> Values:
         """The value on a scale where higher is better.

@@ -24,6 +24,11 @@ FIXED = (RuleKind.ABOVE, RuleKind.AT_LEAST)
 FOUND = (RuleKind.SHARE, RuleKind.MATCH, RuleKind.BEST)
 
 
+def share_slack(share: float) -> float:
+    """How far another share may lie from this one and count as the same."""
+    return min(0.02, 0.1 * min(share, 1 - share))
+
+
 class DecisionRule(Record):
     """What was asked for, and once it is applied, what came of it.
 
@@ -34,7 +39,10 @@ class DecisionRule(Record):
         default: whether the config left the choice to us.
         wanted: the share of positive decisions that it aims for.
         share: the share that it gave, on the rows that the candidate is judged on.
-        missed: whether the two are far apart.
+        share_span: the least and the most of that in a split.
+        share_of_all: the same with the rows that have no label, where those are not judged.
+        missed: whether in the usual split it is far from the share that it aims for.
+        members: the rule of a recorded model's members, beside its recorded decisions.
         cut_off: one that was found and not given: its median over splits, rounded.
     """
 
@@ -45,5 +53,8 @@ class DecisionRule(Record):
     default: bool = False
     wanted: float | None = None
     share: float | None = None
+    share_span: tuple[float, float] | None = None
+    share_of_all: float | None = None
     missed: bool = False
+    members: "DecisionRule | None" = None
     cut_off: float | None = None

@@ -98,6 +98,8 @@ class NearestMiss(Record):
 
 
 class Alternative(Record):
+    """`accuracy_gain` is the change in the headline metric of C1."""
+
     candidate: str
     accuracy_gain: float
     disparity: float
@@ -105,10 +107,13 @@ class Alternative(Record):
 
 
 class Alternatives(Record):
+    """Those under `at_another_share` would be among the `candidates`, but select fewer or more."""
+
     baseline: str
     metrics: list[str]
     disparity: float
     candidates: list[Alternative]
+    at_another_share: list[str] = []
 
 
 class Multiplicity(Record):

@@ -1,6 +1,6 @@
 """Among equally accurate candidates: which have less disparity, and for whom they disagree."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -43,8 +43,12 @@ def find_alternatives(
     candidates: Sequence[Measurements],
     measures: Sequence[tuple[MetricInfo, list[str]]],
     comparison: Comparison,
+    unlike: Collection[str],
 ) -> Alternatives | None:
-    """Disparity is the furthest that any group is from parity, on these metrics and attributes."""
+    """Disparity is the furthest that any group is from parity, on these metrics and attributes.
+
+    Selecting fewer or more moves it too, so the candidates that are `unlike` in that do not count.
+    """
 
     def disparity(candidate: Measurements) -> Array:
         distances = [
@@ -53,7 +57,8 @@ def find_alternatives(
         ]
         return np.asarray(np.max(distances, axis=0))
 
-    own, accuracy = disparity(baseline), comparison.accuracy(baseline)[0]
+    headline = comparison.headline.name
+    own, accuracy = disparity(baseline), comparison.overall(baseline, headline)[0]
     # A group that some candidate says nothing about may be the very one with the disparity.
     incomplete = any(
         NO_OUTPUT in (figure.reason or "")
@@ -65,20 +70,22 @@ def find_alternatives(
     better = [
         Alternative(
             candidate=other.name,
-            accuracy_gain=round(comparison.accuracy(other)[0] - accuracy, 10),
+            accuracy_gain=round(comparison.overall(other, headline)[0] - accuracy, 10),
             disparity=round(theirs[0], 10),
             beyond_noise=bool(own[0] - theirs[0] > paired_margin(own, theirs)),
         )
         for other in as_accurate(baseline, candidates, comparison)
-        # Selecting fewer or more moves disparity too, and is no better model.
-        if not (other.record.rule and other.record.rule.missed)
-        and (theirs := disparity(other))[0] < own[0] - 1e-10
+        if (theirs := disparity(other))[0] < own[0] - 1e-10
     ]
     return Alternatives(
         baseline=baseline.name,
         metrics=list(dict.fromkeys(metric.name for metric, _ in measures)),
         disparity=round(own[0], 10),
-        candidates=sorted(better, key=lambda each: each.disparity),
+        candidates=sorted(
+            (each for each in better if each.candidate not in unlike),
+            key=lambda each: each.disparity,
+        ),
+        at_another_share=[each.candidate for each in better if each.candidate in unlike],
     )
 
 

@@ -147,7 +147,7 @@ class Assessor:
 
     def _behind_best(self, figure: Figure) -> tuple[Figure, Array]:
         """The accuracy lost against the best other candidate, with its paired interval."""
-        accuracy = {each: self.comparison.accuracy(each, figure.metric) for each in self.rivals}
+        accuracy = {each: self.comparison.overall(each, figure.metric) for each in self.rivals}
         own = accuracy.pop(self.candidate)
         # A rival that reads the label off a feature sets no standard for one that does not.
         others = [

@@ -9,7 +9,7 @@ from fairstab_report.catalog.rows import Array
 from fairstab_report.measurement.intervals import Z
 from fairstab_report.measurement.measurements import DRAWS, Measurements
 from fairstab_report.result.figures import TEST, FigureKey
-from fairstab_report.result.metrics import Accepted, MetricInfo, Roles
+from fairstab_report.result.metrics import Accepted, MetricInfo
 
 # Gaps this small are rounding.
 NEGLIGIBLE = 1e-12
@@ -19,13 +19,16 @@ NEGLIGIBLE = 1e-12
 class Comparison:
     """Gives draws, as `Measurements.draws` does, on a test set that all candidates share."""
 
-    roles: Roles
+    headline: MetricInfo
     test_set: str
     tie_margin: float
 
-    def accuracy(self, candidate: Measurements, metric: str | None = None) -> Array:
-        key = FigureKey(metric or self.roles.accuracy, test_set=self.test_set)
-        figure = candidate.record.figure(key)
+    def accuracy(self, candidate: Measurements) -> Array:
+        """Its merit on the headline metric of C1."""
+        return self.headline.merit(self.overall(candidate, self.headline.name))
+
+    def overall(self, candidate: Measurements, metric: str) -> Array:
+        figure = candidate.record.figure(FigureKey(metric, test_set=self.test_set))
         return candidate.draws(figure, self.test_set)
 
     def merit(

@@ -4,9 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from fairstab_report.catalog.metrics import COST
 from fairstab_report.config.schema import Config, CriterionSpec
-from fairstab_report.config.thresholds import deployed_decides
 from fairstab_report.data.outcome import Basis, Outcome
 from fairstab_report.result.candidates import CandidateRecord
 from fairstab_report.result.figures import OVERALL
@@ -25,11 +23,7 @@ def compared_metrics(config: Config, outcome: Outcome, roles: Roles) -> set[str]
 
 
 def objective_of(config: Config, roles: Roles) -> str:
-    if config.selection.objective:
-        return config.selection.objective
-    if config.costs and deployed_decides(config):
-        return COST
-    return roles.accuracy if config.data.target else roles.impact
+    return config.selection.objective or (roles.accuracy if config.data.target else roles.impact)
 
 
 def attributes_for(metric: MetricInfo, group: str | None, config: Config) -> list[str]:

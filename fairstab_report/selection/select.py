@@ -13,6 +13,7 @@ from fairstab_report.measurement.measurements import DRAWS, Measurements
 from fairstab_report.measurement.population import ScoredPopulation
 from fairstab_report.result.figures import EVERYONE, SHARED, TEST
 from fairstab_report.result.metrics import Family, MetricInfo, Roles
+from fairstab_report.result.rules import RuleKind, share_slack
 from fairstab_report.result.selection import (
     Alternatives,
     Criterion,
@@ -75,7 +76,9 @@ class Selector:
 
     @cached_property
     def _comparison(self) -> Comparison:
-        return Comparison(self.roles, self.compared_on, self.config.selection.tie_margin)
+        return Comparison(
+            self.metrics[self.roles.accuracy], self.compared_on, self.config.selection.tie_margin
+        )
 
     def _assess(self, candidate: Measurements, test_set: str) -> list[AssessedDraws]:
         record, comparison = candidate.record, self._comparison
@@ -169,7 +172,21 @@ class Selector:
             and self.metrics[c.metric].parity
             and not (c.default and self.metrics[c.metric].base in baseline.record.not_computed)
         ] or [(self.metrics[name], self.config.attribute_names) for name in self.roles.error_gaps]
-        return find_alternatives(baseline, self.candidates, gaps, self._comparison)
+        unlike = {each.name for each in self.candidates if self._at_another_share(each, baseline)}
+        return find_alternatives(baseline, self.candidates, gaps, self._comparison, unlike)
+
+    def _at_another_share(self, candidate: Measurements, baseline: Measurements) -> bool:
+        """Beside a deployed model, only recorded decisions are taken at any share."""
+        rule, comparison = candidate.record.rule, self._comparison
+        assert rule
+        could = rule.kind not in (RuleKind.RECORDED, RuleKind.NONE) and baseline.record.decides
+        if rule.missed or not (could and self.config.incumbent):
+            return rule.missed
+        own, theirs = (
+            comparison.overall(each, self.roles.rate)[0] for each in (candidate, baseline)
+        )
+        one_person = 1 / baseline.record.people[self.compared_on]
+        return bool(abs(own - theirs) > max(share_slack(theirs), one_person))
 
     def _multiplicity(self) -> Multiplicity | None:
         deciding = [each for each in self.candidates if each.record.decides]

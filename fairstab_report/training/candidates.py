@@ -5,16 +5,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from fairstab_report import limits
 from fairstab_report.catalog.metrics import Need
 from fairstab_report.catalog.models import INTERVENTIONS, NO_INTERVENTION, InterventionType
-from fairstab_report.catalog.parts import has_scores, is_frozen
+from fairstab_report.catalog.parts import fitted_names, has_scores, is_frozen
 from fairstab_report.config.models import Model
 from fairstab_report.config.schema import Config, Intervention
 from fairstab_report.config.thresholds import rule_of, threshold_place
 from fairstab_report.data.dataset import Dataset
 from fairstab_report.data.raw import RawColumns
-from fairstab_report.errors import AuditError
+from fairstab_report.errors import AuditError, listing
 from fairstab_report.result.findings import Finding, FindingKind
 from fairstab_report.result.rules import FIXED, DecisionRule, RuleKind
 
@@ -106,16 +108,21 @@ def build_estimators(config: Config, objects: Mapping[str, object]) -> dict[str,
 
 
 def list_candidates(
-    config: Config, objects: Mapping[str, object], dataset: Dataset
+    config: Config,
+    objects: Mapping[str, object],
+    built: Mapping[str, "BaseEstimator"],
+    dataset: Dataset,
 ) -> tuple[list[Candidate], list[Finding]]:
     """The candidates, and a finding for each model that an intervention had to pass over.
 
-    `objects` has the estimator of each model that is trained or fitted.
+    `objects` has the models as the user gave them, and `built` those that are trained.
     """
     candidates, findings = [], []
     for name, model in config.models.items():
-        plain = _plain(name, config, objects.get(name), dataset)
+        plain = _plain(name, config, objects.get(name), built.get(name), dataset)
         candidates.append(plain)
+        if name in objects and plain.trained and not (plain.raw or model.input):
+            findings += _imputed(name, dataset)
         for number, spec in enumerate(config.interventions):
             if not model.trained or (spec.models and name not in spec.models):
                 continue
@@ -146,6 +153,19 @@ def list_candidates(
     return candidates, findings
 
 
+def _imputed(name: str, dataset: Dataset) -> list[Finding]:
+    assert dataset.features
+    blank = np.isnan(dataset.features.matrix).sum(axis=0)
+    columns = [
+        feature.name for feature, has in zip(dataset.features.columns, blank, strict=True) if has
+    ]
+    text = (
+        f"{name} never sees the blanks in {listing(columns)}: they are filled with the median. If "
+        "it handles them itself, set its input to raw."
+    )
+    return [Finding.warning(FindingKind.PROTOCOL, text, [name])] if columns else []
+
+
 def _intervention_name(spec: Intervention, config: Config) -> str | None:
     """Two of one name on different attributes are told apart, so that they are never one sweep."""
     alike = [i for i in config.interventions if (i.name or i.type) == (spec.name or spec.type)]
@@ -154,9 +174,11 @@ def _intervention_name(spec: Intervention, config: Config) -> str | None:
     return f"{spec.name or INTERVENTIONS[spec.type].label} by {spec.group}"
 
 
-def _plain(name: str, config: Config, given: "BaseEstimator | None", dataset: Dataset) -> Candidate:
+def _plain(
+    name: str, config: Config, given: object, built: "BaseEstimator | None", dataset: Dataset
+) -> Candidate:
     model = config.models[name]
-    shown = given.estimator if given is not None and is_frozen(given) else given
+    shown = getattr(given, "estimator", given) if is_frozen(given) else given
     kind = type(shown).__name__ if model.function or model.fitted else model.type
     candidate = Candidate(name, model, kind, rule_of(config, name))
     if not model.trained:
@@ -167,10 +189,12 @@ def _plain(name: str, config: Config, given: "BaseEstimator | None", dataset: Da
 
     candidate = replace(
         candidate,
-        estimator=given,
-        raw=choose_columns(name, model, given, dataset),
-        labels=labels_to_learn(given, model, dataset.spelled_labels),
-        foreign=is_foreign(given, model.search),
+        estimator=built,
+        raw=choose_columns(name, model, built, dataset, fitted_names(given)),
+        labels=labels_to_learn(
+            name, model, built, dataset.spelled_labels, written_for_us=given is None
+        ),
+        foreign=is_foreign(built, model.search),
     )
     return _with_possible_rule(candidate, config)
 

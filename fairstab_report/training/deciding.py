@@ -11,13 +11,10 @@ from fairstab_report.config.schema import Evaluation
 from fairstab_report.data.dataset import Dataset
 from fairstab_report.data.splits import Split
 from fairstab_report.result.figures import TEST
-from fairstab_report.result.rules import FIXED, FOUND, DecisionRule, RuleKind
+from fairstab_report.result.rules import FIXED, FOUND, DecisionRule, RuleKind, share_slack
 from fairstab_report.training.best import best_on_marked_rows, best_shares
 from fairstab_report.training.candidates import Candidate
 from fairstab_report.training.outputs import Outputs, Predictions
-
-# A share is missed by more than this, or by more than that part of it if it is small.
-SHARE_SLACK, RELATIVE_SLACK = 0.02, 0.1
 
 
 def in_stages(candidates: Sequence[Candidate]) -> Iterator[list[Candidate]]:
@@ -29,17 +26,25 @@ def in_stages(candidates: Sequence[Candidate]) -> Iterator[list[Candidate]]:
 
 
 @dataclass(frozen=True)
-class _Judged:
-    """The rows that a cut-off is set on, and where they lie in the `predictions`."""
+class _Pool:
+    """The rows that a share is of, and where they lie in the `predictions`.
+
+    The candidate is judged on the first `judged` of them. The rest have no label.
+    """
 
     rows: Array
-    place: Array | slice
+    place: Array
+    judged: int
     predictions: Predictions
+
+    @property
+    def decision(self) -> Array:
+        return self.predictions.decision[self.place]
 
 
 @dataclass
 class Decider:
-    """A cut-off is set on the rows that a candidate is judged on, by their scores alone.
+    """A cut-off is set on the test rows, by their scores alone.
 
     Further test sets get that same cut-off, as new rows would.
     """
@@ -59,39 +64,52 @@ class Decider:
         if rule.model and rule.model not in self._called:
             error = f"{rule.model}, whose share it matches, could not be trained"
             return Outputs(candidate, error=error)
-        judged = self._judged(outputs)
-        wanted = self._wanted(rule, judged)
-        if rule.default and candidate.trained and wanted in (0, 1) and rule.kind in FOUND:
-            # As when only those who were selected have labels. Matching would make it constant.
+        pools = self._pools(outputs)
+        if candidate.model.decision and candidate.model.members:
+            return self._with_members_cut(outputs, pools[0])
+        matching = rule.default and rule.kind is RuleKind.MATCH
+        if matching and candidate.trained and self._wanted(rule, pools) in (0, 1):
+            # Matching a model that is constant would make this one so too.
             rule = rule.model_copy(update={"kind": RuleKind.OWN})
-        cut_offs = []
         if rule.kind in (*FOUND, *FIXED):
-            found = [self._cut_offs(candidate, rule, at, each) for at, each in enumerate(judged)]
-            recorded = bool(candidate.model.decision)
-            predictions = [
-                _cut(each.predictions, cuts, members_only=recorded)
-                for each, cuts in zip(judged, found, strict=True)
-            ]
-            outputs, cut_offs = replace(outputs, predictions=predictions), [c[0] for c in found]
-            judged = self._judged(outputs)
-            if recorded:
-                rule, wanted, cut_offs = DecisionRule(kind=RuleKind.RECORDED), None, []
-        if candidate.name in self.matched:
-            self._remember(candidate.name, judged)
-        shown = cut_offs if "scores" in outputs.provides else []
-        return replace(outputs, rule=self._applied(rule, judged, wanted, shown), cut_offs=cut_offs)
+            found = [self._cut_offs(candidate, rule, at, pool) for at, pool in enumerate(pools)]
+            predictions = list(map(_cut, outputs.predictions, found))
+            outputs = replace(outputs, predictions=predictions, cut_offs=[c[0] for c in found])
+        return self._finished(outputs, rule)
 
-    def _judged(self, outputs: Outputs) -> list[_Judged]:
-        if outputs.candidate.trained:
-            pairs = zip(self.splits, outputs.predictions, strict=True)
-            return [_Judged(s.test_sets[TEST], s.place_of(TEST), each) for s, each in pairs]
-        rows = self.everyone.scored if self.everyone else self.splits[0].test_sets[TEST]
-        rows = rows[self.dataset.usable(outputs.candidate.model_name)[rows]]
-        return [_Judged(rows, rows, outputs.predictions[0])]
+    def _with_members_cut(self, outputs: Outputs, pool: _Pool) -> Outputs:
+        """Recorded decisions stand. By default, the members follow them in their share.
 
-    def _remember(self, name: str, judged: Sequence[_Judged]) -> None:
-        rows, size = np.concatenate([each.rows for each in judged]), len(self.dataset.label)
-        decisions = np.concatenate([each.predictions.decision[each.place] for each in judged])
+        A cut-off of 0.5 is kept where it does that, since it is then most likely the real one.
+        """
+        rule, found = outputs.candidate.rule, pool.predictions
+        weight = self.dataset.population.weight[pool.rows]
+        members = found.members[:, pool.place]
+        weight *= ~np.isnan(members.sum(axis=0))
+        if rule.default and weight.any():
+            share = float(np.average(pool.decision, weights=weight))
+            above = np.average((members > rule.value).mean(axis=0), weights=weight)
+            if abs(above - share) > share_slack(share):
+                rule = DecisionRule(kind=RuleKind.SHARE, value=round(share, 10), default=True)
+        cut = _cut(found, self._cut_offs(outputs.candidate, rule, 0, pool))
+        outputs = replace(outputs, predictions=[replace(cut, decision=found.decision)])
+        return self._finished(outputs, DecisionRule(kind=RuleKind.RECORDED, members=rule))
+
+    def _pools(self, outputs: Outputs) -> list[_Pool]:
+        if not outputs.candidate.trained:
+            rows = self.everyone.scored if self.everyone else self.splits[0].test_sets[TEST]
+            rows = rows[self.dataset.usable(outputs.candidate.model_name)[rows]]
+            return [_Pool(rows, rows, len(rows), outputs.predictions[0])]
+        pools = []
+        for split, found in zip(self.splits, outputs.predictions, strict=True):
+            end = len(split.scored)
+            place = np.r_[split.place_of(TEST), end - len(split.unlabelled) : end]
+            pools.append(_Pool(split.scored[place], place, len(split.test_sets[TEST]), found))
+        return pools
+
+    def _remember(self, name: str, pools: Sequence[_Pool]) -> None:
+        rows, size = np.concatenate([pool.rows for pool in pools]), len(self.dataset.label)
+        decisions = np.concatenate([pool.decision for pool in pools])
         with np.errstate(invalid="ignore"):
             called = np.bincount(rows, decisions, size) / np.bincount(rows, minlength=size)
         self._called[name] = called
@@ -111,16 +129,14 @@ class Decider:
         share = float(np.average(called[basis], weights=weight[basis]))
         return share, weight[rows] * (both if both.any() else 1)
 
-    def _wanted(self, rule: DecisionRule, judged: Sequence[_Judged]) -> float | None:
+    def _wanted(self, rule: DecisionRule, pools: Sequence[_Pool]) -> float | None:
         if not (rule.model or rule.kind is RuleKind.SHARE):
             return None
-        return round(float(np.mean([self._target(rule, each.rows)[0] for each in judged])), 10)
+        return _rounded_mean([self._target(rule, pool.rows)[0] for pool in pools])
 
-    def _cut_offs(
-        self, candidate: Candidate, rule: DecisionRule, at: int, judged: _Judged
-    ) -> Array:
+    def _cut_offs(self, candidate: Candidate, rule: DecisionRule, at: int, pool: _Pool) -> Array:
         """The candidate's cut-off, and then each member's."""
-        split, found = self.splits[at], judged.predictions
+        split, found = self.splits[at], pool.predictions
         fits = [found.score, *found.members]
         if rule.kind in FIXED:
             value = rule.value or 0
@@ -128,48 +144,62 @@ class Decider:
             return np.full(len(fits), np.nextafter(value, -np.inf) if inclusive else value)
         if rule.metric and not candidate.trained:
             return np.array([best_on_marked_rows(candidate, self.dataset, split, s) for s in fits])
-        share, weight = self._target(rule, judged.rows)
+        share, weight = self._target(rule, pool.rows)
         shares = [share] * len(fits)
         if rule.metric:
             shares = best_shares(candidate, self.dataset, self.settings, split, found)
+            weight[pool.judged :] = 0
         cut_offs = []
-        for each, scores in zip(shares, (scores[judged.place] for scores in fits), strict=True):
+        for each, scores in zip(shares, (scores[pool.place] for scores in fits), strict=True):
             counted = (weight > 0) & ~np.isnan(scores)
             cut_offs.append(
                 cut_off_for(each, scores[counted], weight[counted]) if counted.any() else np.inf
             )
         return np.array(cut_offs)
 
-    def _applied(
-        self,
-        rule: DecisionRule,
-        judged: Sequence[_Judged],
-        wanted: float | None,
-        cut_offs: Sequence[float],
-    ) -> DecisionRule:
+    def _finished(self, outputs: Outputs, rule: DecisionRule) -> Outputs:
+        """The outputs with their rule, and what came of it."""
         if rule.kind is RuleKind.NONE:
-            return rule
+            return replace(outputs, rule=rule)
+        pools, weight = self._pools(outputs), self.dataset.population.weight
+        if outputs.candidate.name in self.matched:
+            self._remember(outputs.candidate.name, pools)
 
-        def share(weights: Sequence[Array]) -> float:
-            decisions = (each.predictions.decision[each.place] for each in judged)
-            shares = [np.average(d, weights=w) for d, w in zip(decisions, weights, strict=True)]
-            return round(float(np.mean(shares)), 10)
+        def shares(judged_only: bool) -> list[float]:
+            parts = ((pool, slice(pool.judged if judged_only else None)) for pool in pools)
+            return [np.average(p.decision[at], weights=weight[p.rows[at]]) for p, at in parts]
 
-        own = [self.dataset.population.weight[each.rows] for each in judged]
-        update: dict[str, object] = {"share": share(own), "wanted": wanted}
-        if wanted is not None:
-            weights = [self._target(rule, each.rows)[1] for each in judged]
-            slack = min(SHARE_SLACK, RELATIVE_SLACK * min(wanted, 1 - wanted))
-            one_row = weights[0].max() / weights[0].sum()
-            update["missed"] = bool(abs(share(weights) - wanted) > max(slack, one_row))
-        if rule.kind in FOUND and len(cut_offs) and np.isfinite(cut_offs).all():
-            update["cut_off"] = float(f"{np.median(cut_offs):.6g}")
-        return rule.model_copy(update=update)
+        own, wanted = shares(judged_only=True), self._wanted(rule, pools)
+        update: dict[str, object] = {
+            "share": _rounded_mean(own),
+            "share_span": (round(min(own), 10), round(max(own), 10)),
+            "wanted": wanted,
+            "missed": wanted is not None and self._misses(rule, pools),
+        }
+        if pools[0].judged < len(pools[0].rows):
+            update["share_of_all"] = _rounded_mean(shares(judged_only=False))
+        told = "scores" in outputs.provides and np.isfinite(outputs.cut_offs).all()
+        if rule.kind in FOUND and told:
+            update["cut_off"] = float(f"{np.median(outputs.cut_offs):.6g}")
+        return replace(outputs, rule=rule.model_copy(update=update))
+
+    def _misses(self, rule: DecisionRule, pools: Sequence[_Pool]) -> bool:
+        """A split that is over the share does not make up for one that is under it."""
+        beyond = []
+        for pool in pools:
+            share, weight = self._target(rule, pool.rows)
+            slack = max(share_slack(share), weight.max() / weight.sum())
+            beyond.append(abs(np.average(pool.decision, weights=weight) - share) - slack)
+        return bool(np.mean(beyond) > 0)
 
 
-def _cut(predictions: Predictions, cut_offs: Array, *, members_only: bool) -> Predictions:
+def _rounded_mean(shares: Sequence[float]) -> float:
+    return round(float(np.mean(shares)), 10)
+
+
+def _cut(predictions: Predictions, cut_offs: Array) -> Predictions:
     return replace(
         predictions,
-        decision=predictions.decision if members_only else predictions.score > cut_offs[0],
+        decision=predictions.score > cut_offs[0],
         member_decisions=predictions.members > cut_offs[1:, None],
     )

@@ -36,6 +36,8 @@ from fairstab_report.training.tuning import Tuning
 
 # A cut-off is carried over from so many splits, to give this near the share that it gave there.
 MOST_SPLITS, SHARE_ROOM = 6, 0.005
+# Further off than this, it would be another decision than the audited one.
+MOST_SHARE_GAP = 0.05
 REFIT = "This pipeline is fitted as it was audited. To fit on other rows, audit them."
 
 
@@ -147,26 +149,34 @@ class Deployer:
         if self.cut_offs and self.candidate.rule.kind in FIXED:
             decision.cut_off = self.cut_offs[0]
         elif self.cut_offs:
-            scores = np.full(len(self.dataset.label), np.nan)
-            scores[split.train] = _training_scores(built, decision)
-            decision.cut_off = self._carried_over(scores)
+            weight = self.dataset.population.weight[split.train]
+            decision.cut_off = self._carried_over(_training_scores(built, decision), weight)
         return self._pipeline(built, decision)
 
-    def _carried_over(self, scores: Array) -> float:
+    def _carried_over(self, scores: Array, weight: Array) -> float:
         """The audited cut-off, for a new fit that gives these `scores` to the rows that it learnt.
 
         A share of those rows would not hold on new ones, since a model is bolder on what it has
         seen. Nor would the audited number, since each fit has a scale of its own. But a split's fit
-        has seen its training rows too. So its cut-off is moved, as little as will do, to where the
-        new fit calls as many of those rows positive as it did.
+        has seen its training rows too. So the cut-off is moved, as little as will do, to where the
+        new fit calls the same share of its training rows positive as those did of theirs.
         """
-        moved, most = [], MOST_SPLITS if self.config.evaluation.predictor == "single" else 1
-        for split, cut_off in list(zip(self.splits, self.cut_offs, strict=True))[:most]:
-            weight = self.dataset.population.weight[split.train]
-            share = np.average(_training_scores(*self._fit(split)) > cut_off, weights=weight)
-            shares = share + np.array([SHARE_ROOM, -SHARE_ROOM]) * min(1, 10 * share)
-            moved.append(np.clip(cut_off, *cut_offs_for(shares, scores[split.train], weight)))
-        return float(np.median(moved))
+        most = MOST_SPLITS if self.config.evaluation.predictor == "single" else 1
+        share = np.mean(list(map(self._training_share, self.splits[:most], self.cut_offs)))
+        room = SHARE_ROOM * min(1, 10 * share)
+        limits = cut_offs_for(np.array([share + room, share - room]), scores, weight)
+        cut_off = float(np.clip(np.sort(self.cut_offs)[len(self.cut_offs) // 2], *limits))
+        if abs(np.average(scores > cut_off, weights=weight) - share) > MOST_SHARE_GAP:
+            raise AuditError(
+                f"Fitted on all rows, {self.candidate.name} gives so many people equal scores that "
+                "no cut-off comes near the audited share. Deploy an audited fit with "
+                f"split={self.splits[0].seed}, or use a model with finer scores."
+            )
+        return cut_off
+
+    def _training_share(self, split: Split, cut_off: float) -> float:
+        weight = self.dataset.population.weight[split.train]
+        return float(np.average(_training_scores(*self._fit(split)) > cut_off, weights=weight))
 
     def _fit(self, split: Split) -> tuple[SplitInput, Decision]:
         candidate, dataset, settings = self.candidate, self.dataset, self.config.evaluation

@@ -2,14 +2,15 @@
 
 import inspect
 import pkgutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier
+from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from fairstab_report.catalog.models import MODEL_TYPES, RECORDED
-from fairstab_report.catalog.parts import comes_from, is_a, is_frozen, parts
+from fairstab_report.catalog.parts import comes_from, held_in, is_a, is_frozen, parts
 from fairstab_report.config.models import Model
 from fairstab_report.errors import AuditError, describe, suggest
 from fairstab_report.training.parameters import check_names, set_parameters
@@ -48,6 +49,9 @@ def build_estimator(name: str, model: Model, given: object = None) -> BaseEstima
         ) from error
     for part in parts(estimator):
         _make_quiet(part)
+        if is_a(part, "StackingClassifier") and part.final_estimator is None:
+            # This is its default. Until it is named, it does not admit to having probabilities.
+            part.set_params(final_estimator=LogisticRegression())
     return estimator
 
 
@@ -56,6 +60,18 @@ def variants(estimator: BaseEstimator, model: Model) -> Iterator[BaseEstimator]:
     yield unfitted_copy(estimator)
     for key, values in model.search.items():
         yield from (set_parameters(unfitted_copy(estimator), {key: value}) for value in values)
+
+
+def settings_of(estimator: BaseEstimator, model: Model) -> list[tuple[str, object]]:
+    """Each parameter of each part, with every value that our search or its own may give it."""
+    held = parts(list(variants(estimator, model)))
+    given = [pair for part in held for pair in part.get_params(deep=False).items()]
+    grids = [value for key, value in given if key in ("param_grid", "param_distributions")]
+    for grid in (each for each in held_in(grids) if isinstance(each, Mapping)):
+        for key, values in grid.items():
+            if isinstance(values, list | tuple):
+                given += [(str(key).rpartition("__")[2], value) for value in values]
+    return given
 
 
 def _make_quiet(part: BaseEstimator) -> None:

@@ -16,8 +16,9 @@ from fairstab_report.catalog.parts import (
 from fairstab_report.config.models import Model
 from fairstab_report.data.dataset import Dataset
 from fairstab_report.data.raw import RawColumns
+from fairstab_report.data.values import feature_key
 from fairstab_report.errors import AuditError, listing
-from fairstab_report.training.estimators import variants
+from fairstab_report.training.estimators import settings_of
 
 # Parameters that have an entry for every column, that point at some, and that mark categories.
 FOR_EACH_COLUMN = {
@@ -39,16 +40,26 @@ CATBOOST_BLANK = "(missing)"
 
 
 def choose_columns(
-    name: str, model: Model, estimator: BaseEstimator, dataset: Dataset
+    name: str, model: Model, estimator: BaseEstimator, dataset: Dataset, fitted_on: list[str] | None
 ) -> RawColumns | None:
-    """None stands for the encoded matrix. An estimator that gets categories is told of them."""
+    """None stands for the encoded matrix. An estimator that gets categories is told of them.
+
+    One that was `fitted_on` named columns is retrained on those.
+    """
     assert dataset.features
-    features, place = dataset.features, f"models.{name}"
+    features, place, typed = dataset.features, f"models.{name}", dataset.table.typed
     if takes_raw_columns(estimator):  # Its later steps see what its own steps make.
-        return None if model.input == "encoded" else RawColumns(features.raw_columns)
-    names = [feature.name for feature in features.columns]
-    categorical = [feature.name for feature in features.columns if feature.keys is not None]
-    pointing = [each for variant in variants(estimator, model) for each in _pointing(variant)]
+        columns = _among(fitted_on, features.raw_columns)
+        return None if model.input == "encoded" else RawColumns(columns, as_given=typed)
+    every = [feature.name for feature in features.columns]
+    names = _among(fitted_on, every)
+    if len(names) < len(fitted_on or ()) or (names != every and model.input == "encoded"):
+        raise AuditError(
+            f"{place}: it was fitted on {listing(fitted_on or (), 30)}, and the features are "
+            f"{listing(every, 30)}. List the same under data.features, or give an unfitted model."
+        )
+    categorical = [f.name for f in features.columns if f.keys is not None and f.name in names]
+    pointing = _pointing(estimator, model)
     if not any(is_a(part, "Pipeline") for part in parts(estimator)):
         _check_lengths(pointing, names, place)
     # With numbers only, encoding keeps each column in its place, but it loses their names.
@@ -58,12 +69,25 @@ def choose_columns(
     native = takes_categories(estimator)
     if spoilt and (model.input == "encoded" or (categorical and not native and not model.input)):
         raise _misplaced(place, spoilt[0], categorical, native=native)
-    asks = categorical and not model.input and any(map(_asks_for_categories, parts(estimator)))
-    if not (spoilt or asks or model.input == "raw"):
+    if categorical:
+        wants_raw = any(map(_asks_for_categories, parts(estimator)))
+    else:
+        imputes = any(type(part).__name__.endswith("Imputer") for part in parts(estimator))
+        wants_raw = imputes and bool(np.isnan(features.matrix).any())
+    if not (spoilt or names != every or model.input == "raw" or (wants_raw and not model.input)):
         return None
     if not native:
-        return RawColumns(names if pointing else features.raw_columns)
+        return RawColumns(
+            names if pointing or fitted_on or wants_raw else features.raw_columns, as_given=typed
+        )
     return _with_categories(estimator, dataset, names, categorical)
+
+
+def _among(fitted_on: list[str] | None, available: list[str]) -> list[str]:
+    if fitted_on is None:
+        return available
+    spelled = {feature_key(name): name for name in available}
+    return [spelled[key] for key in map(feature_key, fitted_on) if key in spelled]
 
 
 def _misplaced(place: str, key: str, categorical: list[str], *, native: bool) -> AuditError:
@@ -75,18 +99,12 @@ def _misplaced(place: str, key: str, categorical: list[str], *, native: bool) ->
     )
 
 
-def _pointing(estimator: BaseEstimator) -> list[tuple[str, object]]:
-    """The parameters that refer to columns, also in the grid of a search of its own."""
+def _pointing(estimator: BaseEstimator, model: Model) -> list[tuple[str, object]]:
+    """The parameters that refer to columns."""
     keys = FOR_EACH_COLUMN | FOR_SOME_COLUMNS | FOR_CATEGORIES
-    given = [pair for part in parts(estimator) for pair in part.get_params(deep=False).items()]
-    grids = [value for key, value in given if key in ("param_grid", "param_distributions")]
-    for grid in (each for each in held_in(grids) if isinstance(each, Mapping)):
-        for key, values in grid.items():
-            if isinstance(values, list | tuple):
-                given += [(str(key).rpartition("__")[2], value) for value in values]
     return [
         (key, value)
-        for key, value in given
+        for key, value in settings_of(estimator, model)
         if key in keys
         and value is not None
         and not (isinstance(value, str) and value in FOR_NO_COLUMN)

@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
+import sklearn
 from sklearn.base import BaseEstimator
 
 from fairstab_report.catalog.models import PLAIN_LEARNER
+from fairstab_report.catalog.parts import held_in
 from fairstab_report.catalog.rows import Array
 from fairstab_report.catalog.rules import MORE_LIKELY
 from fairstab_report.config.schema import Evaluation
@@ -25,6 +27,7 @@ from fairstab_report.training.seeding import SEEDS, prepared
 
 # The purposes that random numbers are drawn for. Each has a stream of its own.
 MEMBER, FULL_FIT, TUNING, UNSEEN, ENSEMBLE = range(5)
+OPTIONS = ("transform_output", "enable_metadata_routing")
 NO_HEAD_START = np.empty(0)
 # The first members also score the training rows that they did not draw, up to so many. A best
 # cut-off is found on those scores, so that asking for one takes no further fit.
@@ -35,15 +38,19 @@ SCOUTS, MOST_UNSEEN = 4, 100_000
 class Recipe:
     """No decision rule is part of it, so that changing one refits nothing.
 
-    `labels`, `foreign` and `ranks` are the candidate's.
+    Attributes:
+        labels, ranks: the candidate's.
+        draws_globally: whether it may hold code that has no seed of its own.
+        options: the user's settings of scikit-learn, which workers would not have.
     """
 
     estimator: BaseEstimator
     learner: str
     outcome: Outcome
     labels: tuple[object, ...]
-    foreign: bool
+    draws_globally: bool
     ranks: bool
+    options: Mapping[str, object]
     entropy: tuple[int, int]
     bootstrap_fraction: float
     tuned: Mapping[str, object] = field(default_factory=dict)
@@ -55,8 +62,9 @@ class Recipe:
             candidate.intervention.learner,
             outcome,
             candidate.labels,
-            candidate.foreign,
+            candidate.foreign or any(map(callable, held_in(candidate.estimator))),
             candidate.ranks,
+            {key: sklearn.get_config()[key] for key in OPTIONS},
             (settings.seed, split.seed),
             settings.bootstrap_fraction,
         )
@@ -70,7 +78,7 @@ class Recipe:
         estimator = prepared(self.estimator, self.tuned, seed, keep_own_seed=not member)
         if self.labels:
             estimator = Relabelled(estimator, self.labels)
-        if self.foreign:
+        if self.draws_globally:
             seed_shared_generators(seed)
         return pkgutil.resolve_name(self.learner)(estimator, self.outcome, seed)
 

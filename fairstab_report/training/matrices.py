@@ -102,7 +102,8 @@ def _encoding_steps(features: Sequence[Feature]) -> ColumnTransformer:
         ("whole", OneHotEncoder(handle_unknown="ignore"), whole),
         ("capped", commonest, capped),
     ]
-    return ColumnTransformer(steps, sparse_threshold=SPARSE_BELOW, verbose_feature_names_out=False)
+    made = ColumnTransformer(steps, sparse_threshold=SPARSE_BELOW, verbose_feature_names_out=False)
+    return made.set_output(transform="default")  # The user's own setting may ask for DataFrames.
 
 
 class Inputs:
@@ -156,6 +157,9 @@ class Inputs:
                 if candidate.refit_on_test:
                     fitted = make(candidate.level).fit(part, groups[rows])
                 parts.append(fitted.transform(part, groups[rows]))
+            if len(split.unlabelled):
+                rest = scored[-len(split.unlabelled) :]
+                parts.append(transformer.transform(rest, groups[split.unlabelled]))
             scored = _stack(parts) if parts else scored
         label = self.dataset.label[split.train].astype(np.int8)
         person = self.dataset.population.number_people(split.train)

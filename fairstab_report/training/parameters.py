@@ -20,6 +20,17 @@ XGBOOST_ALIASES = [
     *([name] for name in ("rate_drop", "skip_drop", "one_drop", "sample_type", "normalize_type")),
     *([name] for name in ("updater", "feature_selector", "top_k")),
 ]
+CATBOOST_ALIASES = [
+    ["iterations", "n_estimators", "num_boost_round", "num_trees"],
+    ["learning_rate", "eta"],
+    ["depth", "max_depth"],
+    ["border_count", "max_bin"],
+    ["rsm", "colsample_bylevel"],
+    ["random_seed", "random_state"],
+    ["l2_leaf_reg", "reg_lambda"],
+    ["max_leaves", "num_leaves"],
+    ["min_data_in_leaf", "min_child_samples"],
+]
 
 
 def set_parameters(estimator: BaseEstimator, given: Mapping[str, object]) -> BaseEstimator:
@@ -62,6 +73,9 @@ def _declared(owner: BaseEstimator | None) -> Collection[str]:
 def _own_name(estimator: BaseEstimator, name: str) -> str | None:
     prefix, owner, last = _owner(estimator, name)
     declared = _declared(owner)
+    if owner is not None and comes_from(owner, "catboost"):  # It refuses two names of one thing.
+        names = next((names for names in CATBOOST_ALIASES if last in names), [])
+        name = prefix + next((each for each in names if each in owner.get_params()), last)
     if last in declared:
         return name
     for names in _aliases(owner, last):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import sklearn
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import StratifiedKFold
 
@@ -101,7 +102,8 @@ def _cross_validate(recipe: Recipe, matrices: Matrices, folds: int) -> Entry:
 def fitting_alone(recipe: Recipe) -> Iterator[list[type[Warning]]]:
     """The surroundings in which a fit is the same every time. It gives the fit's warnings."""
     with (
-        shared_generators() if recipe.foreign else contextlib.nullcontext(),
+        shared_generators() if recipe.draws_globally else contextlib.nullcontext(),
+        sklearn.config_context(**recipe.options),
         one_thread(
             repr(sorted({type(part).__module__ for part in parts(recipe.estimator)}))
         ) as caught,
@@ -122,7 +124,9 @@ class Task:
         try:
             with fitting_alone(self.recipe) as caught:
                 entry = self.function(self.recipe, self.matrices, *self.arguments)
-        except (Exception, SystemExit) as error:  # Whatever it raises fails this candidate only.
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:  # Whatever it raises fails this candidate only.
             return Entry.failure(describe(error))
         return entry._replace(
             unconverged=any(issubclass(kind, ConvergenceWarning) for kind in caught)

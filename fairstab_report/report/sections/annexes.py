@@ -156,7 +156,8 @@ def _rate_table(result: Result, name: str, rates: list[AnnexRate]) -> PageTable:
             "people."
         )
     selected = result.candidate(result.subject).decides and rates[0].metric == result.roles.rate
-    favored = "Selected" if selected else "Above the median"
+    side = "Above" if result.data.favorable == result.data.positive else "Below"
+    favored = "Selected" if selected else f"{side} the median"
     columns = headings("Category", "People", favored, label, "Impact ratio")
     table = PageTable(f"{label}s by {rates[0].attribute}", columns, rows, notes=notes)
     # With weights, several splits or several rows to a person, a rate is no count of people.

@@ -223,16 +223,18 @@ def _alternatives(result: Result) -> Passage | None:
     found = result.selection.alternatives
     if found is None:
         return None
+    headline = lower_first(result.metrics[result.roles.accuracy].label)
     role = (
         "the deployed model"
         if found.baseline == result.selection.incumbent
-        else "the most accurate candidate"
+        else f"the best on {headline}"
     )
     how_many = count(len(found.candidates), "candidate is", "candidates are")
     measure = join(lower_first(result.metrics[name].label) for name in found.metrics)
     text = (
         f"{how_many if found.candidates else 'No candidate is'} "
-        f"at least as accurate, within noise, as {found.baseline}, {role}, with less disparity. "
+        f"at least as good on {headline}, within noise, as {found.baseline}, {role}, with less "
+        "disparity. "
         f"Disparity is the furthest that any group is from parity in {measure}; for "
         f"{found.baseline} it is {number(found.disparity)}."
     )
@@ -250,17 +252,18 @@ def _alternatives(result: Result) -> Passage | None:
         )
         for each in found.candidates
     ]
-    change = f"Change in {lower_first(result.metrics[result.roles.accuracy].label)}"
+    change = f"Change in {headline}"
     columns = headings("Candidate", change, "Called positive", "Disparity", "Lower beyond noise")
     table = PageTable("Alternatives", columns, rows)
     if share := _share(result, found.baseline):
         text += f" {found.baseline} calls {share} positive, and disparity moves with that share."
     else:
         table = table.without("Called positive")
-    if missed := [
-        c.name for c in result.candidates if c.rule and c.rule.missed and c.name != found.baseline
-    ]:
-        text += f" Not counted, for missing the share that was asked for: {join(missed)}."
+    if found.at_another_share:
+        text += (
+            " Not counted, since their share of positive decisions on these people differs: "
+            f"{join(found.at_another_share)}."
+        )
     return Passage(text, table if rows else None)
 
 
@@ -273,9 +276,9 @@ def _multiplicity(result: Result) -> Passage | None:
     found = result.selection.multiplicity
     if found is None:
         return None
-    overall = found.figures[0]
+    overall, headline = found.figures[0], lower_first(result.metrics[result.roles.accuracy].label)
     text = (
-        f"{join(found.candidates)} are equally accurate, yet {percent(overall.value, 1)} of "
+        f"{join(found.candidates)} tie on {headline}, yet {percent(overall.value, 1)} of "
         "people get a different decision depending on which of them is chosen."
     )
     rows = [

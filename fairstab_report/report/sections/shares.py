@@ -1,11 +1,10 @@
 """The model under review at other cut-offs, and the outcome rate in each band of its scores."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fairstab_report.report.charts import (
     COLOURS,
-    INK,
     Axis,
     Chart,
     Point,
@@ -32,6 +31,7 @@ SHARE_AXIS = Axis(
 class SharesSection:
     subject: str
     audited: bool
+    unscored: int
     costs: str
     least: int
     unfollowed: str
@@ -62,7 +62,8 @@ def build(result: Result) -> SharesSection | None:
     bands = (_band_chart(result, curves, name) for name in result.attribute_names)
     return SharesSection(
         subject=result.subject,
-        audited=result.candidate(result.subject).decides,
+        audited=result.candidate(result.subject).decides and not curves.unscored,
+        unscored=curves.unscored,
         costs=costs_words(result) if result.method.costs else "",
         least=max(LEAST_PEOPLE, result.method.min_group_size),
         unfollowed=join(unfollowed, 12),
@@ -98,8 +99,7 @@ def _share_chart(
             if value is not None
         ]
         series.append(Series(name, *styles[line.group], "curve", points))
-    audited = list(_audited(yardstick, [line.group for line in shown]))
-    series.append(Series("as audited", INK, "circle", "ringed", audited))
+        series.append(Series("", *styles[line.group], "ringed", _audited(yardstick, line.group)))
     caption = f"The {len(shown)} groups furthest from parity." if len(shown) < len(lines) else ""
     return make_chart(
         yardstick.title, series, SHARE_AXIS, "", caption=caption, y_range=wider_range(yardstick)
@@ -112,12 +112,17 @@ def _hover(group: str, yardstick: Yardstick, share: float, value: float) -> str:
     )
 
 
-def _audited(yardstick: Yardstick, groups: Sequence[str]) -> Iterator[Point]:
-    record = yardstick.result.candidate(yardstick.result.subject)
-    for figure in yardstick.figures(record.name):
-        if figure.group in groups and record.rule and record.rule.share is not None:
-            hover = f"As audited\n{yardstick.describe(figure)}"
-            yield Point(record.rule.share, figure.value or 0, hover)
+def _audited(yardstick: Yardstick, group: str) -> list[Point]:
+    """Nothing where the audited figure counts rows that the curves do not."""
+    result = yardstick.result
+    rule = result.candidate(result.subject).rule
+    if rule is None or rule.share is None or (result.curves and result.curves.unscored):
+        return []
+    return [
+        Point(rule.share, figure.value or 0, f"As audited\n{yardstick.describe(figure)}")
+        for figure in yardstick.figures(result.subject)
+        if figure.group == group
+    ]
 
 
 def _table(result: Result, curves: Curves) -> PageTable:
@@ -157,7 +162,7 @@ def _band_chart(result: Result, curves: Curves, attribute: str) -> Chart | None:
         name = result.group_label(attribute, group)
         points = [
             Point(
-                curves.bands[rate.band] or 0,
+                rate.score,
                 rate.value,
                 f"{name}\nBand {rate.band + 1}, {people(rate.people)}: {number(rate.value)} "
                 f"({number(rate.low)} to {number(rate.high)})",
@@ -171,7 +176,7 @@ def _band_chart(result: Result, curves: Curves, attribute: str) -> Chart | None:
     return make_chart(
         f"Outcome rate by score band and {attribute}",
         series,
-        "The band's mean score",
+        "The group's mean score in each band",
         f"Share with {result.data.positive}",
         caption=f"The {len(shown)} largest groups." if len(shown) < len(by_group) else "",
     )

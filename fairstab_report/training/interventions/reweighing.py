@@ -4,6 +4,7 @@ import logging
 
 import numpy as np
 import pandas as pd
+import sklearn
 from sklearn.base import BaseEstimator
 
 from fairstab_report.training.estimators import weight_keyword
@@ -19,7 +20,8 @@ class Reweighed(Plain):
             labels = pd.Series(sample.label[known], frame.index)
             weight[known] = _reweighing_by("group").fit_transform(frame, labels)[1]
         keyword = str(weight_keyword(self.estimator))
-        self.estimator.fit(self._input(sample.matrix), sample.label, **{keyword: weight})
+        with sklearn.config_context(enable_metadata_routing=False):  # It would refuse the keyword.
+            self.estimator.fit(self._input(sample.matrix), sample.label, **{keyword: weight})
 
 
 def _reweighing_by(index: str) -> BaseEstimator:

@@ -40,12 +40,20 @@ class Keys:
             return None
         if split.seed not in self._splits:
             person = self._inputs.dataset.population.number_people(split.train)
-            self._splits[split.seed] = joblib.hash([split.train, person, *split.test_sets.values()])
+            self._splits[split.seed] = joblib.hash(
+                [split.train, person, *split.test_sets.values(), split.unlabelled]
+            )
         return digest(
             (environment(), fingerprint, joblib.hash(recipe.tuned) if recipe.tuned else None),
             (self._columns(candidate), self._splits[split.seed]),
             (candidate.input_kind, self._groups.get(candidate.attribute or "")),
-            (recipe.learner, recipe.labels, recipe.entropy, recipe.bootstrap_fraction),
+            (
+                recipe.learner,
+                recipe.labels,
+                recipe.options,
+                recipe.entropy,
+                recipe.bootstrap_fraction,
+            ),
             (job.function.__name__, job.arguments),
         )
 

@@ -11,7 +11,6 @@ from concurrent.futures import BrokenExecutor
 
 import joblib
 
-from fairstab_report.config.functions import files_run
 from fairstab_report.errors import AuditError
 from fairstab_report.training.running.cache import Entry
 
@@ -27,8 +26,10 @@ class WorkerDiedError(Exception):
 
 
 class Pool(contextlib.ExitStack):
-    def __init__(self, jobs: int | None, scheduler: str | None) -> None:
+    def __init__(self, jobs: int | None, scheduler: str | None, code: object = None) -> None:
+        """`code` stands for the user's own, which workers keep once they have imported it."""
         super().__init__()
+        self._code = code
         self.jobs = joblib.effective_n_jobs(jobs or -1)
         self._scheduler = scheduler
         self._options: dict[str, object] | None = None
@@ -70,7 +71,7 @@ class Pool(contextlib.ExitStack):
             "max_nbytes": "64K",
             "initializer": _follow_parent,
             # Workers outlive an audit. When these change, joblib starts new ones.
-            "initargs": (os.getpid(), tuple(sys.path), files_run()),
+            "initargs": (os.getpid(), tuple(sys.path), self._code),
         }
 
     def _connect(self) -> dict[str, object]:
@@ -97,6 +98,7 @@ def _numbered(position: int, task: Work) -> tuple[int, Entry]:
 
 def _follow_parent(parent: int, *imports: object) -> None:
     """End this worker when the run that started it is gone, even if that was killed outright."""
+    sys.dont_write_bytecode = True  # As where the user's files are first imported.
     # Ctrl-C reaches workers too, and the parent handles it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
