@@ -197,7 +197,8 @@ def test_commands_import_only_what_they_need(arguments, unwanted, small_audit):
 
 
 @pytest.fixture
-def own_metrics():
+def own_metrics(monkeypatch):
+    monkeypatch.setitem(METRICS, "cost", METRICS["cost"])  # It is replaced, and then put back.
     register_metric(
         Metric(
             "cost",
@@ -220,7 +221,7 @@ def own_metrics():
         Parity("gap", "gap", "The distance from the reference.", lambda a, b: abs(a - b), 0)
     )
     yield
-    del METRICS["cost"], METRICS["recall"], PARITIES["gap"]
+    del METRICS["recall"], PARITIES["gap"]
 
 
 @pytest.mark.usefixtures("own_metrics")

@@ -136,7 +136,9 @@ def test_group_rates_equal_fairlearns(weighted):
         }
     )
     frame["y"] = (random.random(900) < frame.s).astype(int)
-    ours = recorded(frame, {"score": "s"}, data={"weight": "w"} if weighted else {})
+    ours = recorded(
+        frame, {"score": "s", "threshold": 0.5}, data={"weight": "w"} if weighted else {}
+    )
     of_decisions = {
         "accuracy": sklearn.accuracy_score,
         "tpr": fairlearn.true_positive_rate,

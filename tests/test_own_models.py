@@ -421,15 +421,29 @@ def test_labels_whose_order_matters_are_asked_about():
         run_audit(ONE_SPLIT, frame, {"m": encoded}, data={"positive": "bad"})
 
 
-def test_an_imputer_of_its_own_sees_the_blanks_and_other_models_are_told():
+@pytest.mark.parametrize(
+    "make",
+    [
+        BASES["xgboost"],
+        lambda: make_pipeline(SimpleImputer(add_indicator=True), LogisticRegression()),
+    ],
+)
+def test_a_model_that_handles_blanks_sees_them_or_the_report_says_not(make):
     frame = numbers(0).assign(m=lambda f: f.m.mask(f.y == (f.index % 4 > 0)))
-
-    def make():
-        return make_pipeline(SimpleImputer(add_indicator=True), LogisticRegression())
-
     assert audited_decisions(frame, make()) == by_hand(frame, make(), ["z", "m", "a"])
-    done = run_audit(ONE_SPLIT, frame, {"m": BASES["xgboost"]()})
+    repair = {"type": "disparate_impact_remover", "group": "sex"}
+    done = run_audit(ONE_SPLIT, frame, {"m": make()}, interventions=[repair])
     assert "never sees the blanks in 'm'" in done.result.findings[0].text
+
+
+def test_positions_that_a_protected_column_could_shift_are_spelled_out():
+    model = {
+        "m": make_pipeline(make_column_transformer(("passthrough", [0])), LogisticRegression())
+    }
+    frame = numbers(0)
+    assert kinds(run_audit(ONE_SPLIT, frame, model)) == []
+    shifted = run_audit(ONE_SPLIT, frame[["sex", "z", "m", "a", "y"]], model)
+    assert "from 0: 'z', 'm', 'a'" in shifted.result.findings[0].text
 
 
 def test_a_default_stack_has_scores():

@@ -15,6 +15,7 @@ def cut_offs_for(shares: Array, scores: Array, weight: Array) -> Array:
     Equal scores get equal decisions. Only a share of 0 or 1, or one score for all, gives everyone
     the same decision.
     """
+    mass: Array
     if weight.min() == weight.max():  # Counting needs only a sort, which is far quicker.
         values, mass = np.unique(scores, return_counts=True)
     else:

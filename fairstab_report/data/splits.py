@@ -78,9 +78,8 @@ def _tested(rows: Array, marks: Array | None, seed: int, settings: Evaluation) -
     """As large a part of these rows as the test rows are of theirs."""
     if marks is not None:
         return rows[marks[rows] == TEST]
-    return np.random.default_rng(seed).permutation(rows)[
-        : round(settings.test_fraction * len(rows))
-    ]
+    size = round(settings.test_fraction * len(rows))
+    return np.random.default_rng(seed).choice(rows, size, replace=False)
 
 
 def everyone_split(dataset: Dataset, config: Config, splits: Sequence[Split]) -> Split | None:

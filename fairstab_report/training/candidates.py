@@ -5,18 +5,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from fairstab_report import limits
 from fairstab_report.catalog.metrics import Need
 from fairstab_report.catalog.models import INTERVENTIONS, NO_INTERVENTION, InterventionType
-from fairstab_report.catalog.parts import fitted_names, has_scores, is_frozen
+from fairstab_report.catalog.parts import has_scores, is_frozen
 from fairstab_report.config.models import Model
 from fairstab_report.config.schema import Config, Intervention
 from fairstab_report.config.thresholds import rule_of, threshold_place
 from fairstab_report.data.dataset import Dataset
 from fairstab_report.data.raw import RawColumns
-from fairstab_report.errors import AuditError, listing
+from fairstab_report.errors import AuditError
 from fairstab_report.result.findings import Finding, FindingKind
 from fairstab_report.result.rules import FIXED, DecisionRule, RuleKind
 
@@ -113,16 +111,15 @@ def list_candidates(
     built: Mapping[str, "BaseEstimator"],
     dataset: Dataset,
 ) -> tuple[list[Candidate], list[Finding]]:
-    """The candidates, and a finding for each model that an intervention had to pass over.
+    """The candidates, and findings such as a model that an intervention had to pass over.
 
     `objects` has the models as the user gave them, and `built` those that are trained.
     """
     candidates, findings = [], []
     for name, model in config.models.items():
-        plain = _plain(name, config, objects.get(name), built.get(name), dataset)
+        plain, doubts = _plain(name, config, objects.get(name), built.get(name), dataset)
         candidates.append(plain)
-        if name in objects and plain.trained and not (plain.raw or model.input):
-            findings += _imputed(name, dataset)
+        findings += doubts
         for number, spec in enumerate(config.interventions):
             if not model.trained or (spec.models and name not in spec.models):
                 continue
@@ -153,19 +150,6 @@ def list_candidates(
     return candidates, findings
 
 
-def _imputed(name: str, dataset: Dataset) -> list[Finding]:
-    assert dataset.features
-    blank = np.isnan(dataset.features.matrix).sum(axis=0)
-    columns = [
-        feature.name for feature, has in zip(dataset.features.columns, blank, strict=True) if has
-    ]
-    text = (
-        f"{name} never sees the blanks in {listing(columns)}: they are filled with the median. If "
-        "it handles them itself, set its input to raw."
-    )
-    return [Finding.warning(FindingKind.PROTOCOL, text, [name])] if columns else []
-
-
 def _intervention_name(spec: Intervention, config: Config) -> str | None:
     """Two of one name on different attributes are told apart, so that they are never one sweep."""
     alike = [i for i in config.interventions if (i.name or i.type) == (spec.name or spec.type)]
@@ -176,27 +160,28 @@ def _intervention_name(spec: Intervention, config: Config) -> str | None:
 
 def _plain(
     name: str, config: Config, given: object, built: "BaseEstimator | None", dataset: Dataset
-) -> Candidate:
+) -> tuple[Candidate, list[Finding]]:
     model = config.models[name]
     shown = getattr(given, "estimator", given) if is_frozen(given) else given
     kind = type(shown).__name__ if model.function or model.fitted else model.type
     candidate = Candidate(name, model, kind, rule_of(config, name))
     if not model.trained:
-        return candidate
-    from fairstab_report.training.feeding import choose_columns
+        return candidate, []
+    from fairstab_report.training.feeding import choose_columns, feeding_findings
     from fairstab_report.training.relabelling import labels_to_learn
     from fairstab_report.training.running.code import is_foreign
 
     candidate = replace(
         candidate,
         estimator=built,
-        raw=choose_columns(name, model, built, dataset, fitted_names(given)),
+        raw=choose_columns(name, config, given, built, dataset),
         labels=labels_to_learn(
             name, model, built, dataset.spelled_labels, written_for_us=given is None
         ),
         foreign=is_foreign(built, model.search),
     )
-    return _with_possible_rule(candidate, config)
+    doubts = () if given is None else feeding_findings(name, model, built, candidate.raw, dataset)
+    return _with_possible_rule(candidate, config), list(doubts)
 
 
 def _with_possible_rule(candidate: Candidate, config: Config) -> Candidate:

@@ -1,12 +1,15 @@
 """Chooses the columns that an estimator gets, so that its parameters land where they were meant."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import chain
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from fairstab_report.catalog.models import INTERVENTIONS
 from fairstab_report.catalog.parts import (
     comes_from,
+    fitted_names,
     held_in,
     is_a,
     parts,
@@ -14,10 +17,12 @@ from fairstab_report.catalog.parts import (
     takes_raw_columns,
 )
 from fairstab_report.config.models import Model
+from fairstab_report.config.schema import Config
 from fairstab_report.data.dataset import Dataset
 from fairstab_report.data.raw import RawColumns
 from fairstab_report.data.values import feature_key
 from fairstab_report.errors import AuditError, listing
+from fairstab_report.result.findings import Finding, FindingKind
 from fairstab_report.training.estimators import settings_of
 
 # Parameters that have an entry for every column, that point at some, and that mark categories.
@@ -40,14 +45,15 @@ CATBOOST_BLANK = "(missing)"
 
 
 def choose_columns(
-    name: str, model: Model, estimator: BaseEstimator, dataset: Dataset, fitted_on: list[str] | None
+    name: str, config: Config, given: object, estimator: BaseEstimator, dataset: Dataset
 ) -> RawColumns | None:
     """None stands for the encoded matrix. An estimator that gets categories is told of them.
 
-    One that was `fitted_on` named columns is retrained on those.
+    If it was `given` as an object that is fitted on named columns, it is retrained on those.
     """
     assert dataset.features
-    features, place, typed = dataset.features, f"models.{name}", dataset.table.typed
+    model, features, fitted_on = config.models[name], dataset.features, fitted_names(given)
+    place, typed = f"models.{name}", dataset.table.typed
     if takes_raw_columns(estimator):  # Its later steps see what its own steps make.
         columns = _among(fitted_on, features.raw_columns)
         return None if model.input == "encoded" else RawColumns(columns, as_given=typed)
@@ -59,28 +65,62 @@ def choose_columns(
             f"{listing(every, 30)}. List the same under data.features, or give an unfitted model."
         )
     categorical = [f.name for f in features.columns if f.keys is not None and f.name in names]
-    pointing = _pointing(estimator, model)
+    pointing, native = _pointing(estimator, model), takes_categories(estimator)
     if not any(is_a(part, "Pipeline") for part in parts(estimator)):
         _check_lengths(pointing, names, place)
     # With numbers only, encoding keeps each column in its place, but it loses their names.
-    spoilt = [
-        key for key, value in pointing if categorical or key in FOR_CATEGORIES or _names(value)
-    ]
-    native = takes_categories(estimator)
+    spoilt = [k for k, value in pointing if categorical or k in FOR_CATEGORIES or _names(value)]
     if spoilt and (model.input == "encoded" or (categorical and not native and not model.input)):
         raise _misplaced(place, spoilt[0], categorical, native=native)
-    if categorical:
-        wants_raw = any(map(_asks_for_categories, parts(estimator)))
-    else:
-        imputes = any(type(part).__name__.endswith("Imputer") for part in parts(estimator))
-        wants_raw = imputes and bool(np.isnan(features.matrix).any())
-    if not (spoilt or names != every or model.input == "raw" or (wants_raw and not model.input)):
+    imputes = any(type(part).__name__.endswith("Imputer") for part in parts(estimator))
+    takes_blanks = given is not None and (native or (imputes and not categorical))
+    raw_by_default = (
+        spoilt
+        or names != every
+        or (categorical and any(map(_asks_for_categories, parts(estimator))))
+        or (takes_blanks and _with_blanks(dataset) and not _is_transformed(name, config))
+    )
+    if model.input == "encoded" or not (model.input or raw_by_default):
         return None
-    if not native:
-        return RawColumns(
-            names if pointing or fitted_on or wants_raw else features.raw_columns, as_given=typed
+    if native:
+        return _with_categories(estimator, dataset, names, categorical)
+    return RawColumns(names if raw_by_default or pointing else features.raw_columns, as_given=typed)
+
+
+def feeding_findings(
+    name: str, model: Model, estimator: BaseEstimator, raw: RawColumns | None, dataset: Dataset
+) -> Iterator[Finding]:
+    """Where the user's own object may get other columns than it would by hand."""
+    if raw is None and not model.input and (blank := _with_blanks(dataset)):
+        text = (
+            f"{name} never sees the blanks in {listing(blank)}: they are filled with the median. "
+            "If it handles them itself, set its input to raw."
         )
-    return _with_categories(estimator, dataset, names, categorical)
+        yield Finding.warning(FindingKind.PROTOCOL, text, [name])
+    steps = [part.transformers for part in parts(estimator) if is_a(part, "ColumnTransformer")]
+    by_position = any(
+        isinstance(each, int | slice) for each in held_in([s[2] for s in chain(*steps)])
+    )
+    if raw and by_position and dataset.table.names[: len(raw.names)] != raw.names:
+        text = (
+            f"{name} picks columns by position. Positions count its features only, from 0: "
+            f"{listing(raw.names, 30)}. Pick them by name if that is not what was meant."
+        )
+        yield Finding.warning(FindingKind.PROTOCOL, text, [name])
+
+
+def _with_blanks(dataset: Dataset) -> list[str]:
+    assert dataset.features
+    pairs = zip(dataset.features.columns, dataset.features.matrix.T, strict=True)
+    return [feature.name for feature, values in pairs if np.isnan(values).any()]
+
+
+def _is_transformed(name: str, config: Config) -> bool:
+    """Whether an intervention acts on its encoded matrix, which it then needs."""
+    return any(
+        INTERVENTIONS[each.type].transformer and name in (each.models or [name])
+        for each in config.interventions
+    )
 
 
 def _among(fitted_on: list[str] | None, available: list[str]) -> list[str]:
