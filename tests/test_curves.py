@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import QUICK, changed, figure, people, recorded, run_audit
+from helpers import LOGISTIC, QUICK, TREE, changed, figure, people, recorded, run_audit
 from sklearn import metrics as oracle
 
 from fairstab_report import load
+from fairstab_report.pipeline import evaluation
 
 COSTS = {"false_negative": 5, "false_positive": 1}
 
@@ -81,6 +82,13 @@ def test_the_curves_give_what_an_audit_at_that_share_does(members):
             assert line.values[at] == pytest.approx(
                 audited, abs=2e-3 if members == "auto" else 2e-4
             )
+
+
+def test_curves_are_the_same_when_there_is_no_room_to_put_them_off(monkeypatch):
+    config = changed(QUICK, models=LOGISTIC | TREE)
+    expected = run_audit(config, people()).result.curves
+    monkeypatch.setattr(evaluation, "KEPT_BYTES", 0)
+    assert run_audit(config, people()).result.curves == expected is not None
 
 
 def test_a_scale_of_ten_points_has_a_band_for_each():

@@ -39,7 +39,9 @@ def _rates(
     """As in `Averager`, the variance is over people, each with all their rows in a band."""
     entries, bands = np.flatnonzero(band[partition.observation] >= 0), band.max() + 1
     observation, weight = partition.observation[entries], partition.weight[entries]
-    visit, visits = pd.factorize(partition.pair[entries] * bands + band[observation])
+    visit, visits = np.arange(len(entries)), partition.pair[entries] * bands + band[observation]
+    if len(partition.pair_group) < len(partition.pair):  # Otherwise each entry is a visit.
+        visit, visits = pd.factorize(visits)
     place = partition.pair_group[visits // bands] * bands + visits % bands
     weights, hits = (np.bincount(visit, each) for each in (weight, weight * label[observation]))
 

@@ -1,6 +1,6 @@
 """A measured candidate: its stored record, and what only selection and the findings need."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -24,7 +24,7 @@ class Measurements:
     decisions: Array = field(default_factory=lambda: np.empty(0, np.uint8))
     one_class: bool = False
     unconverged: bool = False
-    curves: Curves | None = None
+    curves: Callable[[], Curves | None] = field(default=lambda: None)
 
     @property
     def name(self) -> str:

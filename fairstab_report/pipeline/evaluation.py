@@ -1,6 +1,7 @@
 """Measures each candidate as its outputs arrive, so that the outputs need not be kept."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -28,6 +29,7 @@ from fairstab_report.training.outputs import Outputs
 
 # Models with different blanks each need their own, so only so many are kept.
 KEPT_POPULATIONS = 12
+KEPT_BYTES = 48 * 1024**2
 
 
 class Evaluator:
@@ -35,7 +37,7 @@ class Evaluator:
 
     def __init__(self, setup: Setup) -> None:
         self._setup, self._settings = setup, setup.config.evaluation
-        self._metrics = describe_metrics()
+        self._metrics, self._kept_bytes = describe_metrics(), 0
         self._populations: dict[tuple[str, bytes], ScoredPopulation] = {}
         usable = [setup.dataset.usable(model) for model in setup.config.models]
         self._shared = np.all(usable, axis=0)
@@ -163,12 +165,25 @@ class Evaluator:
             self._curves(outputs, judged),
         )
 
-    def _curves(self, outputs: Outputs, judged: Estimation) -> Curves | None:
-        """Without a deployed model, any candidate may turn out to be the one under review."""
+    def _curves(self, outputs: Outputs, judged: Estimation) -> Callable[[], Curves | None]:
+        """Without a deployed model, any candidate may turn out to be the one under review.
+
+        So the work is put off until that is known, for as many as there is room to keep.
+        """
         if not outputs.ranks or self._setup.config.incumbent not in (None, outputs.candidate.name):
-            return None
+            return lambda: None
         metrics = [self._metrics[name] for name in self._setup.roles.by_share]
-        return measure_curves(judged, metrics, self._settings.min_group_size)
+        fresh = Estimation(
+            judged.population, judged.rows, judged.has, few_members=judged.few_members
+        )
+        later = partial(measure_curves, fresh, metrics, self._settings.min_group_size)
+        self._kept_bytes += sum(
+            each.members.nbytes + each.score.nbytes for each in outputs.predictions
+        )
+        if self._kept_bytes <= KEPT_BYTES:
+            return later
+        curves = later()
+        return lambda: curves
 
     def _record(self, candidate: Candidate) -> CandidateRecord:
         dataset = self._setup.dataset

@@ -166,7 +166,7 @@ def _result(
         metrics=metrics,
         roles=setup.roles,
         candidates=[each.record for each in done],
-        curves=next(each.curves for each in done if each.name == subject),
+        curves=next(each.curves() for each in done if each.name == subject),
     )
 
 
