@@ -117,7 +117,7 @@
       x: points.map((p) => p.x),
       mode: shape === "dots" || shape === "ringed" ? "markers" : "lines+markers",
       line: { color, width: shape === "front" ? 1 : 1.7, dash: open ? "4px,3px" : "solid" },
-      marker: { color, symbol: series.symbol + (open ? "-open" : ""), size: { front: 17, ringed: 15, curve: 5.5 }[shape] ?? 8.5 },
+      marker: { color, symbol: (shape === "ringed" ? "circle" : series.symbol) + (open ? "-open" : ""), size: { front: 17, ringed: 15, curve: 5.5 }[shape] ?? 8.5 },
       error_x: whiskers(series, "x"),
       error_y: whiskers(series, "y"),
     };

@@ -370,6 +370,16 @@ def test_a_fitted_model_reads_a_file_as_pandas_did():
     assert figure(done, "accuracy").value == pytest.approx(model.score(frame, frame.y))
 
 
+def test_text_among_a_fitted_models_numbers_is_named_by_its_row():
+    frame = numbers(0)
+    model = FrozenEstimator(LogisticRegression().fit(frame[["z"]], frame.y))
+    frame.astype({"z": object}).assign(z=lambda f: f.z.mask(f.index == 5, "about 6")).to_csv(
+        "d.csv"
+    )
+    with pytest.raises(AuditError, match="row 7 has 'about 6'"):
+        run_audit(ONE_SPLIT, Path("d.csv"), {"m": model})
+
+
 def test_a_word_that_may_mean_no_value_is_asked_about_if_it_matters():
     people(600).to_csv("d.csv", index=False)
     frame = pd.read_csv("d.csv")
@@ -468,7 +478,7 @@ def test_the_users_settings_of_scikit_learn_change_nothing_of_ours(option):
 @pytest.mark.parametrize("native", [False, True])
 def test_a_fitted_model_gets_spaces_and_codes_as_it_knows_them(source, native):
     frame = people(600)[["skill", "job", "race", "sex", "y"]]
-    frame["job"] = " " + frame.job.str.lower()
+    frame["job"] = frame.job.replace({"smith": "smith ", "None": " none"})
     frame["race"] = frame.race.map({"Asian": "01", "Black": "02", "White": "10"})
     frame["y"] |= frame.race == "01"
     columns = frame[["skill", "job", "race"]]

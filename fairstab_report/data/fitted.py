@@ -56,7 +56,13 @@ class FittedModel:
     def record(self, table: Table, labels: Labels | None) -> Recorded:
         model, place = self.config.models[self.name], f"models.{self.name}"
         frame = self._frame(table)
-        answer = self._ask(frame)
+        try:
+            answer = self._ask(frame)
+        except AuditError:
+            for column in (table.column(name) for name in frame if frame[name].dtype.kind == "O"):
+                if column.has_strays:
+                    column.numbers()  # It names the row that has text among numbers.
+            raise
         # The classes are read with the decisions, since it may never decide one of them.
         classes = self._classes(answer)
         self._require_clear_classes(classes, labels)
@@ -187,6 +193,6 @@ class FittedModel:
         for attribute, group in self.config.groups.items():
             if name := columns.get(feature_key(group.column or attribute)):
                 shuffled = frame.assign(**{name: frame[name].take(order).set_axis(frame.index)})
-                if not self._ask(shuffled).equals(answer):
+                if self._ask(shuffled).differs(answer).any():
                     used.append(attribute)
         return used

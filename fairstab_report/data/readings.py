@@ -16,7 +16,8 @@ from fairstab_report.errors import AuditError, listing
 # The text that pandas reads as no value, and other readers as a category.
 MAYBE_MISSING = ["NA", "N/A", "n/a", "NULL", "null", "NaN", "nan", "None", "#N/A", "<NA>"]
 UNSEEN = "a category that no model has seen"
-TRIED_ROWS = 2000
+# So many rows are tried with each value.
+TRIED_ROWS = 200
 
 
 class Answer(NamedTuple):
@@ -25,12 +26,12 @@ class Answer(NamedTuple):
     predicted: Array
     scores: Array | None
 
-    def equals(self, other: "Answer | None") -> bool:
-        if other is None:
-            return False
+    def differs(self, other: "Answer") -> Array:
+        """For each row, whether the two are not the same."""
         if self.scores is None or other.scores is None:
-            return np.array_equal(self.predicted, other.predicted)
-        return np.allclose(self.scores, other.scores, rtol=1e-6, atol=1e-9, equal_nan=True)
+            return np.asarray(self.predicted != other.predicted)
+        same = np.isclose(self.scores, other.scores, rtol=1e-6, atol=1e-9, equal_nan=True)
+        return np.asarray(~same.reshape(len(same), -1).all(axis=1))
 
 
 # It gives None where the model fails on the frame.
@@ -48,31 +49,31 @@ def spelled_as_known(
     }
     if not literal:
         return frame
-    rows = np.random.default_rng(0).permutation(len(frame))[:TRIED_ROWS]
-    tidy, as_typed = frame.iloc[rows], frame.assign(**literal).iloc[rows]
+    tried = [cells.groupby(cells).cumcount() < TRIED_ROWS for cells in literal.values()]
+    rows = np.any(tried, axis=0)
+    tidy, as_typed = frame[rows], frame.assign(**literal)[rows]
     # The other columns are held at a reading on which the model runs.
-    base = as_typed if attempt(tidy) is None else tidy
-
-    def known(name: str, cells: "pd.Series") -> bool:
-        answer = attempt(base.assign(**{name: cells}))
-        return answer is not None and not answer.equals(attempt(base.assign(**{name: UNSEEN})))
-
-    def runs(name: str) -> bool:
-        return attempt(base.assign(**{name: tidy[name]})) is not None
-
-    chosen = [
-        name
-        for name in literal
-        if not runs(name) or (not known(name, tidy[name]) and known(name, as_typed[name]))
-    ]
-    return frame.assign(**{name: literal[name] for name in chosen})
+    base, chosen = as_typed if attempt(tidy) is None else tidy, {}
+    for name, cells in literal.items():
+        as_tidy, as_literal, as_unseen = (
+            attempt(base.assign(**{name: each})) for each in (tidy[name], as_typed[name], UNSEEN)
+        )
+        if as_literal and not as_tidy:
+            chosen[name] = cells
+        elif as_literal and as_tidy and as_unseen:
+            # A value is known if the model treats some row with it otherwise than a new one.
+            known = [set(as_typed[name][a.differs(as_unseen)]) for a in (as_literal, as_tidy)]
+            if only_so := known[0] - known[1]:
+                codes = pd.api.types.is_numeric_dtype(frame[name])
+                chosen[name] = cells if codes else cells.where(cells.isin(only_so), frame[name])
+    return frame.assign(**chosen)
 
 
 def _literal(tidy: "pd.Series", table: Table, categorical: bool) -> "pd.Series | None":
     """The column's very text, if a model may have been fitted on that and it reads otherwise."""
     text = as_text(table.series(str(tidy.name))).reset_index(drop=True)
     if pd.api.types.is_numeric_dtype(tidy):
-        differs = categorical or text.head(TRIED_ROWS).str.match(r"0\d").any()
+        differs = categorical or text.str.match(r"0\d").any()
     else:
         differs = (text != text.str.strip()).any()
     return pd.Series(text.to_numpy(object)).mask(tidy.isna()) if differs else None
@@ -92,7 +93,7 @@ def with_missing_settled(
         return frame
     blanked = frame.assign(**{name: frame[name].mask(marks) for name, marks in found.items()})
     as_words, as_blanks = attempt(frame), attempt(blanked)
-    if as_words and as_blanks and not as_words.equals(as_blanks):
+    if as_words and as_blanks and as_words.differs(as_blanks).any():
         words = sorted({word for name, marks in found.items() for word in frame[name][marks]})
         raise AuditError(
             f"{place}: its output depends on whether {listing(words)} in {listing(found)} is a "

@@ -26,7 +26,7 @@ from fairstab_report.result.metrics import MetricInfo
 # From the most to the least, so that their cut-offs rise.
 SHARES = np.array([0.99, 0.98, *np.arange(19, 0, -1) / 20, 0.02, 0.01])
 DECIMALS = 6
-# An impact ratio is noise where parity would favor fewer of the group than this.
+# An impact ratio is noise where parity would favor fewer than this in either group.
 LEAST_EXPECTED = 5
 
 
@@ -92,10 +92,11 @@ class ShareSweep:
         people = partition.people_among(counted[partition.observation])[:, None]
         shown = np.where(people >= self._least, values, np.nan)
         if metric.over_highest:
-            rivals = values[may_be_highest(partition, self._min_group_size)]
-            highest = np.fmax.reduce(rivals, axis=0, initial=np.nan)
-            telling = (people * highest >= LEAST_EXPECTED) & (len(rivals) > 1)
-            return np.where(telling, shown / highest, np.nan)
+            rivals = np.where(may_be_highest(partition, self._min_group_size)[:, None], values, 0)
+            highest, top = np.nan_to_num(rivals).max(axis=0), np.nan_to_num(rivals).argmax(axis=0)
+            telling = np.minimum(people, people[top, 0]) * highest >= LEAST_EXPECTED
+            alone = (partition.sizes >= self._min_group_size).sum() < 2
+            return np.where(telling & (not alone), shown / highest, np.nan)
         if not info.parity:
             return shown
         parity = PARITIES[info.name.removeprefix(f"{metric.name}_")]

@@ -155,7 +155,7 @@ def _against_baseline(
             "worsened beyond noise",
             f"Against {before} in the baseline: {join(worse, 20)}.",
         )
-    else:
+    elif pairs:
         yield Check(
             "Baseline",
             True,

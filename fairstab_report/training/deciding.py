@@ -167,7 +167,9 @@ class Decider:
 
         def shares(judged_only: bool) -> list[float]:
             parts = ((pool, slice(pool.judged if judged_only else None)) for pool in pools)
-            return [np.average(p.decision[at], weights=weight[p.rows[at]]) for p, at in parts]
+            return [
+                float(np.average(p.decision[at], weights=weight[p.rows[at]])) for p, at in parts
+            ]
 
         own, wanted = shares(judged_only=True), self._wanted(rule, pools)
         update: dict[str, object] = {
