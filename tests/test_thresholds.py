@@ -1,6 +1,7 @@
 """The decision that is audited: every form of `threshold`, and what is done without one."""
 
 import pickle
+from pathlib import Path
 
 import numpy as np
 import odd_models
@@ -233,8 +234,13 @@ def test_a_share_is_of_all_applicants_though_few_of_the_rejected_have_labels(lab
     frame["y"] = frame.y.where((frame.d == 1) | (frame.index < labelled * 6000))
     done = run_audit(QUICK, frame, models=TOOL | LOGISTIC, interventions=[REPAIR])
     for name in ("lr", "lr + repair 1"):
-        assert done.result.candidate(name).rule.share_of_all == pytest.approx(0.41, abs=0.02)
-    assert done.pipeline("lr").predict(people(9000, 3)).mean() == pytest.approx(0.41, abs=0.03)
+        assert done.result.candidate(name).rule.share == pytest.approx(0.41, abs=0.02)
+    new = people(9000, 3)
+    selected = pd.Series(done.pipeline("lr").predict(new))
+    assert selected.mean() == pytest.approx(0.41, abs=0.03)
+    women, men = selected.groupby(new.sex).mean()
+    ratio = figure(done, "impact_ratio", "disadvantaged", "sex", "lr")
+    assert ratio.low < women / men < ratio.high < 0.85
 
 
 def test_a_threshold_of_its_own_makes_no_alternative_of_a_challenger():
@@ -297,6 +303,8 @@ def test_cost_is_not_compared_across_other_costs():
     changes, gate = cli("diff", "old", "new").output, cli("check", "old", "--baseline", "new")
     assert "cost is not compared" in changes
     assert "improved" not in changes
+    assert cli("index", ".").exit_code == 0
+    assert Path("index.html").read_text().count("<figcaption>Cost, with a false negative") == 1
     assert "not comparable" in gate.output
     assert "worsened" not in gate.output
 

@@ -74,10 +74,9 @@ def _person_findings(dataset: Dataset, config: Config) -> Iterator[Finding]:
 
 def _lost_row_findings(dataset: Dataset) -> Iterator[Finding]:
     if dataset.labels and (unlabelled := int((~dataset.labelled[dataset.used]).sum())):
-        whose = "a recorded model's " if dataset.features else ""
         text = (
             f"{unlabelled:,} rows have no label. They are left out of error metrics, and count "
-            f"in {whose}selection rates."
+            "in selection rates."
         )
         yield Finding.note(FindingKind.UNLABELLED, text)
     lost = {why: rows for why, rows in dataset.left_out.items() if why.startswith("no ")}

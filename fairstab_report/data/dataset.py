@@ -81,9 +81,13 @@ class Dataset:
         cells = replace(self.table, cells=self.table.cells.iloc[examples])
         return np.asarray(raw_column(cells, labels.column).tolist())
 
+    @cached_property
+    def scorable(self) -> Array:
+        """The rows that trained models are measured on: those with a label or a recorded output."""
+        return np.any([self.labelled, *(model.known for model in self.recorded.values())], axis=0)
+
     def usable(self, model: str) -> Array:
-        """The rows with an output, for a recorded model; with a label, for a trained one."""
-        return self.recorded[model].known if model in self.recorded else self.labelled
+        return self.recorded[model].known if model in self.recorded else self.scorable
 
 
 def load_dataset(

@@ -9,6 +9,7 @@ import pandas as pd
 from fairstab_report.data.columns import Table, as_text
 
 LARGEST_EXACT = 2**53
+SHEET_DATE = r"\d{4}-\d\d-\d\d( \d\d:\d\d:[\d.]+)?"
 INFINITE = {"inf", "infinity"}
 
 
@@ -56,16 +57,20 @@ def _filled(column: "pd.Series", blank: str | None) -> "pd.Series":
 
 
 def raw_column(table: Table, name: str, *, as_given: bool = False) -> "pd.Series":
-    cells, column = table.series(name).reset_index(drop=True), table.column(name)
-    from_text = not table.typed
+    cells = table.series(name).reset_index(drop=True)
     if as_given:
-        return cells.mask(column.listed_as_missing) if column.listed_as_missing.any() else cells
+        listed = table.column(name).listed_as_missing if table.missing else False
+        return cells.mask(listed) if np.any(listed) else cells
+    column, from_text = table.column(name), not table.typed
     if isinstance(cells.dtype, pd.CategoricalDtype):
         return cells
     if column.is_numeric and not column.has_strays:
         numbers = column.numbers()
         if pd.api.types.is_numeric_dtype(cells) and not (from_text or np.isnan(numbers).any()):
             return cells
+        if from_text and (abs(numbers) >= LARGEST_EXACT).any():  # A float would lose digits.
+            exact = pd.to_numeric(as_text(cells).astype(object), errors="coerce")
+            return exact if exact.dtype.kind in "iu" else pd.Series(numbers)
         whole = ((numbers == np.floor(numbers)) & (abs(numbers) < LARGEST_EXACT)).all()
         return pd.Series(numbers.astype(np.int64) if whole else numbers)
     if column.has_strays and {text.lower().lstrip("+-") for text in column.strays} <= INFINITE:
@@ -73,6 +78,11 @@ def raw_column(table: Table, name: str, *, as_given: bool = False) -> "pd.Series
     if not (column.has_strays or pd.api.types.is_string_dtype(cells.dropna())):
         return cells
     values = np.where(column.filled, np.asarray(column.distinct.text, object), np.nan)
+    from_sheet = from_text and table.separator is None  # Its dates reach us as text.
+    if from_sheet and column.distinct.text[column.filled].str.fullmatch(SHEET_DATE).all():
+        return pd.to_datetime(
+            pd.Series(values[column.distinct.codes]), format="ISO8601", errors="coerce"
+        )
     if from_text and {text.lower() for text in values[column.filled]} <= {"true", "false"}:
         values[column.filled] = [text.lower() == "true" for text in values[column.filled]]
     return pd.Series(values[column.distinct.codes]).infer_objects()

@@ -41,7 +41,7 @@ Attempt = Callable[[pd.DataFrame], Answer | None]
 def spelled_as_known(
     frame: pd.DataFrame, table: Table, categorical: Collection[str], attempt: Attempt
 ) -> pd.DataFrame:
-    """Cells keep their spaces, and codes stay text, where the model knows them only so."""
+    """Cells keep their spaces, and codes stay text, where the model knows them so."""
     literal = {
         name: cells
         for name in frame
@@ -62,21 +62,24 @@ def spelled_as_known(
             chosen[name] = cells
         elif as_literal and as_tidy and as_unseen:
             # A value is known if the model treats some row with it otherwise than a new one.
-            known = [set(as_typed[name][a.differs(as_unseen)]) for a in (as_literal, as_tidy)]
-            if only_so := known[0] - known[1]:
-                codes = pd.api.types.is_numeric_dtype(frame[name])
-                chosen[name] = cells if codes else cells.where(cells.isin(only_so), frame[name])
+            known = set(as_typed[name][as_literal.differs(as_unseen)])
+            if known and not pd.api.types.is_numeric_dtype(frame[name]):
+                chosen[name] = cells.where(cells.isin(known), frame[name])
+            elif known and not (as_tidy.differs(as_unseen) & tidy[name].notna()).any():
+                chosen[name] = cells  # It knows the codes as text, and not as numbers.
     return frame.assign(**chosen)
 
 
 def _literal(tidy: "pd.Series", table: Table, categorical: bool) -> "pd.Series | None":
     """The column's very text, if a model may have been fitted on that and it reads otherwise."""
     text = as_text(table.series(str(tidy.name))).reset_index(drop=True)
+    listed = table.column(str(tidy.name)).listed_as_missing
+    blank = (tidy.isna() & text.isin(["", *MAYBE_MISSING])) | listed
     if pd.api.types.is_numeric_dtype(tidy):
-        differs = categorical or text.str.match(r"0\d").any()
+        differs = categorical or text.str.match(r"0\d").any() or (tidy.isna() & ~blank).any()
     else:
-        differs = (text != text.str.strip()).any()
-    return pd.Series(text.to_numpy(object)).mask(tidy.isna()) if differs else None
+        differs = tidy.dtype.kind == "M" or (text != text.str.strip()).any()
+    return pd.Series(text.to_numpy(object)).mask(blank.to_numpy(bool)) if differs else None
 
 
 def with_missing_settled(

@@ -1,7 +1,7 @@
 """Which rows train and which are scored, in each split."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -19,17 +19,14 @@ MARKS = {"train": TRAIN, "training": TRAIN, "test": TEST, "testing": TEST, "hold
 
 @dataclass(frozen=True)
 class Split:
-    """`unlabelled` rows are in no figure. They are scored, since a share is of them too."""
-
     seed: int
     train: Array
     test_sets: dict[str, Array]
-    unlabelled: Array = field(default_factory=lambda: np.empty(0, int))
 
     @cached_property
     def scored(self) -> Array:
-        """All test sets and then `unlabelled`: the order of every array of scores."""
-        return np.concatenate([*self.test_sets.values(), self.unlabelled])
+        """The rows of all test sets, end to end: the order of every array of scores."""
+        return np.concatenate([self.train[:0], *self.test_sets.values()])
 
     def place_of(self, test_set: str) -> slice:
         """Where a test set's rows lie in `scored`."""
@@ -52,7 +49,8 @@ def make_splits(dataset: Dataset, config: Config) -> list[Split]:
         confirming = {HOLDOUT: holdout, **confirming}
     unlabelled = rows[:0]
     if config.trains:
-        rows, unlabelled = rows[dataset.labelled[rows]], rows[~dataset.labelled[rows]]
+        unlabelled = rows[~dataset.labelled[rows] & dataset.scorable[rows]]
+        rows = rows[dataset.labelled[rows]]
     if marks is not None:
         seed = settings.seeds[0] if isinstance(settings.splits, list) else settings.seed
         pairs = {seed: (rows[marks[rows] == TRAIN], rows[marks[rows] == TEST])}
@@ -68,18 +66,29 @@ def make_splits(dataset: Dataset, config: Config) -> list[Split]:
     if config.trains:
         for seed, (train, _) in pairs.items():
             _require_both_labels(dataset, train, f"The training part of split {seed}")
-    return [
-        Split(seed, train, {TEST: test, **confirming}, _tested(unlabelled, marks, seed, settings))
-        for seed, (train, test) in pairs.items()
-    ]
+    splits = []
+    for seed, (train, test) in pairs.items():
+        if marks is not None:
+            more = unlabelled[marks[unlabelled] == TEST]
+        else:
+            more = _also_tested(dataset, unlabelled, train, test, seed, settings.test_fraction)
+        splits.append(Split(seed, train, {TEST: np.concatenate([test, more]), **confirming}))
+    return splits
 
 
-def _tested(rows: Array, marks: Array | None, seed: int, settings: Evaluation) -> Array:
-    """As large a part of these rows as the test rows are of theirs."""
-    if marks is not None:
-        return rows[marks[rows] == TEST]
-    size = round(settings.test_fraction * len(rows))
-    return np.random.default_rng(seed).choice(rows, size, replace=False)
+def _also_tested(
+    dataset: Dataset, unlabelled: Array, train: Array, test: Array, seed: int, fraction: float
+) -> Array:
+    """Rows with no label are tested at the same rate, or shares would leave out the rejected.
+
+    Someone who has a label on another row stays on that row's side.
+    """
+    if not len(unlabelled):
+        return unlabelled
+    person = dataset.population.person
+    others = np.setdiff1d(person[unlabelled], person[np.concatenate([train, test])])
+    drawn = np.random.default_rng(seed).choice(others, round(fraction * len(others)), replace=False)
+    return unlabelled[np.isin(person[unlabelled], np.concatenate([person[test], drawn]))]
 
 
 def everyone_split(dataset: Dataset, config: Config, splits: Sequence[Split]) -> Split | None:
@@ -95,9 +104,10 @@ def everyone_split(dataset: Dataset, config: Config, splits: Sequence[Split]) ->
     return Split(config.evaluation.seed, rows[:0], {EVERYONE: rows})
 
 
-def whole_split(split: Split) -> Split:
-    """All rows outside the holdout as training rows, for the fit that is deployed."""
-    return Split(split.seed, np.sort(np.concatenate([split.train, split.test_sets[TEST]])), {})
+def whole_split(dataset: Dataset, split: Split) -> Split:
+    """All labelled rows outside the holdout as training rows, for the fit that is deployed."""
+    rows = np.sort(np.concatenate([split.train, split.test_sets[TEST]]))
+    return Split(split.seed, rows[dataset.labelled[rows]], {})
 
 
 def _divide(

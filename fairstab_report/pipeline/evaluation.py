@@ -68,7 +68,7 @@ class Evaluator:
         if key not in self._populations:
             if len(self._populations) == KEPT_POPULATIONS:
                 self._populations.clear()
-            lacks_outputs = usable is not dataset.labelled and not usable[intended].all()
+            lacks_outputs = usable is not dataset.scorable and not usable[intended].all()
             self._populations[key] = ScoredPopulation(
                 dataset.population,
                 [part[usable[part]] for part in rows],

@@ -17,10 +17,11 @@ from fairstab_report.report.charts import (
     span_of,
     thinned,
 )
+from fairstab_report.report.decisions import costs_words
 from fairstab_report.report.page import environment
 from fairstab_report.report.tables import Cell, PageTable, TableRow
 from fairstab_report.report.verdict import TIER_STATUS, TIER_WORDS, make_verdict, tier_words
-from fairstab_report.report.yardsticks import criterion_yardsticks
+from fairstab_report.report.yardsticks import Yardstick, criterion_yardsticks
 from fairstab_report.result.figures import Figure
 from fairstab_report.result.metrics import Accepted
 from fairstab_report.result.model import Result
@@ -110,7 +111,7 @@ def _listed(result: Result, place: str) -> Listed:
         ),
     ]
     trends = {
-        yardstick.title: (yardstick.figure(result.subject), yardstick.accepted)
+        _trend_title(yardstick): (yardstick.figure(result.subject), yardstick.accepted)
         for yardstick in criterion_yardsticks(result)
     }
     return Listed(
@@ -119,6 +120,13 @@ def _listed(result: Result, place: str) -> Listed:
         TableRow(Cell(result.title, place, link=quote(place)), cells),
         trends,
     )
+
+
+def _trend_title(yardstick: Yardstick) -> str:
+    """Audits are joined by it, so a cost is never followed across other costs."""
+    if yardstick.metric.priced:
+        return f"{yardstick.title}, with {costs_words(yardstick.result)}"
+    return yardstick.title
 
 
 def _trends(history: list[Listed]) -> Iterator[Chart]:

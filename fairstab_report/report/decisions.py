@@ -32,11 +32,6 @@ def rule_sentence(result: Result, name: str) -> str:
 
 def share_words(rule: DecisionRule) -> str:
     words = f"{percent(rule.share, 1)} of rows"
-    if rule.share_of_all is not None:
-        words = (
-            f"{percent(rule.share_of_all, 1)} of all rows, and {percent(rule.share, 1)} of those "
-            "with a label"
-        )
     least, most = rule.share_span or (0, 0)
     if most - least > WIDE_SPAN or (rule.missed and most > least):
         words += f" ({percent(least, 1)} to {percent(most, 1)} in single splits)"

@@ -40,7 +40,6 @@ class DecisionRule(Record):
         wanted: the share of positive decisions that it aims for.
         share: the share that it gave, on the rows that the candidate is judged on.
         share_span: the least and the most of that in a split.
-        share_of_all: the same with the rows that have no label, where those are not judged.
         missed: whether in the usual split it is far from the share that it aims for.
         members: the rule of a recorded model's members, beside its recorded decisions.
         cut_off: one that was found and not given: its median over splits, rounded.
@@ -54,7 +53,6 @@ class DecisionRule(Record):
     wanted: float | None = None
     share: float | None = None
     share_span: tuple[float, float] | None = None
-    share_of_all: float | None = None
     missed: bool = False
     members: "DecisionRule | None" = None
     cut_off: float | None = None

@@ -27,14 +27,10 @@ def in_stages(candidates: Sequence[Candidate]) -> Iterator[list[Candidate]]:
 
 @dataclass(frozen=True)
 class _Pool:
-    """The rows that a share is of, and where they lie in the `predictions`.
-
-    The candidate is judged on the first `judged` of them. The rest have no label.
-    """
+    """The rows that a share is of, and where they lie in the `predictions`."""
 
     rows: Array
-    place: Array
-    judged: int
+    place: Array | slice
     predictions: Predictions
 
     @property
@@ -99,13 +95,9 @@ class Decider:
         if not outputs.candidate.trained:
             rows = self.everyone.scored if self.everyone else self.splits[0].test_sets[TEST]
             rows = rows[self.dataset.usable(outputs.candidate.model_name)[rows]]
-            return [_Pool(rows, rows, len(rows), outputs.predictions[0])]
-        pools = []
-        for split, found in zip(self.splits, outputs.predictions, strict=True):
-            end = len(split.scored)
-            place = np.r_[split.place_of(TEST), end - len(split.unlabelled) : end]
-            pools.append(_Pool(split.scored[place], place, len(split.test_sets[TEST]), found))
-        return pools
+            return [_Pool(rows, rows, outputs.predictions[0])]
+        pairs = zip(self.splits, outputs.predictions, strict=True)
+        return [_Pool(split.test_sets[TEST], split.place_of(TEST), each) for split, each in pairs]
 
     def _remember(self, name: str, pools: Sequence[_Pool]) -> None:
         rows, size = np.concatenate([pool.rows for pool in pools]), len(self.dataset.label)
@@ -148,7 +140,6 @@ class Decider:
         shares = [share] * len(fits)
         if rule.metric:
             shares = best_shares(candidate, self.dataset, self.settings, split, found)
-            weight[pool.judged :] = 0
         cut_offs = []
         for each, scores in zip(shares, (scores[pool.place] for scores in fits), strict=True):
             counted = (weight > 0) & ~np.isnan(scores)
@@ -164,22 +155,14 @@ class Decider:
         pools, weight = self._pools(outputs), self.dataset.population.weight
         if outputs.candidate.name in self.matched:
             self._remember(outputs.candidate.name, pools)
-
-        def shares(judged_only: bool) -> list[float]:
-            parts = ((pool, slice(pool.judged if judged_only else None)) for pool in pools)
-            return [
-                float(np.average(p.decision[at], weights=weight[p.rows[at]])) for p, at in parts
-            ]
-
-        own, wanted = shares(judged_only=True), self._wanted(rule, pools)
+        own = [float(np.average(pool.decision, weights=weight[pool.rows])) for pool in pools]
+        wanted = self._wanted(rule, pools)
         update: dict[str, object] = {
             "share": _rounded_mean(own),
             "share_span": (round(min(own), 10), round(max(own), 10)),
             "wanted": wanted,
             "missed": wanted is not None and self._misses(rule, pools),
         }
-        if pools[0].judged < len(pools[0].rows):
-            update["share_of_all"] = _rounded_mean(shares(judged_only=False))
         told = "scores" in outputs.provides and np.isfinite(outputs.cut_offs).all()
         if rule.kind in FOUND and told:
             update["cut_off"] = float(f"{np.median(outputs.cut_offs):.6g}")

@@ -144,7 +144,7 @@ class Deployer:
 
     def whole(self) -> Pipeline:
         """The fit on every row outside the holdout."""
-        split = whole_split(self.splits[0])
+        split = whole_split(self.dataset, self.splits[0])
         built, decision = self._fit(split)
         if self.cut_offs and self.candidate.rule.kind in FIXED:
             decision.cut_off = self.cut_offs[0]

@@ -157,9 +157,6 @@ class Inputs:
                 if candidate.refit_on_test:
                     fitted = make(candidate.level).fit(part, groups[rows])
                 parts.append(fitted.transform(part, groups[rows]))
-            if len(split.unlabelled):
-                rest = scored[-len(split.unlabelled) :]
-                parts.append(transformer.transform(rest, groups[split.unlabelled]))
             scored = _stack(parts) if parts else scored
         label = self.dataset.label[split.train].astype(np.int8)
         person = self.dataset.population.number_people(split.train)

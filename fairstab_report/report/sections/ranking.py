@@ -25,6 +25,7 @@ from fairstab_report.report.wording import (
     where,
 )
 from fairstab_report.report.yardsticks import metric_yardstick
+from fairstab_report.result.metrics import MetricInfo
 from fairstab_report.result.model import Result
 from fairstab_report.result.selection import Assessment, Standing, Status, Tier
 
@@ -45,6 +46,7 @@ class Passage:
 @dataclass(frozen=True)
 class RankingSection:
     objective: str
+    headline: str
     several: bool
     compared: str
     order: PageTable
@@ -64,6 +66,7 @@ def build(result: Result) -> RankingSection:
     several = len(ranking) > 1
     return RankingSection(
         objective=lower_first(result.metrics[result.selection.objective].label),
+        headline=lower_first(result.metrics[result.roles.accuracy].label),
         several=several,
         compared=_compared(result),
         order=_order(result),
@@ -120,8 +123,14 @@ def _why(result: Result, standing: Standing) -> str:
     return f"Behind the leader on {objective}."
 
 
+def _objective_note(objective: MetricInfo) -> str:
+    if objective.direction == "equal":
+        return "worst distance from parity"
+    return "worst group" if objective.parity else "the objective"
+
+
 def _order(result: Result) -> PageTable:
-    rows = []
+    rows, objective = [], result.metrics[result.selection.objective]
     for standing in result.selection.ranking:
         name = standing.candidate
         role = "deployed" if name == result.selection.incumbent else ""
@@ -131,6 +140,7 @@ def _order(result: Result) -> PageTable:
                 "", status=TIER_STATUS[standing.tier], word=TIER_LABELS[standing.tier], style="left"
             ),
             Cell(_why(result, standing), style="left"),
+            Cell(number(standing.objective)),
             Cell(percent(standing.first_share)),
             Cell("yes" if standing.pareto else "no"),
         ]
@@ -149,11 +159,12 @@ def _order(result: Result) -> PageTable:
                 Cell("", status=Status.UNDEFINED, word="not trained", style="left"),
                 Cell(candidate.error, style="left"),
             ]
-            rows.append(TableRow(Cell(candidate.name), [*cells, Cell(""), Cell("")]))
+            rows.append(TableRow(Cell(candidate.name), [*cells, *headings("", "", "")]))
     columns = [
         *headings("Candidate", "Rank"),
         Cell("Standing", style="left"),
         Cell("Why", style="left"),
+        Cell(objective.label, _objective_note(objective)),
     ]
     return PageTable(
         "The ranking",

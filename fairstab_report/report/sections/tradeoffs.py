@@ -13,14 +13,14 @@ from fairstab_report.report.charts import (
 )
 from fairstab_report.report.verdict import rows_note
 from fairstab_report.report.wording import join
-from fairstab_report.report.yardsticks import Yardstick, family_yardstick
+from fairstab_report.report.yardsticks import Yardstick, family_yardstick, metric_yardstick
 from fairstab_report.result.candidates import CandidateRecord
 from fairstab_report.result.metrics import Family
 from fairstab_report.result.model import Result
 
 PAIRS = (
-    ("Accuracy against error parity", Family.ERROR_PARITY, Family.ACCURACY),
-    ("Accuracy against stability", Family.STABILITY, Family.ACCURACY),
+    ("{} against error parity", Family.ERROR_PARITY, Family.ACCURACY),
+    ("{} against stability", Family.STABILITY, Family.ACCURACY),
     ("Error parity against stability parity", Family.STABILITY_PARITY, Family.ERROR_PARITY),
 )
 # With more candidates than this, only the first has its intervals and label drawn.
@@ -35,9 +35,12 @@ class TradeoffsSection:
 
 
 def build(result: Result) -> TradeoffsSection | None:
+    yardsticks = {family: family_yardstick(result, family) for family in Family}
+    headline, name = result.metrics[result.roles.accuracy], "Accuracy"
+    if headline.priced:  # Whatever C1 asks for, this is what the errors come to.
+        yardsticks[Family.ACCURACY], name = metric_yardstick(result, headline.name), headline.label
     charts = [
-        _chart(result, title, family_yardstick(result, x), family_yardstick(result, y))
-        for title, x, y in PAIRS
+        _chart(result, title.format(name), yardsticks[x], yardsticks[y]) for title, x, y in PAIRS
     ]
     crowded = len(result.candidates) > MOST_IN_DETAIL
     own_rows = [

@@ -40,9 +40,7 @@ class Keys:
             return None
         if split.seed not in self._splits:
             person = self._inputs.dataset.population.number_people(split.train)
-            self._splits[split.seed] = joblib.hash(
-                [split.train, person, *split.test_sets.values(), split.unlabelled]
-            )
+            self._splits[split.seed] = joblib.hash([split.train, person, *split.test_sets.values()])
         return digest(
             (environment(), fingerprint, joblib.hash(recipe.tuned) if recipe.tuned else None),
             (self._columns(candidate), self._splits[split.seed]),
