@@ -21,6 +21,11 @@ def is_frozen(part: object) -> bool:
     return is_a(part, "FrozenEstimator")
 
 
+def unwrapped(model: Any) -> Any:
+    """The model inside a frozen estimator, or else the model itself."""
+    return model.estimator if is_frozen(model) else model
+
+
 def has_scores(estimator: object) -> bool:
     """Whether it has probabilities or margins, which a cut-off can divide."""
     return hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")

@@ -51,9 +51,10 @@ def preview(setup: Setup, jobs: int | None) -> Iterator[str]:
 
 
 def _decisions(setup: Setup) -> Iterator[str]:
+    metrics = describe_metrics()
     names: dict[str, list[str]] = {}
     for candidate in setup.candidates:
-        names.setdefault(rule_words(candidate.rule, describe_metrics()), []).append(candidate.name)
+        names.setdefault(rule_words(candidate.rule, metrics), []).append(candidate.name)
     yield "Decisions:"
     yield from (f"  {join(same)}: it {words}" for words, same in names.items())
 

@@ -152,7 +152,7 @@ def _check_metrics(config: Config) -> None:
             raise AuditError(
                 f"{place}: {name} needs true labels. Add data.target, or use another metric."
             )
-        if "costs" in METRICS[known[name].base].needs and not config.costs:
+        if known[name].priced and not config.costs:
             raise AuditError(
                 f"{place}: {name} needs the cost of each error. Add costs, like "
                 "{false_negative: 5, false_positive: 1}."

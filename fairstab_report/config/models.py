@@ -93,5 +93,9 @@ class Model(Block):
         """Whether the audit fits it. Any other is judged by its output as it stands."""
         return self.type != RECORDED and not self.fitted
 
+    @property
+    def has_threshold(self) -> bool:
+        return self.threshold not in (None, OWN)
+
     def has_member_column(self, name: str) -> bool:
         return bool(self.members) and fnmatchcase(name.casefold(), str(self.members).casefold())

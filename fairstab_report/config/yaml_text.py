@@ -20,7 +20,7 @@ PLAIN_VALUES = {
 
 
 class _Loader(yaml.SafeLoader):
-    yaml_implicit_resolvers = {
+    yaml_implicit_resolvers = {  # noqa: RUF012
         None: [
             (f"tag:yaml.org,2002:{tag}", re.compile(f"(?:{pattern})$"))
             for tag, pattern in PLAIN_VALUES.items()

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from fairstab_report.config.models import OWN
 from fairstab_report.config.schema import Config
 from fairstab_report.config.thresholds import rule_of
 from fairstab_report.data.associations import agreement, same_key_pairs
@@ -120,7 +119,7 @@ def _recorded_findings(dataset: Dataset) -> Iterator[Finding]:
 def _rule_findings(dataset: Dataset, config: Config) -> Iterator[Finding]:
     for name, recorded in dataset.recorded.items():
         kind = rule_of(config, name).kind
-        if kind is RuleKind.RECORDED and config.models[name].threshold not in (None, OWN):
+        if kind is RuleKind.RECORDED and config.models[name].has_threshold:
             text = f"The threshold of {name} is not used, since its decisions are recorded."
             yield Finding.note(FindingKind.SHARE, text, [name])
         if kind is RuleKind.NONE and recorded.score is not None:

@@ -179,8 +179,6 @@ class Column:
     @cached_property
     def listed_as_missing(self) -> Array:
         """For each row, whether it holds a token of `data.missing`."""
-        if not self._table.missing:
-            return self._listed
         return (
             self._listed | self._among([*map(name_key, self._table.missing)])[self.distinct.codes]
         )
@@ -334,6 +332,12 @@ class Table:
 
     def column(self, name: str, place: str = "data") -> Column:
         return Column(self.resolve(name, place), self.series(name, place), self)
+
+    def listed_as_missing(self, name: str) -> Array:
+        """Which rows hold a token of `data.missing`. With no tokens, the column is not read."""
+        if not self.missing:
+            return np.zeros(len(self.cells), bool)
+        return self.column(name).listed_as_missing
 
     @cached_property
     def _mark_elsewhere(self) -> str | None:

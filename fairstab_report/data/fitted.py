@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairstab_report.catalog.parts import fitted_names, is_frozen, takes_categories
+from fairstab_report.catalog.parts import fitted_names, takes_categories, unwrapped
 from fairstab_report.catalog.rows import Array
-from fairstab_report.config.models import OWN
 from fairstab_report.config.schema import Config
 from fairstab_report.data.columns import Table
 from fairstab_report.data.labels import Labels
@@ -32,7 +31,7 @@ class FittedModel:
 
     @cached_property
     def _estimator(self) -> Any:
-        return self.given.estimator if is_frozen(self.given) else self.given
+        return unwrapped(self.given)
 
     @cached_property
     def _own_names(self) -> list[str] | None:
@@ -71,14 +70,13 @@ class FittedModel:
         wording = read_decisions(frame_table(said), self.name, model, place, shared, labels)
         rows = len(frame)
         score = self._score(answer.scores, wording.positive[rows:])
-        has_threshold = model.threshold not in (None, OWN)
-        if has_threshold and score is None:
+        if model.has_threshold and score is None:
             raise AuditError(f"{place}.threshold: the model gives no scores. Remove the key.")
         wording = replace(wording, positive=wording.positive[:rows], known=wording.known[:rows])
         return Recorded(
             columns=[],
             known=wording.known,
-            decision=None if has_threshold else wording.positive,
+            decision=None if model.has_threshold else wording.positive,
             score=score,
             members=np.empty((0, rows)),
             wording=wording,

@@ -36,7 +36,7 @@ class RawColumns:
     @property
     def kind(self) -> str:
         """The same for two that give the same frame."""
-        return repr((self.names, list(self.categories), self.blank))
+        return repr((self.names, list(self.categories), self.blank, self.as_given))
 
     def frame(self, table: Table) -> pd.DataFrame:
         columns = {name: raw_column(table, name, as_given=self.as_given) for name in self.names}
@@ -59,8 +59,8 @@ def _filled(column: "pd.Series", blank: str | None) -> "pd.Series":
 def raw_column(table: Table, name: str, *, as_given: bool = False) -> "pd.Series":
     cells = table.series(name).reset_index(drop=True)
     if as_given:
-        listed = table.column(name).listed_as_missing if table.missing else False
-        return cells.mask(listed) if np.any(listed) else cells
+        listed = table.listed_as_missing(name)
+        return cells.mask(listed) if listed.any() else cells
     column, from_text = table.column(name), not table.typed
     if isinstance(cells.dtype, pd.CategoricalDtype):
         return cells

@@ -73,7 +73,7 @@ def spelled_as_known(
 def _literal(tidy: "pd.Series", table: Table, categorical: bool) -> "pd.Series | None":
     """The column's very text, if a model may have been fitted on that and it reads otherwise."""
     text = as_text(table.series(str(tidy.name))).reset_index(drop=True)
-    listed = table.column(str(tidy.name)).listed_as_missing
+    listed = table.listed_as_missing(str(tidy.name))
     blank = (tidy.isna() & text.isin(["", *MAYBE_MISSING])) | listed
     if pd.api.types.is_numeric_dtype(tidy):
         differs = categorical or text.str.match(r"0\d").any() or (tidy.isna() & ~blank).any()

@@ -8,7 +8,7 @@ from fairstab_report.catalog.rules import cut_offs_for
 from fairstab_report.measurement.estimation import Estimation
 from fairstab_report.measurement.intervals import score_interval
 from fairstab_report.measurement.population import Partition
-from fairstab_report.result.curves import LEAST_PEOPLE, BandRate
+from fairstab_report.result.curves import BandRate, least_people
 
 BANDS = 10
 # A scale with no more points than this has a band for each.
@@ -17,7 +17,7 @@ MOST_POINTS = 12
 
 def rates_by_band(estimation: Estimation, min_group_size: int) -> list[BandRate]:
     """Bands are tenths of the rows, over all splits."""
-    population, least = estimation.population, max(min_group_size, LEAST_PEOPLE)
+    population, least = estimation.population, least_people(min_group_size)
     score = np.concatenate([rows.score for rows in estimation.rows])
     counted = population.labelled & ~np.isnan(score)
     if not ({"labels", "scores"} <= set(estimation.has) and counted.any()):

@@ -14,7 +14,7 @@ from fairstab_report.measurement.parity import compared, impact_ratios, own_valu
 from fairstab_report.measurement.population import Partition
 from fairstab_report.measurement.shares import ShareSweep
 from fairstab_report.measurement.significance import gap_tests, with_p_values
-from fairstab_report.result.curves import LEAST_PEOPLE, Curves
+from fairstab_report.result.curves import Curves, least_people
 from fairstab_report.result.figures import ALL_ROWS, Figure, FigureKey
 from fairstab_report.result.metrics import MetricInfo
 
@@ -53,7 +53,7 @@ def measure_curves(
 ) -> Curves | None:
     """None if the scores cannot be cut in more than one place, or there are too few."""
     sweep = ShareSweep(estimation, min_group_size)
-    if len(sweep.shares) < 2 or estimation.population.people < max(min_group_size, LEAST_PEOPLE):
+    if len(sweep.shares) < 2 or estimation.population.people < least_people(min_group_size):
         return None
     return Curves(
         shares=sweep.shares.tolist(),

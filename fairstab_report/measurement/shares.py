@@ -19,7 +19,7 @@ from fairstab_report.measurement.figures import plain_numbers
 from fairstab_report.measurement.members import FULL_MEMBERS, unbiased
 from fairstab_report.measurement.parity import may_be_highest
 from fairstab_report.measurement.population import Partition
-from fairstab_report.result.curves import LEAST_PEOPLE, ShareLine
+from fairstab_report.result.curves import ShareLine, least_people
 from fairstab_report.result.figures import OVERALL
 from fairstab_report.result.metrics import MetricInfo
 
@@ -35,7 +35,7 @@ class ShareSweep:
 
     def __init__(self, estimation: Estimation, min_group_size: int) -> None:
         self._estimation, self._population = estimation, estimation.population
-        self._min_group_size, self._least = min_group_size, max(min_group_size, LEAST_PEOPLE)
+        self._min_group_size, self._least = min_group_size, least_people(min_group_size)
         rows = estimation.rows
         self._cases = four_cases(favorable=rows[0].favorable, costs=rows[0].costs)
         self._scored = np.concatenate([part.scored for part in rows])
@@ -51,7 +51,7 @@ class ShareSweep:
         everyone, *partitions = self._population.partitions
         for info in metrics:
             metric = METRICS[info.base]
-            if info.custom or metric.lacking({*self._estimation.has, "decisions"}):
+            if metric.lacking({*self._estimation.has, "decisions"}):
                 continue
             if "members" in metric.needs:
                 yield self._line(info, OVERALL, OVERALL, self._of_members(metric))

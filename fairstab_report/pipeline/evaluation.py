@@ -38,6 +38,8 @@ class Evaluator:
     def __init__(self, setup: Setup) -> None:
         self._setup, self._settings = setup, setup.config.evaluation
         self._metrics, self._kept_bytes = describe_metrics(), 0
+        compared = compared_metrics(setup.config, setup.dataset.outcome, setup.roles)
+        self._resampled = compared if len(setup.candidates) > 1 else ()
         self._populations: dict[tuple[str, bytes], ScoredPopulation] = {}
         usable = [setup.dataset.usable(model) for model in setup.config.models]
         self._shared = np.all(usable, axis=0)
@@ -127,13 +129,11 @@ class Evaluator:
             names = (name for part in held for name in part.get_params(deep=False))
             error = without_values(outputs.error, [*setup.dataset.table.names, *names])
             return Measurements(record.model_copy(update={"error": error}))
-        compared = compared_metrics(setup.config, setup.dataset.outcome, setup.roles)
-        resampled = compared if len(setup.candidates) > 1 else ()
         figures, replicates, people = {}, {}, {}
         for name in dict.fromkeys([*setup.splits[0].test_sets, record.judged_on, self.compared_on]):
             estimation = self._estimation(outputs, name)
             figures[name], draws = measure(
-                estimation, name, self._settings.min_group_size, resampled
+                estimation, name, self._settings.min_group_size, self._resampled
             )
             replicates.update(draws)
             people[name] = estimation.population.people
@@ -173,6 +173,7 @@ class Evaluator:
         if not outputs.ranks or self._setup.config.incumbent not in (None, outputs.candidate.name):
             return lambda: None
         metrics = [self._metrics[name] for name in self._setup.roles.by_share]
+        # A copy, so that what `judged` has worked out for the figures is not kept with it.
         fresh = Estimation(
             judged.population, judged.rows, judged.has, few_members=judged.few_members
         )

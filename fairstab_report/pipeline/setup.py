@@ -5,6 +5,7 @@ import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -63,7 +64,7 @@ class Setup:
     inputs: list[Path]
     from_python: list[str]
 
-    @property
+    @cached_property
     def roles(self) -> Roles:
         return self.dataset.outcome.roles(Basis.of(self.config))
 

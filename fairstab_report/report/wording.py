@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from fairstab_report.result.candidates import Confusion
+from fairstab_report.result.curves import ShareLine
 from fairstab_report.result.figures import OVERALL, Figure
 from fairstab_report.result.model import Result
 from fairstab_report.result.selection import Assessment, Criterion
@@ -53,7 +55,7 @@ def accepted(criterion: Criterion) -> str:
     )
 
 
-def where(result: Result, about: Assessment | Figure) -> str:
+def where(result: Result, about: Assessment | Figure | Confusion | ShareLine) -> str:
     """The group that a figure is about, if it is not everyone."""
     if about.attribute is None or about.group is None or about.attribute == OVERALL:
         return ""

@@ -2,8 +2,10 @@
 
 from fairstab_report.result.record import Record
 
-# These have no intervals, or many cells, so they ask for more people than a figure does.
-LEAST_PEOPLE = 30
+
+def least_people(min_group_size: int) -> int:
+    """Curves have no intervals, or many cells, so they ask for more people than a figure does."""
+    return max(min_group_size, 30)
 
 
 class ShareLine(Record):

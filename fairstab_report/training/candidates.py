@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from fairstab_report import limits
 from fairstab_report.catalog.metrics import Need
 from fairstab_report.catalog.models import INTERVENTIONS, NO_INTERVENTION, InterventionType
-from fairstab_report.catalog.parts import has_scores, is_frozen
+from fairstab_report.catalog.parts import has_scores, unwrapped
 from fairstab_report.config.models import Model
 from fairstab_report.config.schema import Config, Intervention
 from fairstab_report.config.thresholds import rule_of, threshold_place
@@ -162,8 +162,7 @@ def _plain(
     name: str, config: Config, given: object, built: "BaseEstimator | None", dataset: Dataset
 ) -> tuple[Candidate, list[Finding]]:
     model = config.models[name]
-    shown = getattr(given, "estimator", given) if is_frozen(given) else given
-    kind = type(shown).__name__ if model.function or model.fitted else model.type
+    kind = type(unwrapped(given)).__name__ if model.function or model.fitted else model.type
     candidate = Candidate(name, model, kind, rule_of(config, name))
     if not model.trained:
         return candidate, []

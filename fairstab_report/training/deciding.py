@@ -26,7 +26,7 @@ def in_stages(candidates: Sequence[Candidate]) -> Iterator[list[Candidate]]:
 
 
 @dataclass(frozen=True)
-class _Pool:
+class _Tested:
     """The rows that a share is of, and where they lie in the `predictions`."""
 
     rows: Array
@@ -60,48 +60,48 @@ class Decider:
         if rule.model and rule.model not in self._called:
             error = f"{rule.model}, whose share it matches, could not be trained"
             return Outputs(candidate, error=error)
-        pools = self._pools(outputs)
+        parts = self._tested(outputs)
         if candidate.model.decision and candidate.model.members:
-            return self._with_members_cut(outputs, pools[0])
+            return self._with_members_cut(outputs, parts[0])
         matching = rule.default and rule.kind is RuleKind.MATCH
-        if matching and candidate.trained and self._wanted(rule, pools) in (0, 1):
+        if matching and candidate.trained and self._wanted(rule, parts) in (0, 1):
             # Matching a model that is constant would make this one so too.
             rule = rule.model_copy(update={"kind": RuleKind.OWN})
         if rule.kind in (*FOUND, *FIXED):
-            found = [self._cut_offs(candidate, rule, at, pool) for at, pool in enumerate(pools)]
+            found = [self._cut_offs(candidate, rule, at, part) for at, part in enumerate(parts)]
             predictions = list(map(_cut, outputs.predictions, found))
             outputs = replace(outputs, predictions=predictions, cut_offs=[c[0] for c in found])
         return self._finished(outputs, rule)
 
-    def _with_members_cut(self, outputs: Outputs, pool: _Pool) -> Outputs:
+    def _with_members_cut(self, outputs: Outputs, part: _Tested) -> Outputs:
         """Recorded decisions stand. By default, the members follow them in their share.
 
         A cut-off of 0.5 is kept where it does that, since it is then most likely the real one.
         """
-        rule, found = outputs.candidate.rule, pool.predictions
-        weight = self.dataset.population.weight[pool.rows]
-        members = found.members[:, pool.place]
+        rule, found = outputs.candidate.rule, part.predictions
+        weight = self.dataset.population.weight[part.rows]
+        members = found.members[:, part.place]
         weight *= ~np.isnan(members.sum(axis=0))
         if rule.default and weight.any():
-            share = float(np.average(pool.decision, weights=weight))
+            share = float(np.average(part.decision, weights=weight))
             above = np.average((members > rule.value).mean(axis=0), weights=weight)
             if abs(above - share) > share_slack(share):
                 rule = DecisionRule(kind=RuleKind.SHARE, value=round(share, 10), default=True)
-        cut = _cut(found, self._cut_offs(outputs.candidate, rule, 0, pool))
+        cut = _cut(found, self._cut_offs(outputs.candidate, rule, 0, part))
         outputs = replace(outputs, predictions=[replace(cut, decision=found.decision)])
         return self._finished(outputs, DecisionRule(kind=RuleKind.RECORDED, members=rule))
 
-    def _pools(self, outputs: Outputs) -> list[_Pool]:
+    def _tested(self, outputs: Outputs) -> list[_Tested]:
         if not outputs.candidate.trained:
             rows = self.everyone.scored if self.everyone else self.splits[0].test_sets[TEST]
             rows = rows[self.dataset.usable(outputs.candidate.model_name)[rows]]
-            return [_Pool(rows, rows, outputs.predictions[0])]
+            return [_Tested(rows, rows, outputs.predictions[0])]
         pairs = zip(self.splits, outputs.predictions, strict=True)
-        return [_Pool(split.test_sets[TEST], split.place_of(TEST), each) for split, each in pairs]
+        return [_Tested(split.test_sets[TEST], split.place_of(TEST), each) for split, each in pairs]
 
-    def _remember(self, name: str, pools: Sequence[_Pool]) -> None:
-        rows, size = np.concatenate([pool.rows for pool in pools]), len(self.dataset.label)
-        decisions = np.concatenate([pool.decision for pool in pools])
+    def _remember(self, name: str, parts: Sequence[_Tested]) -> None:
+        rows, size = np.concatenate([part.rows for part in parts]), len(self.dataset.label)
+        decisions = np.concatenate([part.decision for part in parts])
         with np.errstate(invalid="ignore"):
             called = np.bincount(rows, decisions, size) / np.bincount(rows, minlength=size)
         self._called[name] = called
@@ -121,14 +121,14 @@ class Decider:
         share = float(np.average(called[basis], weights=weight[basis]))
         return share, weight[rows] * (both if both.any() else 1)
 
-    def _wanted(self, rule: DecisionRule, pools: Sequence[_Pool]) -> float | None:
+    def _wanted(self, rule: DecisionRule, parts: Sequence[_Tested]) -> float | None:
         if not (rule.model or rule.kind is RuleKind.SHARE):
             return None
-        return _rounded_mean([self._target(rule, pool.rows)[0] for pool in pools])
+        return _rounded_mean([self._target(rule, part.rows)[0] for part in parts])
 
-    def _cut_offs(self, candidate: Candidate, rule: DecisionRule, at: int, pool: _Pool) -> Array:
+    def _cut_offs(self, candidate: Candidate, rule: DecisionRule, at: int, part: _Tested) -> Array:
         """The candidate's cut-off, and then each member's."""
-        split, found = self.splits[at], pool.predictions
+        split, found = self.splits[at], part.predictions
         fits = [found.score, *found.members]
         if rule.kind in FIXED:
             value = rule.value or 0
@@ -136,12 +136,12 @@ class Decider:
             return np.full(len(fits), np.nextafter(value, -np.inf) if inclusive else value)
         if rule.metric and not candidate.trained:
             return np.array([best_on_marked_rows(candidate, self.dataset, split, s) for s in fits])
-        share, weight = self._target(rule, pool.rows)
+        share, weight = self._target(rule, part.rows)
         shares = [share] * len(fits)
         if rule.metric:
             shares = best_shares(candidate, self.dataset, self.settings, split, found)
         cut_offs = []
-        for each, scores in zip(shares, (scores[pool.place] for scores in fits), strict=True):
+        for each, scores in zip(shares, (scores[part.place] for scores in fits), strict=True):
             counted = (weight > 0) & ~np.isnan(scores)
             cut_offs.append(
                 cut_off_for(each, scores[counted], weight[counted]) if counted.any() else np.inf
@@ -152,29 +152,29 @@ class Decider:
         """The outputs with their rule, and what came of it."""
         if rule.kind is RuleKind.NONE:
             return replace(outputs, rule=rule)
-        pools, weight = self._pools(outputs), self.dataset.population.weight
+        parts, weight = self._tested(outputs), self.dataset.population.weight
         if outputs.candidate.name in self.matched:
-            self._remember(outputs.candidate.name, pools)
-        own = [float(np.average(pool.decision, weights=weight[pool.rows])) for pool in pools]
-        wanted = self._wanted(rule, pools)
+            self._remember(outputs.candidate.name, parts)
+        own = [float(np.average(part.decision, weights=weight[part.rows])) for part in parts]
+        wanted = self._wanted(rule, parts)
         update: dict[str, object] = {
             "share": _rounded_mean(own),
             "share_span": (round(min(own), 10), round(max(own), 10)),
             "wanted": wanted,
-            "missed": wanted is not None and self._misses(rule, pools),
+            "missed": wanted is not None and self._misses(rule, parts),
         }
         told = "scores" in outputs.provides and np.isfinite(outputs.cut_offs).all()
         if rule.kind in FOUND and told:
             update["cut_off"] = float(f"{np.median(outputs.cut_offs):.6g}")
         return replace(outputs, rule=rule.model_copy(update=update))
 
-    def _misses(self, rule: DecisionRule, pools: Sequence[_Pool]) -> bool:
+    def _misses(self, rule: DecisionRule, parts: Sequence[_Tested]) -> bool:
         """A split that is over the share does not make up for one that is under it."""
         beyond = []
-        for pool in pools:
-            share, weight = self._target(rule, pool.rows)
+        for part in parts:
+            share, weight = self._target(rule, part.rows)
             slack = max(share_slack(share), weight.max() / weight.sum())
-            beyond.append(abs(np.average(pool.decision, weights=weight) - share) - slack)
+            beyond.append(abs(np.average(part.decision, weights=weight) - share) - slack)
         return bool(np.mean(beyond) > 0)
 
 

@@ -14,9 +14,9 @@ from fairstab_report.report.charts import (
 )
 from fairstab_report.report.decisions import costs_words
 from fairstab_report.report.tables import Cell, PageTable, TableRow, headings
-from fairstab_report.report.wording import join, number, people, percent
+from fairstab_report.report.wording import join, number, people, percent, where
 from fairstab_report.report.yardsticks import Yardstick, metric_yardstick, wider_range
-from fairstab_report.result.curves import LEAST_PEOPLE, BandRate, Curves, ShareLine
+from fairstab_report.result.curves import BandRate, Curves, ShareLine, least_people
 from fairstab_report.result.figures import OVERALL
 from fairstab_report.result.model import Result
 
@@ -65,7 +65,7 @@ def build(result: Result) -> SharesSection | None:
         audited=result.candidate(result.subject).decides and not curves.unscored,
         unscored=curves.unscored,
         costs=costs_words(result) if result.method.costs else "",
-        least=max(LEAST_PEOPLE, result.method.min_group_size),
+        least=least_people(result.method.min_group_size),
         unfollowed=join(unfollowed, 12),
         charts=list(filter(None, charts)),
         table=_table(result, curves),
@@ -141,10 +141,7 @@ def _table(result: Result, curves: Curves) -> PageTable:
                 if line.metric == metric.name and (value := line.values[at]) is not None
             ]
             value, line = min(found, key=lambda each: metric.merit(each[0]), default=(None, None))
-            group = ""
-            if line and line.attribute != OVERALL:
-                group = f"{line.attribute}: {result.group_label(line.attribute, line.group)}"
-            cells.append(Cell(number(value), group))
+            cells.append(Cell(number(value), where(result, line) if line else ""))
         rows.append(TableRow(Cell(percent(curves.shares[at], 1)), cells))
     labels = [Cell(m.label, "worst group" if m.parity else "") for m in metrics]
     return PageTable(f"{result.subject} by share", [*headings("Called positive"), *labels], rows)

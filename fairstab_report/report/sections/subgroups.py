@@ -103,11 +103,7 @@ def _confusion(result: Result, name: str) -> Iterator[PageTable]:
     splits = len(result.seeds(record, record.judged_on))
     rows = [
         TableRow(
-            Cell(
-                "Everyone"
-                if c.attribute == OVERALL
-                else f"{c.attribute}: {result.group_label(c.attribute, c.group)}"
-            ),
+            Cell(where(result, c) or "Everyone"),
             [
                 Cell(f"{rows:,.{1 if splits > 1 else 0}f}")
                 for rows in (c.true_positive, c.false_positive, c.false_negative, c.true_negative)
