@@ -1,0 +1,88 @@
+"""Data that is downloaded."""
+
+import functools
+import hashlib
+import http.server
+import threading
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import (
+    changed,
+    cli,
+    figure,
+    run_audit,
+    write_config,
+)
+from saved_files import CONFIG, CSV
+
+from fairstab_report.data import sources
+
+
+@pytest.fixture
+def url():
+    Path("served").mkdir()
+    Path("served/data.csv").write_bytes(CSV.encode())
+    handler = functools.partial(
+        http.server.SimpleHTTPRequestHandler, directory=Path("served").resolve()
+    )
+    handler.func.log_message = lambda *_: None
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://ann:hunter2@127.0.0.1:{server.server_port}/data.csv?token=sesame"
+        server.shutdown()
+
+
+def test_a_download_is_checked_kept_and_published_without_its_secrets(url):
+    def run(**data):
+        outcome = cli("run", write_config(changed(CONFIG, data=data)), "-o", "out", "--static")
+        assert "sesame" not in outcome.output
+        assert "hunter2" not in outcome.output
+        return outcome
+
+    digest = hashlib.sha256(CSV.encode()).hexdigest()
+    assert "does not match data.sha256" in run(url=url, sha256="a" * 64).output
+    assert "HTTP 404" in run(url=url.replace("data.csv", "other.csv"), sha256=digest).output
+    assert run(url=url, sha256=digest).exit_code == 0
+    Path("served/data.csv").unlink()
+    assert run(url=url, sha256=digest).exit_code == 0
+    stored = Path("out/results.json").read_text()
+    assert "/data.csv" in stored
+    assert not any(secret in stored for secret in ("sesame", "hunter2", str(Path.cwd())))
+
+
+@pytest.mark.parametrize(("task", "target"), [("income", "PINCP"), ("public_coverage", "PUBCOV")])
+def test_census_data_loads_through_folktables(task, target):
+    random = np.random.default_rng(0)
+    coded = (
+        "COW SCHL MAR OCCP POBP RELP SEX RAC1P DIS ESP CIT MIG MIL ANC NATIVITY DEAR DEYE DREM "
+        "ESR ST FER PUBCOV"
+    )
+    census = pd.DataFrame({name: random.integers(1, 3, 600) for name in coded.split()})
+    census = census.assign(
+        RT="P",
+        SERIALNO="2018X",
+        AGEP=random.integers(10, 80, 600),
+        WKHP=40,
+        PWGTP=9,
+        PINCP=random.integers(0, 90_000, 600),
+    )
+    census["ESP"] = census.ESP.where(census.AGEP < 18)
+    folder = sources.downloads_folder() / "acs" / "2018" / "1-Year"
+    folder.mkdir(parents=True)
+    census.to_csv(folder / "psam_p13.csv", index=False)
+    config = changed(
+        CONFIG, data={"folktables": {"task": task, "state": "GA"}, "target": target}, groups=["SEX"]
+    )
+    done = run_audit(config)
+    kept = census.query(
+        "AGEP > 16 and PINCP > 100" if task == "income" else "AGEP < 65 and PINCP <= 30000"
+    )
+    assert done.result.data.rows_used == len(kept)
+    assert done.result.data.base_rate == pytest.approx(
+        (kept.PINCP > 50_000 if task == "income" else kept.PUBCOV == 1).mean()
+    )
+    assert all(feature.missing == 0 for feature in done.result.data.features)
+    assert figure(done, "accuracy").n > 0
