@@ -24,7 +24,7 @@ bench: $(VENV)/installed-dev
 	$(BIN)/python benchmarks/speed.py
 
 coverage: $(VENV)/installed-dev
-	$(BIN)/python benchmarks/interval_coverage.py
+	for part in interval_coverage verdicts deployed_coverage; do $(BIN)/python benchmarks/$$part.py || exit; done
 
 paper: $(VENV)/installed-dev
 	for part in experiments defaults members; do $(BIN)/python benchmarks/paper.py $$part $(DATA) || exit; done

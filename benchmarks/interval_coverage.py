@@ -14,7 +14,7 @@ from fairstab_report.catalog.rows import Rows
 from fairstab_report.data.population import Grouping, People, Population
 from fairstab_report.measurement.estimates import Averager
 from fairstab_report.measurement.estimation import Estimation
-from fairstab_report.measurement.measure import measure
+from fairstab_report.measurement.measure import Scrutiny, measure
 from fairstab_report.measurement.members import row_values
 from fairstab_report.measurement.parity import compared, impact_ratios, own_values
 from fairstab_report.measurement.population import ScoredPopulation
@@ -75,10 +75,9 @@ def coverage(people, splits, runs, repeats=False):
     }
 
     def note(kind, scenario, estimate, truth):
-        own = own_values(estimate)
-        found = {kind: (own, truth[0])}
+        found = {kind: (own_values(estimate), truth[0])}
         for name, parity in PARITIES.items():
-            found[f"{kind} {name}"] = compared(own, 1, parity), parity.compare(*truth)
+            found[f"{kind} {name}"] = compared(estimate, 1, parity), parity.compare(*truth)
         for key, (series, value) in found.items():
             if not np.isnan(series.value[0]):  # An undefined figure shows no interval.
                 seen[key, scenario].append(
@@ -126,7 +125,7 @@ def impact_ratio_coverage(runs):
             estimate = Averager(population, partition, np.ones(len(values))).estimate(
                 values, (0, 1), (0, 1)
             )
-            series, _ = impact_ratios(estimate, partition, 5)
+            series = impact_ratios(estimate, partition, 5)
             holds.append((series.low <= 1) & (series.high >= 1))
             failed.append((series.high < 0.8).any())
     return {
@@ -148,7 +147,7 @@ def false_alarm_rate(runs, splits, repeats=False):
             for at, d in zip(rows, decided, strict=True)
         ]
         figures, _ = measure(
-            Estimation(population, parts, {"labels"}, few_members=False), "test", 5
+            Estimation(population, parts, {"labels"}, few_members=False), "test", 5, Scrutiny()
         )
         alarms += any(figure.p_value is not None and figure.p_value < 0.05 for figure in figures)
     return alarms / runs

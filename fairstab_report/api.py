@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from fairstab_report.errors import AuditError
 from fairstab_report.files import keep_inputs, write_files
 from fairstab_report.report.render import render_report
-from fairstab_report.report.verdict import make_verdict
+from fairstab_report.report.verdict import headline, make_verdict
 from fairstab_report.result.model import Recommended, Result
 from fairstab_report.result.storage import load_result, result_file, to_json
 from fairstab_report.result.table import MetricRow, table_rows, to_csv
@@ -39,14 +39,13 @@ class Audit:
 
     @property
     def recommended(self) -> Recommended | None:
-        """The recommended candidate, or None if none qualifies."""
+        """The first candidate, if its estimates meet every criterion. See its `settled`."""
         return self.result.recommended
 
     @property
     def verdict(self) -> str:
         """The verdict, as the report's first screen gives it."""
-        verdict = make_verdict(self.result)
-        return "\n".join([verdict.headline, *verdict.sentences])
+        return str(make_verdict(self.result))
 
     @cached_property
     def metrics(self) -> "pd.DataFrame":
@@ -112,7 +111,7 @@ class Audit:
         setup = self._plan.setup
         if candidate is None and self.recommended is None:
             raise AuditError(
-                "No candidate qualifies, so there is no default. Name the one that you want."
+                "No candidate is recommended, so there is no default. Name the one that you want."
             )
         record = self.result.candidate(
             candidate or (self.recommended.name if self.recommended else "")
@@ -142,7 +141,7 @@ class Audit:
         return f'<iframe title="Audit report" sandbox style="{style}" srcdoc="{page}"></iframe>'
 
     def __repr__(self) -> str:
-        return f"<Audit {self.result.title!r}: {make_verdict(self.result).headline}>"
+        return f"<Audit {self.result.title!r}: {headline(self.result)}>"
 
 
 @dataclass(frozen=True)

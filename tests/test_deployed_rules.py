@@ -88,7 +88,7 @@ def test_many_scores_at_the_median_are_pointed_out():
     frame = pd.DataFrame({"g": ["a", "b"] * 100, "s": [3] * 140 + [1] * 60})
     done = recorded(frame, {"score": "s"})
     assert "70% of rows exactly the median score" in done.result.findings[0].text
-    assert "could be computed: nobody scored more favorably than the median" in done.verdict
+    assert "as nobody scored more favorably than the median" in done.verdict
     risk = recorded(frame, {"score": "s"}, data={"favorable": 0}, profiles=["nyc_ll144"])
     assert "Below the median" in risk.to_html("r.html", static=True).read_text()
 

@@ -267,12 +267,12 @@ def test_nobody_selected_is_a_result_with_text_decisions_too():
         recorded(frame, data={"positive": "rejeced"})
 
 
-def test_an_attribute_with_one_sizeable_group_decides_nothing():
+def test_an_attribute_with_one_sizeable_group_leaves_it_unsettled():
     frame = decisions(a=(500, 1000), b=(500, 1000)).assign(h=["few"] * 4 + ["many"] * 1996)
-    assert recorded(
-        frame, groups=["g", "h"], criteria=[{"metric": "impact_ratio", "min": 0.8}]
-    ).recommended
-    assert "were not checked: impact ratio by h" in recorded(frame, groups=["g", "h"]).verdict
+    for criteria in ([], [{"metric": "impact_ratio", "min": 0.8}]):
+        done = recorded(frame, groups=["g", "h"], criteria=criteria)
+        assert done.result.verdict == "unsettled"
+        assert "the groups of h have too few people" in done.verdict
 
 
 def test_a_ratio_agrees_with_its_rates_when_the_reference_is_noisy():

@@ -1,12 +1,14 @@
 """Intervals and tests, against statsmodels, arithmetic and simulation."""
 
+import deployed_coverage
 import numpy as np
 import pandas as pd
 import pytest
+import verdicts
 from helpers import decisions, figure, recorded
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from interval_coverage import coverage, false_alarm_rate, impact_ratio_coverage
+from interval_coverage import coverage, false_alarm_rate, impact_ratio_coverage, make_population
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 from statsmodels.stats import multitest, proportion
@@ -18,6 +20,7 @@ from fairstab_report.measurement.estimates import Averager
 from fairstab_report.measurement.intervals import compare_intervals, score_interval
 from fairstab_report.measurement.members import row_values
 from fairstab_report.measurement.population import ScoredPopulation
+from fairstab_report.measurement.refits import Refitter
 from fairstab_report.measurement.significance import holm
 
 seeded = settings(derandomize=True, deadline=None, max_examples=60, database=None)
@@ -155,3 +158,49 @@ def test_the_width_of_an_auc_interval_is_its_spread_over_samples():
     frame = pd.DataFrame({"g": ["a", "b"] * 300, "y": label, "s": samples[0]})
     auc = figure(recorded(frame, {"score": "s", "threshold": 0}), "roc_auc")
     assert auc.high - auc.low == pytest.approx(2 * 1.96 * spread, rel=0.25)
+
+
+def test_intervals_hold_the_figures_of_the_tree_that_is_deployed():
+    settings = {"splits": 3, "members": 8}
+    found = [
+        deployed_coverage.one_audit(deployed_coverage.TREE, 6000, settings, seed, 30_000)
+        for seed in range(15)
+    ]
+    covered = deployed_coverage.coverage(found)
+    assert covered.min() >= 0.85  # 93%, less simulation error
+    widths = dict(zip(deployed_coverage.COLUMNS, np.diff(found)[..., 1].mean(axis=0), strict=True))
+    # Fits move both groups' rates together, so their gap is surer than either.
+    assert widths["FPR gap"] < widths["FPR"]
+
+
+def test_members_that_differ_by_luck_alone_hardly_widen_an_interval():
+    random = np.random.default_rng(0)
+    population, rows, _ = make_population(random, (300, 300), splits=6)
+    parts = []
+    for at in rows:
+        votes = random.random((24, len(at))) < 0.5
+        parts.append(Rows(votes[0], votes[0], votes[0] * 1.0, votes * 1.0, votes, np.ones(len(at))))
+    with np.errstate(all="ignore"):
+        refits = Refitter(population, parts, ensemble=False).refits(METRICS["selection_rate"])[1]
+    assert (refits.moves**2).sum(axis=0) == pytest.approx(7 / 6 * 0.25 / 300, rel=0.6)
+    assert (refits.variance(lambda moves: moves) < 0.25 / 300 / 2).all()
+
+
+@pytest.mark.parametrize(
+    ("simulate", "arguments"),
+    [
+        (verdicts.calibration, (200, 1)),
+        (verdicts.banded, (1000, 0.5)),
+        (verdicts.weighted, (200, 0.05)),
+    ],
+)
+def test_awkward_figures_are_covered_too(simulate, arguments):
+    assert np.mean([simulate(seed, *arguments) for seed in range(60)], axis=0).min() >= 0.9
+
+
+def test_scores_without_ties_pay_nothing_for_the_median():
+    frame = pd.DataFrame({"g": ["a", "b"] * 200, "s": np.random.default_rng(0).random(400)})
+    rate = figure(recorded(frame, {"score": "s"}), "scoring_rate", "a")
+    assert (rate.low, rate.high) == pytest.approx(
+        proportion.proportion_confint(round(rate.value * 200), 200, method="wilson"), abs=2e-6
+    )

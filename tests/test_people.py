@@ -246,7 +246,15 @@ def test_a_challenger_changes_nothing_of_the_deployed_model(challenger, sections
         gates = [cli("check", folder, *strict).exit_code for strict in ([], ["--strict"])]
         holdout = [(f.value, f.low, f.high, f.n) for f in tool.figures.get("holdout", ())]
         seen.append(
-            (tool.figures[tool.judged_on], holdout, tool.annex, tool.unknown, statuses, gates)
+            (
+                done.result.verdict,
+                tool.figures[tool.judged_on],
+                holdout,
+                tool.annex,
+                tool.unknown,
+                statuses,
+                gates,
+            )
         )
     assert seen[0] == seen[1]
     assert "-> (none)" not in cli("diff", "alone", "beside").output.partition("Data")[0]
@@ -269,11 +277,11 @@ def test_a_deployed_model_is_judged_on_everyone_and_passes_beside_a_challenger()
     }
     assert sum(rate.people for rate in done.result.candidate("tool").annex) == 6000
     assert "judged on all its 6,000 people" in page
-    assert "set aside for tool" in done.verdict
+    assert "Set aside: The defaults C3 (label stability) and C4" in done.verdict
     assert "That leaves out tool" in page
     assert done.result.selection.funnel[0].counts == {"lr": 2}
     outcome = cli("check", "out")
-    assert (outcome.exit_code, "with 3 set aside" in outcome.output) == (0, True)
+    assert (outcome.exit_code, "with 2 set aside" in outcome.output) == (0, True)
 
 
 def test_a_criterion_that_the_config_sets_is_never_set_aside():

@@ -68,8 +68,8 @@ def test_the_whole_story(monkeypatch):
         for text in (
             "2026-01-01",
             "2026-06-01",
-            "No candidate qualifies",
-            "Recommended: tool",
+            "The deployed model, tool, fails",
+            "The deployed model, tool, qualifies",
             "<svg",
         )
     )
@@ -237,7 +237,7 @@ def test_a_result_fits_its_schema_and_survives_storage(small_audit):
             "Upgrade fairstab-report",
         ),
         (lambda text: text[:500], "is damaged"),
-        (lambda text: text.replace('"ranking"', '"rank"'), "selection.ranking is missing"),
+        (lambda text: text.replace('"findings"', '"found"'), "findings is missing"),
         (lambda text: text.replace('"provenance":{', '"provenance":1,"x":{'), "is damaged"),
         (lambda text: "[" * 100_000, "is damaged"),
     ],

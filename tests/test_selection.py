@@ -47,7 +47,7 @@ def test_the_interval_decides_the_status(least, status, inside):
         inside,
         [inside],
     )
-    assert (done.recommended is not None) == inside
+    assert done.result.verdict == {"met": "qualifies", "failed": "fails"}.get(status, "unsettled")
 
 
 def test_the_people_asked_for_would_settle_it():
@@ -87,9 +87,9 @@ def test_coming_first_is_as_likely_as_the_paired_gap_says():
         far=range(900),
     )
     shares = {s.candidate: s.first_share for s in done.result.selection.ranking}
-    # Within noise the two tie, and a tie with no other criterion goes to the first by name.
+    # Within noise, allowing for two challengers, they tie. That keeps the deployed one.
     assert shares["far"] == 0
-    assert shares["ahead"] == pytest.approx(stats.norm.cdf(1 + 1.96), abs=0.02)
+    assert shares["ahead"] == pytest.approx(stats.norm.cdf(1 + 2.24), abs=0.02)
     untied = contest(
         [{"metric": "accuracy", "min": 0.5}], tie_margin=0, ahead=range(21), behind=range(100, 128)
     )
@@ -103,18 +103,20 @@ def test_a_tie_goes_to_the_most_slack_then_the_name():
     ]
     done = contest(
         criteria,
+        worse=range(200),
         lopsided=range(0, 196, 2),
         even_b=range(500, 600),
         even_a=range(700, 800),
-        worse=range(200),
     )
     assert order(done) == [("even_a", 1, 1), ("even_b", 1, 1), ("lopsided", 1, 1), ("worse", 4, 1)]
     alternatives = done.result.selection.alternatives
-    assert alternatives.baseline == "lopsided"
-    assert {(each.candidate, each.beyond_noise) for each in alternatives.candidates} == {
-        ("even_a", True),
-        ("even_b", True),
-    }
+    assert alternatives.baseline == "worse"
+    assert alternatives.candidates == []
+    deployed = contest(criteria, lopsided=range(0, 196, 2), even=range(500, 600))
+    assert order(deployed) == [("lopsided", 1, 1), ("even", 1, 1)]
+    assert "a tie keeps the deployed model" in deployed.verdict
+    (found,) = deployed.result.selection.alternatives.candidates
+    assert (found.candidate, found.beyond_noise) == ("even", True)
     assert done.result.selection.multiplicity.figures[0].value == (98 + 100 + 100) / 2000
 
 
@@ -157,15 +159,16 @@ def test_default_criteria_are_those_that_can_be_computed():
     assert metrics(recorded(decisions(a=(5, 10), b=(5, 10)))) == [("C2", "impact_ratio", True)]
     done = contest([], best=range(100), behind=range(160))
     assert [c[:2] for c in metrics(done)] == [
-        ("C1.1", "accuracy"),
-        ("C1.2", "accuracy"),
+        ("C1", "balanced_accuracy"),
         ("C2.1", "fpr_difference"),
         ("C2.2", "fnr_difference"),
     ]
-    assert [
-        (s.assessments[0].value, s.assessments[0].status) for s in done.result.selection.ranking
-    ] == [(0, "set aside"), (0.03, "failed")]
-    assert done.result.selection.criteria[1].min == pytest.approx(0.5)
+    assert done.result.selection.criteria[0].accepted == (0.55, None)
+    assert done.result.selection.objective == "balanced_accuracy"
+    assert [s.verdict for s in done.result.selection.ranking] == ["qualifies"] * 2
+    assert (
+        contest([{"metric": "accuracy", "min": 0}], m=[0]).result.selection.objective == "accuracy"
+    )
 
 
 def test_the_pareto_front():
@@ -213,13 +216,14 @@ def test_another_test_set_is_scored_but_never_chooses():
         run_audit(config, frame),
         run_audit(config, frame, data={"test_sets": {"flipped": "flipped.csv"}}),
     )
-    pd.testing.assert_frame_equal(more.ranking, plain.ranking)
+    pd.testing.assert_frame_equal(*(each.ranking.drop(columns="verdict") for each in (more, plain)))
+    assert (plain.result.verdict, more.result.verdict) == ("qualifies", "fails")
+    assert (plain.recommended.settled, more.recommended.settled) == (True, False)
+    assert "Recommended" not in more.verdict
     pd.testing.assert_frame_equal(
         more.metrics.query("test_set == 'test'").reset_index(drop=True), plain.metrics
     )
-    assert (
-        "On flipped (800 people, never used for the choice) the choice did not hold" in more.verdict
-    )
+    assert "On flipped (800 people, never used for the choice) lr did not hold" in more.verdict
 
 
 def test_a_recorded_model_stands_beside_challengers_on_the_same_rows():

@@ -41,10 +41,22 @@ def cost(rows: Rows) -> Array:
     return np.where(rows.decision == rows.label, 0, np.where(rows.label, *rows.costs))
 
 
-def beyond_median(rows: Rows) -> Array:
-    """Whether each row's score is more favorable than the whole sample's median."""
+def beyond_median(rows: Rows, shift: float = 0) -> Array:
+    """Whether each row's score is more favorable than the whole sample's median.
+
+    With many equal scores, another sample's median may be the next score, and every rate then
+    jumps. `shift` moves the median by that share of the rows, where it would pass such a score.
+    """
     score = rows.score if rows.favorable else -rows.score
-    return np.asarray(score > np.quantile(score, 0.5, weights=rows.weight, method="inverted_cdf"))
+    shares = [0.5, np.clip(0.5 + shift, 0, 1)]
+    weights = None if rows.weight.min() == rows.weight.max() else rows.weight
+    median, moved = np.quantile(score, shares, weights=weights, method="inverted_cdf")
+    if moved != median:
+        passed = (score > min(median, moved)) & (score <= max(median, moved))
+        _, value, repeats = np.unique(score[passed], return_inverse=True, return_counts=True)
+        tied = np.bincount(value, rows.weight[passed])[repeats > 1] / rows.weight.sum()
+        median = moved if (tied > abs(shift) / 4).any() else median
+    return np.asarray(score > median)
 
 
 class Totals(Protocol):
@@ -78,6 +90,28 @@ def roc_auc(rows: Rows, totals: Totals) -> Array:
 
 def calibration_error(rows: Rows, totals: Totals) -> Array:
     """Expected calibration error over equal-width score bins."""
-    bins = np.minimum((rows.score * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
+    return np.asarray(abs(_calibration_gaps(rows, totals)).sum(axis=0))
+
+
+def calibration_noise(rows: Rows, totals: Totals) -> float:
+    """The part of the error that noise may account for, since gaps of either sign add to it.
+
+    That is all of a bin's gap up to two standard errors, and ever less of a wider one.
+    """
+    gaps = _calibration_gaps(rows, totals)
+    gap = gaps[:, 0]
+    # No gap is surer than a calibrated score's would be, as one of few people may seem.
+    mass, bins = rows.weight.sum(), _calibration_bins(rows)
+    expected = np.bincount(bins, rows.weight**2 * rows.score * (1 - rows.score), len(gap)) / mass**2
+    variance = np.maximum(gaps[:, 1:].var(axis=1), expected)
+    return float((abs(gap) - np.sqrt(np.maximum(gap**2 - 4 * variance, 0))).sum())
+
+
+def _calibration_bins(rows: Rows) -> Array:
+    return np.minimum((rows.score * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
+
+
+def _calibration_gaps(rows: Rows, totals: Totals) -> Array:
+    bins = _calibration_bins(rows)
     residuals = totals(rows.label - rows.score, bins, CALIBRATION_BINS)
-    return abs(residuals).sum(axis=0) / totals(np.ones(len(bins)), np.zeros_like(bins), 1)[0]
+    return residuals / totals(np.ones(len(bins)), np.zeros_like(bins), 1)

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -63,6 +64,10 @@ class Metric:
     one_sided: bool = False
     # A statistic that is built from sums, so that all resamples come at once.
     from_totals: Callable[[Rows, formulas.Totals], Array] | None = None
+    # How much of such a statistic noise may account for, where noise can only raise it.
+    inflation: Callable[[Rows, formulas.Totals], float] | None = None
+    # Gives `per_row`, if the sample's median were another by so much of the rows.
+    at_other_median: Callable[[float], Callable[[Rows], Array]] | None = None
     # It rests on as many people as the rarer label has.
     compares_labels: bool = False
     # It is this rate over the attribute's highest.
@@ -169,13 +174,14 @@ _BUILT_IN = (
     Metric("calibration_error", "Calibration error",
            "How far scores lie from the observed share of positives, over ten score bands.",
            direction="lower", needs=FORECAST, from_totals=formulas.calibration_error,
-           reads_decisions=False),
+           inflation=formulas.calibration_noise, reads_decisions=False),
     Metric("selection_rate", "Selection rate", "The share given the favorable outcome.",
            "outcome", "none", (), lambda r: r.decision == r.favorable, gap_test="selection_rate",
            in_annex=True),
     Metric("scoring_rate", "Scoring rate",
            "The share scored more favorably than the whole sample's median.",
            "outcome", "none", ("scores",), formulas.beyond_median, gap_test="scoring_rate",
+           at_other_median=lambda shift: partial(formulas.beyond_median, shift=shift),
            in_annex=True, reads_decisions=False),
     Metric("impact_ratio", "Impact ratio",
            "A group's selection rate over the highest among groups with at least 2% of the people.",

@@ -3,33 +3,32 @@
 import math
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import yaml
 
-from fairstab_report.config.schema import Group
+from fairstab_report.catalog.metrics import METRICS, Need, describe_metrics
+from fairstab_report.config.loading import load_config
+from fairstab_report.config.schema import Config, Group
+from fairstab_report.config.yaml_text import parse_yaml
 from fairstab_report.data.attributes import without_unknowns
 from fairstab_report.data.columns import Table
+from fairstab_report.data.dataset import Dataset
+from fairstab_report.data.outcome import CLASS, Basis
 from fairstab_report.data.values import TRUTH, name_key, value_key
+from fairstab_report.report.annexes.local_law_144 import named_kinds
+from fairstab_report.result.rules import rounded_share
+from fairstab_report.selection.criteria import objective_of
 
 # A numeric attribute with more values than this is put into bins.
 FEW_VALUES = 12
 AGE_BINS = (25, 60)
+# A label that fewer have is rare: a model's own `predict` would seldom give it.
+RARE = 0.2
 
-TEMPLATE = """\
-# Check it with `fairstab run {name} --dry-run`. docs/config.md explains every key.
-title: {title}
-data:
-{data}
-groups:  # Protected attributes. Models do not see these columns.
-{groups}
-{intersections}{models}
-# Without criteria, labelled defaults apply. Set your own like this:
-# criteria:
-#   - {{metric: impact_ratio, group: {group}, min: 0.8}}
-"""
 DEFAULT_MODELS = """\
 # Without models, logistic regression, a random forest and LightGBM are compared. For example:
 # models:
@@ -42,7 +41,9 @@ def _yaml(value: object) -> str:
     """One line of YAML, with quotes around any text that could be read as something else."""
     if isinstance(value, list):
         return f"[{', '.join(map(_yaml, value))}]"
-    if (
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{_yaml(key)}: {_yaml(item)}' for key, item in value.items())}}}"
+    if isinstance(value, float) or (
         re.fullmatch(r"[A-Za-z_][\w./-]*|-?(0|[1-9]\d{0,14})", str(value))
         and str(value).lower() != "null"
     ):
@@ -50,68 +51,120 @@ def _yaml(value: object) -> str:
     return yaml.safe_dump(value, default_style='"', allow_unicode=True, width=math.inf).strip()
 
 
-def scaffold(
-    table: Table,
-    paths: tuple[Path, Path],
-    *,
-    target: str | None,
-    decision: str | None,
-    favorable: str,
-    positive: Sequence[str],
-    groups: Sequence[str],
-    sheet: str | None,
-    person: str | None,
-) -> str:
-    """`paths` are those of the data and of the config.
+@dataclass(frozen=True)
+class Request:
+    """What `init` was asked for. A group is COLUMN, or COLUMN=PRIVILEGED VALUE."""
 
-    A group is COLUMN, or COLUMN=PRIVILEGED VALUE.
-    """
-    data_path, config_path = paths
-    outcome = table.column(target or decision or "", "--target" if target else "--decision")
-    found = outcome.categories(outcome=True)
-    yes_no = set(found.keys) <= TRUTH.keys() and value_key(favorable) in TRUTH
-    if not yes_no:
-        favorable = found.names[found.position(favorable, "--favorable", outcome.name)]
-        positive = positive or [favorable]
-    columns = dict(_split_group(table, group) for group in groups)
-    mixed = [] if decision else _mixed_columns(table, {outcome.name, *columns})
+    data: Path
+    output: Path
+    target: str | None
+    decision: str | None
+    score: str | None
+    favorable: str | None
+    positive: Sequence[str]
+    groups: Sequence[str]
+    threshold: str | None
+    profiles: Sequence[str]
+    sheet: str | None
+
+    @property
+    def trains(self) -> bool:
+        return not (self.decision or self.score)
+
+
+def scaffold(table: Table, request: Request, dataset: Dataset | None = None) -> str:
+    """What the config loads, its `dataset`, settles the person and whether a label is rare."""
+    columns = dict(_split_group(table, group) for group in request.groups)
+    name = " ".join(request.output.name.split())
+    lines = [
+        f"# Check it with `fairstab run {name} --dry-run`. docs/config.md explains every key.",
+        f"title: {_yaml(f'Audit of {request.data.name}')}",
+        "data:",
+        *_data_lines(table, request, list(columns), dataset.identity.column if dataset else None),
+        "groups:  # Protected attributes. Models do not see these columns.",
+        *(_group_line(table, name, privileged) for name, privileged in columns.items()),
+        *_intersection_lines(list(columns), request.profiles),
+        *_model_lines(table, request, next(iter(columns)), dataset),
+        *([f"profiles: {_yaml(list(request.profiles))}"] if request.profiles else []),
+    ]
+    config, _ = load_config(parse_yaml("\n".join(lines), request.output.name))
+    return "\n".join([*lines, *_default_lines(config), ""])
+
+
+def _data_lines(
+    table: Table, request: Request, groups: Sequence[str], person: str | None
+) -> Iterator[str]:
+    target, favorable, positive = request.target, request.favorable, request.positive
+    if named := target or request.decision:
+        outcome = table.column(named, "--target" if target else "--decision")
+        found, target = outcome.categories(outcome=True), target and outcome.name
+        assert favorable
+        if not (set(found.keys) <= TRUTH.keys() and value_key(favorable) in TRUTH):
+            favorable = found.names[found.position(favorable, "--favorable", outcome.name)]
+            positive = positive or [favorable]
+    mixed = _mixed_columns(table, {target or "", *groups}) if request.trains else []
+    wanted = "the outcome that people want" if named else "1 if a high score is, and 0 if a low one"
     keys = {
-        "path": _path_from(config_path, data_path),
-        "sheet": (sheet, ""),
-        "target": (target and outcome.name, "the true labels"),
+        "path": _path_from(request.output, request.data),
+        "sheet": (request.sheet, ""),
+        "target": (target, "the true labels"),
         "positive": (
             positive[0] if len(positive) == 1 else list(positive),
-            "the label that models detect",
+            "the label that scores rise with" if request.score else "the label that models detect",
         ),
-        "favorable": (favorable, "the outcome that people want"),
+        "favorable": (favorable, wanted),
         "person": (person, "rows with the same value are one person; none makes each row one"),
         "categorical": (mixed, "these mix numbers and text"),
     }
-    data = [
-        f"  {key}: {_yaml(value)}" + (f"  # {remark}" if remark else "")
-        for key, (value, remark) in keys.items()
-        if value
-    ]
-    if not decision:
-        data.append("  drop: []  # columns that are not known when the decision is made")
-    names = [_yaml(name) for name in columns]
-    models = DEFAULT_MODELS.format(group=names[0])
-    if decision:
-        models = (
-            "models:\n  deployed: "
-            f"{{type: recorded, decision: {_yaml(table.resolve(decision, '--decision'))}}}"
-        )
-    return TEMPLATE.format(
-        name=" ".join(config_path.name.split()),
-        title=_yaml(f"Audit of {data_path.name}"),
-        data="\n".join(data),
-        groups="\n".join(
-            _group_line(table, name, privileged) for name, privileged in columns.items()
-        ),
-        intersections=f"# intersections: [[{names[0]}, {names[1]}]]\n" if len(names) > 1 else "",
-        models=models,
-        group=names[0],
-    )
+    for key, (value, remark) in keys.items():
+        if value:
+            yield f"  {key}: {_yaml(value)}" + (f"  # {remark}" if remark else "")
+    if request.trains:
+        yield "  drop: []  # columns that are not known when the decision is made"
+
+
+def _intersection_lines(groups: list[str], profiles: Sequence[str]) -> Iterator[str]:
+    asked = [name for name in groups if named_kinds(name)] if "nyc_ll144" in profiles else []
+    if len(asked) > 1:
+        yield f"intersections: {_yaml([asked])}"
+    elif len(groups) > 1:
+        yield f"# intersections: {_yaml([groups[:2]])}"
+
+
+def _model_lines(
+    table: Table, request: Request, group: str, dataset: Dataset | None
+) -> Iterator[str]:
+    threshold = None
+    if request.threshold:
+        threshold = _yaml(parse_yaml(request.threshold.replace("=", ": "), "--threshold"))
+    if not request.trains:
+        outputs = {"decision": request.decision, "score": request.score}
+        keys = [f"{k}: {_yaml(table.resolve(v, f'--{k}'))}" for k, v in outputs.items() if v]
+        keys += [f"threshold: {threshold}"] if threshold else []
+        yield f"models:\n  deployed: {{type: recorded, {', '.join(keys)}}}"
+        return
+    yield DEFAULT_MODELS.format(group=_yaml(group))
+    share = float(dataset.label[dataset.used].mean()) if dataset else 0.5
+    if threshold:
+        yield f"threshold: {threshold}"
+    elif 0 < min(share, 1 - share) < RARE:
+        yield "# One label is rare, so this calls as many positive as are. Set your real share."
+        yield f"threshold: {{share: {rounded_share(share)}}}"
+
+
+def _default_lines(config: Config) -> Iterator[str]:
+    """The default criteria that such a model can have, and the objective."""
+    basis, metrics = Basis.of(config), describe_metrics()
+    has: set[Need] = {"labels", "scores"}
+    if basis.decides:
+        has.add("decisions")
+    if config.trains:
+        has.add("members")
+    yield "criteria:  # These are the tool's defaults, not anyone's policy. Set your own."
+    for spec in CLASS.default_criteria(basis):
+        if not METRICS[metrics[spec.metric].base].lacking(has):
+            yield f"  - {_yaml(spec.model_dump(exclude_none=True))}"
+    yield f"selection: {{objective: {objective_of(config, CLASS.roles(basis))}}}"
 
 
 def _path_from(config: Path, data: Path) -> tuple[str, str]:

@@ -2,15 +2,22 @@
 
 import json
 import sys
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from fairstab_report.cli.terminal import say
 from fairstab_report.errors import AuditError, listing, suggest
 from fairstab_report.files import keep_inputs, write_files
+
+if TYPE_CHECKING:
+    from fairstab_report.cli.scaffold import Request
+    from fairstab_report.data.columns import Table
+
+# With neither labels nor decisions, the positive class is that of high scores.
+SCORE_ENDS = {"high": "1", "higher": "1", "low": "0", "lower": "0"}
 
 
 def init(
@@ -22,7 +29,9 @@ def init(
         str | None, typer.Option(help="Copy an example instead, such as demo.")
     ] = None,
     target: Annotated[str | None, typer.Option(help="The column of true labels.")] = None,
-    favorable: Annotated[str | None, typer.Option(help="The label that people want.")] = None,
+    favorable: Annotated[
+        str | None, typer.Option(help="The label that people want. For a bare score, high or low.")
+    ] = None,
     group: Annotated[
         list[str] | None,
         typer.Option(help="A protected column, or COLUMN=PRIVILEGED. Repeat it for more."),
@@ -36,6 +45,19 @@ def init(
     decision: Annotated[
         str | None, typer.Option(help="Audit this column of recorded decisions, with no training.")
     ] = None,
+    score: Annotated[
+        str | None, typer.Option(help="Audit this column of recorded scores, with no training.")
+    ] = None,
+    threshold: Annotated[
+        str | None,
+        typer.Option(help="How scores become decisions, like 0.5, at_least=5 or share=0.2."),
+    ] = None,
+    profile: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="Add an annex: nyc_ll144, us_four_fifths or eu_ai_act. Repeat it for more."
+        ),
+    ] = None,
     sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook.")] = None,
     force: Annotated[
         bool, typer.Option("--force", help="Replace the config if it exists.")
@@ -48,9 +70,22 @@ def init(
     if example and not data:
         content = _example(example)
     elif data and not example:
-        content = _for_file(
-            data, output, target, favorable, group or [], positive or [], decision, sheet
-        ).encode()
+        from fairstab_report.cli.scaffold import Request
+
+        request = Request(
+            data=data,
+            output=output,
+            target=target,
+            decision=decision,
+            score=score,
+            favorable=favorable,
+            positive=positive or [],
+            groups=group or [],
+            threshold=threshold,
+            profiles=profile or [],
+            sheet=sheet,
+        )
+        content = _for_file(request).encode()
     else:
         raise AuditError(
             "Give either a data file or --example, as in `fairstab init --example demo`."
@@ -84,16 +119,33 @@ def _ask(question: str, option: str) -> str:
     return answer
 
 
-def _for_file(
-    data: Path,
-    output: Path,
-    target: str | None,
-    favorable: str | None,
-    groups: list[str],
-    positive: list[str],
-    decision: str | None,
-    sheet: str | None,
-) -> str:
+def _completed(request: "Request", table: "Table") -> "Request":
+    """The request, with the answers to whatever it leaves out."""
+    target, favorable, groups = request.target, request.favorable, request.groups
+    if not (groups and (target or not request.trains)):
+        say(f"Columns: {listing(table.names, 200)}")
+    if request.trains and not target:
+        target = _ask("Which column holds the true outcome", "--target")
+    if outcome := target or request.decision:
+        values = table.column(outcome, "--target").categories(outcome=True).names
+        question = f"Which outcome do people want ({listing(values)})"
+        favorable = favorable or _ask(question, "--favorable")
+    else:
+        favorable = favorable or _ask("Which score do people want (high, low)", "--favorable")
+        favorable = SCORE_ENDS.get(favorable.casefold(), favorable)
+    groups = groups or [
+        _ask("Which columns are protected attributes (separate them with commas)", "--group")
+    ]
+    groups = [
+        part.strip()
+        for group in groups
+        for part in ([group] if table.has(group) or "=" in group else group.split(","))
+        if part.strip()
+    ]
+    return replace(request, target=target, favorable=favorable, groups=groups)
+
+
+def _for_file(request: "Request") -> str:
     from fairstab_report.cli.preview import twin_hints
     from fairstab_report.cli.scaffold import scaffold
     from fairstab_report.config.loading import load_config
@@ -105,51 +157,24 @@ def _for_file(
     from fairstab_report.data.sources import load_file
     from fairstab_report.result.findings import FindingKind
 
-    named = [
-        name for name in (target, decision, *(group.partition("=")[0] for group in groups)) if name
-    ]
-    table = load_file(data, Data.model_validate({"sheet": sheet}), Wanted(named)).table
-    if not ((target or decision) and groups):
-        say(f"Columns: {listing(table.names, 200)}")
-    outcome = (
-        target or decision or (target := _ask("Which column holds the true outcome", "--target"))
-    )
-    values = table.column(outcome, "--target").categories(outcome=True).names
-    favorable = favorable or _ask(
-        f"Which outcome do people want ({listing(values)})", "--favorable"
-    )
-    groups = groups or [
-        _ask("Which columns are protected attributes (separate them with commas)", "--group")
-    ]
-    groups = [
-        part.strip()
-        for group in groups
-        for part in ([group] if table.has(group) or "=" in group else group.split(","))
-        if part.strip()
-    ]
-    write = partial(
-        scaffold,
-        table,
-        (data, output),
-        target=target,
-        decision=decision,
-        favorable=favorable,
-        positive=positive,
-        groups=groups,
-        sheet=sheet,
-    )
-    config, _ = load_config(parse_yaml(write(person=None), output.name))
+    named = [request.target, request.decision, request.score]
+    named += [group.partition("=")[0] for group in request.groups]
+    settings = Data.model_validate({"sheet": request.sheet})
+    table = load_file(request.data, settings, Wanted(list(filter(None, named)))).table
+    request = _completed(request, table)
+    draft = scaffold(table, request)
+    config, _ = load_config(parse_yaml(draft, request.output.name))
     try:
-        dataset = load_dataset(config, output.parent, data)
+        dataset = load_dataset(config, request.output.parent, request.data)
     except AuditError as error:  # Most fixes are keys of this config, so it is still written.
         say(f"Warning: before it runs, the config needs a change. {error}", error=True)
-        return write(person=None)
+        return draft
     for finding in data_findings(dataset, config):
         if finding.kind in (FindingKind.PERSON, FindingKind.LEAK, FindingKind.COPY):
             say(f"{finding.level.capitalize()}: {finding.text}")
     for hint in twin_hints(dataset):
         say(hint)
-    return write(person=dataset.identity.column)
+    return scaffold(table, request, dataset)
 
 
 def schema(

@@ -25,6 +25,7 @@ class About(Block):
     auditor: Text | None = None
     data_source: Text | None = None
     in_use_since: Text | None = None
+    exclusions: Text | None = Field(None, description="Why categories under 2% are left out.")
 
 
 class Folktables(Block):
@@ -202,7 +203,7 @@ class CriterionSpec(Block):
 
 
 class SelectionSpec(Block):
-    objective: str | None = Field(None, description="By default cost or accuracy.")
+    objective: str | None = Field(None, description="What orders the candidates that qualify.")
     tie_margin: float = Field(0.01, ge=0)
     incumbent: Text | None = None
 

@@ -8,14 +8,16 @@ import numpy as np
 
 from fairstab_report.catalog.rows import Array
 from fairstab_report.config.schema import Config, CriterionSpec, Data
-from fairstab_report.config.thresholds import deployed_decides, rule_of
+from fairstab_report.config.thresholds import deployed_decides
 from fairstab_report.data.columns import Table
 from fairstab_report.data.labels import Labels, read_labels
 from fairstab_report.result.metrics import Family, Roles
-from fairstab_report.result.rules import FOUND
 
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
+
+BALANCED = "balanced_accuracy"
+RATIO_PROFILES = frozenset(["nyc_ll144", "us_four_fifths"])
 
 
 @dataclass(frozen=True)
@@ -24,20 +26,28 @@ class Basis:
 
     Attributes:
         decides: False if the deployed model is a score with no threshold.
-        trades_errors: whether the decision accepts more errors in all, to have fewer of one kind.
+        balanced: whether candidates are ordered by a metric that counts each label alike.
+        regulated: whether a profile's rule asks for the impact ratio.
     """
 
     labelled: bool = True
     decides: bool = True
     priced: bool = False
-    trades_errors: bool = False
+    balanced: bool = False
+    regulated: bool = False
 
     @classmethod
     def of(cls, config: Config) -> "Basis":
-        under_review = [config.incumbent] if config.incumbent else config.models
-        found = any(rule_of(config, name).kind in FOUND for name in under_review)
-        priced = bool(config.costs)
-        return cls(bool(config.data.target), deployed_decides(config), priced, priced or found)
+        labelled, decides = bool(config.data.target), deployed_decides(config)
+        by_default = labelled and decides and not config.criteria
+        objective = config.selection.objective
+        return cls(
+            labelled=labelled,
+            decides=decides,
+            priced=bool(config.costs),
+            balanced=objective == BALANCED if objective else by_default,
+            regulated=not RATIO_PROFILES.isdisjoint(config.profiles),
+        )
 
 
 @dataclass(frozen=True)
@@ -49,15 +59,12 @@ class Outcome:
         strata: from each row's true value and person, each person's stratum in splits and folds.
         predict: gives a fitted estimator's score from 0 to 1 for each row of a matrix.
         tuning_score: how well decisions match the true values. Higher is better.
-        trivial_score: the headline C1 figure of a model that ignores the features, from each
-            split's true values and weights.
     """
 
     read: Callable[[Table, Data], Labels | None]
     strata: Callable[[Array, Array], Array]
     predict: Callable[["BaseEstimator", object], Array]
     tuning_score: Callable[[Array, Array], float]
-    trivial_score: Callable[[list[tuple[Array, Array]]], float]
     roles: Callable[[Basis], Roles]
     default_criteria: Callable[[Basis], list[CriterionSpec]]
 
@@ -88,11 +95,6 @@ def _macro_f1(label: Array, decision: Array) -> float:
     return float(f1_score(label, decision.astype(int), average="macro", zero_division=0))
 
 
-def _majority_share(splits: list[tuple[Array, Array]]) -> float:
-    positive = float(np.mean([np.average(label, weights=weight) for label, weight in splits]))
-    return max(positive, 1 - positive)
-
-
 def _class_roles(basis: Basis) -> Roles:
     roles = _decision_roles(basis)
     if basis.decides:
@@ -112,7 +114,9 @@ def _class_roles(basis: Basis) -> Roles:
 
 
 def _decision_roles(basis: Basis) -> Roles:
-    errors = ["accuracy", "cost"] if basis.priced else ["accuracy"]
+    errors = ["accuracy"]
+    if basis.priced or basis.balanced:
+        errors.append("cost" if basis.priced else BALANCED)
     error_gaps = ["fpr_difference", "fnr_difference"]
     stability_gaps = ["label_stability_ratio", "std_difference"]
     return Roles(
@@ -123,6 +127,8 @@ def _decision_roles(basis: Basis) -> Roles:
             Family.STABILITY_PARITY: stability_gaps[0],
         },
         error_gaps=error_gaps,
+        recall="tpr",
+        denials=("fnr", "fpr"),
         rate="selection_rate",
         rate_gaps=["selection_rate_difference", "scoring_rate_ratio"],
         impact="impact_ratio",
@@ -138,13 +144,13 @@ def _decision_roles(basis: Basis) -> Roles:
 
 
 def _class_criteria(basis: Basis) -> list[CriterionSpec]:
-    """Unless errors are traded, C1 depends on the data and the candidates, so selection adds it."""
     roles = _class_roles(basis)
     error_gaps = [CriterionSpec(metric=name, min=-0.1, max=0.1) for name in roles.error_gaps]
     specs = []
-    if basis.labelled and basis.trades_errors:
-        specs.append(CriterionSpec(metric="balanced_accuracy", min=0.55))
-    if not (basis.labelled and basis.decides):
+    if basis.labelled:
+        accuracy = [BALANCED] if basis.decides else [roles.accuracy, BALANCED]
+        specs += [CriterionSpec(metric=name, min=0.55) for name in accuracy]
+    if basis.regulated or not (basis.labelled and basis.decides):
         specs.append(CriterionSpec(metric=roles.impact, min=0.8))
     return [
         *specs,
@@ -159,7 +165,6 @@ CLASS = Outcome(
     strata=_often_positive,
     predict=_positive_score,
     tuning_score=_macro_f1,
-    trivial_score=_majority_share,
     roles=_class_roles,
     default_criteria=_class_criteria,
 )

@@ -1,4 +1,4 @@
-"""Rates and impact ratios for the Local Law 144 annex, which withholds no group."""
+"""What only the annexes show: rates of groups of any size, and tests against the highest."""
 
 from collections.abc import Iterator
 
@@ -8,25 +8,54 @@ from fairstab_report.catalog.metrics import METRICS
 from fairstab_report.measurement.estimates import Estimate
 from fairstab_report.measurement.estimation import Estimation
 from fairstab_report.measurement.figures import DECIMALS, plain_numbers
-from fairstab_report.measurement.parity import impact_ratios, under_least_share
+from fairstab_report.measurement.parity import (
+    highest_group,
+    impact_ratios,
+    may_be_highest,
+    under_least_share,
+)
 from fairstab_report.measurement.population import Partition
-from fairstab_report.result.candidates import AnnexRate
+from fairstab_report.measurement.significance import tests_against
+from fairstab_report.result.candidates import AnnexRate, PairTest
 
 
 @np.errstate(divide="ignore", invalid="ignore")
 def annex_rates(estimation: Estimation) -> list[AnnexRate]:
-    return [
-        rate
-        for metric in METRICS.values()
-        if metric.in_annex and not metric.lacking(estimation.has)
-        for _, partition, estimate in estimation.estimates(metric)
-        if partition.reference is not None
-        for rate in _rates(metric.name, partition, estimate)
-    ]
+    return [rate for each in _estimates(estimation) for rate in _rates(*each)]
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def pair_tests(estimation: Estimation, min_group_size: int) -> list[PairTest]:
+    """Any of the rivals could have come out highest, and Bonferroni's correction allows for it."""
+    tests = []
+    for metric, partition, estimate in _estimates(estimation):
+        highest = highest_group(estimate, partition, min_group_size)
+        rivals = max(int(may_be_highest(partition, min_group_size).sum()) - 1, 1)
+        tests += [
+            PairTest(
+                attribute=partition.attribute,
+                group=group,
+                metric=metric,
+                against=partition.groups[highest],
+                p_value=float(f"{min(rivals * p_value, 1):.6g}"),
+            )
+            for group, p_value in tests_against(
+                highest, partition, estimate, min_group_size
+            ).items()
+        ]
+    return tests
+
+
+def _estimates(estimation: Estimation) -> Iterator[tuple[str, Partition, Estimate]]:
+    for metric in METRICS.values():
+        if metric.in_annex and not metric.lacking(estimation.has):
+            for _, partition, estimate in estimation.estimates(metric):
+                if partition.reference is not None:
+                    yield metric.name, partition, estimate
 
 
 def _rates(metric: str, partition: Partition, estimate: Estimate) -> Iterator[AnnexRate]:
-    against_highest, _ = impact_ratios(estimate, partition, min_group_size=1)
+    against_highest = impact_ratios(estimate, partition, min_group_size=1)
     rates = plain_numbers(estimate.value.round(DECIMALS))
     ratios = plain_numbers(against_highest.value.round(DECIMALS))
     small = under_least_share(partition)

@@ -5,6 +5,7 @@ import pandas as pd
 
 from fairstab_report.catalog.rows import Array
 from fairstab_report.catalog.rules import cut_offs_for
+from fairstab_report.measurement.estimates import variance_of
 from fairstab_report.measurement.estimation import Estimation
 from fairstab_report.measurement.intervals import score_interval
 from fairstab_report.measurement.population import Partition
@@ -29,12 +30,14 @@ def rates_by_band(estimation: Estimation, min_group_size: int) -> list[BandRate]
         edges = np.unique(cut_offs_for(shares, score[counted], population.weight[counted]))
     band = np.where(counted, np.searchsorted(edges, score), -1)
     return [
-        rate for each in population.partitions for rate in _rates(each, band, label, score, least)
+        rate
+        for each in population.partitions
+        for rate in _rates(each, band, label, score, least, population.weighted)
     ]
 
 
 def _rates(
-    partition: Partition, band: Array, label: Array, score: Array, least: int
+    partition: Partition, band: Array, label: Array, score: Array, least: int, weighted: bool
 ) -> list[BandRate]:
     """As in `Averager`, the variance is over people, each with all their rows in a band."""
     entries, bands = np.flatnonzero(band[partition.observation] >= 0), band.max() + 1
@@ -51,7 +54,8 @@ def _rates(
     people, mass = total(None), total(weights)
     value = total(hits) / mass
     mean_score = total(np.bincount(visit, weight * score[observation])) / mass
-    variance = total((hits - weights * value[place]) ** 2) / mass**2
+    influence = (hits - weights * value[place]) / mass[place]
+    variance = variance_of(influence, weights / mass[place], total, weighted)
     limits = score_interval(value, variance, mass**2 / total(weights**2), (0, 1))
     value, low, high = np.clip([value, *limits], 0, 1).round(6)
     return [

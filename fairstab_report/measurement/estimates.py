@@ -1,17 +1,18 @@
 """One metric for every group of one attribute: its mean over splits, and how uncertain that is."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from fairstab_report.catalog.metrics import Metric
 from fairstab_report.catalog.rows import Array, Rows
-from fairstab_report.measurement.intervals import ALPHA, Limits, Z, score_interval
-from fairstab_report.measurement.population import RESAMPLES, Partition, ScoredPopulation
+from fairstab_report.measurement.intervals import ALPHA, Limits, score_interval, widened, z_of
+from fairstab_report.measurement.population import Partition, ScoredPopulation
+from fairstab_report.measurement.refits import Refits
+from fairstab_report.measurement.statistics import Cells
 
 # Noise inflates a sum of absolute errors whose true value is 0. A resample has twice the variance,
 # so it is inflated root 2 times as much: the bootstrap sees only root 2 - 1 of the real bias.
@@ -33,6 +34,8 @@ class Estimate:
         member_errors: draws of the error from few members. Their squares sum to its variance.
         bias: how far the value is thought to lie above the truth.
         influence: of a mean of rows, how much each pair of a person and a group moves it.
+        refits: how much it differs between fits, if the deployed fit is not the tested one.
+        others: the estimates at each other median that the population may have.
     """
 
     value: Array
@@ -47,19 +50,39 @@ class Estimate:
     member_errors: Array | None = None
     bias: Array | float = 0.0
     influence: Array | None = None
+    refits: Refits | None = None
+    others: Sequence["Estimate"] = ()
+    _limits: dict[float, Limits] = field(default_factory=dict, init=False)
 
     def limits(self, alpha: float = ALPHA) -> Limits:
-        """The errors from people and from members are independent, so they add in squares."""
-        low, high = score_interval(self.value, self.variance, self.size, self.edges, alpha)
-        extra = 0 if self.member_errors is None else Z * np.linalg.norm(self.member_errors, axis=0)
-        low = self.value - np.hypot(self.value - low, extra) - np.maximum(self.bias, 0)
-        high = self.value + np.hypot(high - self.value, extra) - np.minimum(self.bias, 0)
-        return self.value, np.clip(low, *self.bounds), np.clip(high, *self.bounds)
+        """For the fits that were tested. These errors are independent between groups."""
+        if alpha not in self._limits:
+            low, high = score_interval(self.value, self.variance, self.size, self.edges, alpha)
+            if self.member_errors is not None:
+                margin = z_of(alpha) * np.linalg.norm(self.member_errors, axis=0)
+                low, high = widened((self.value, low, high), margin)
+            low, high = low - np.maximum(self.bias, 0), high - np.minimum(self.bias, 0)
+            self._limits[alpha] = self.value, low.clip(*self.bounds), high.clip(*self.bounds)
+        return self._limits[alpha]
 
 
 def mean_of_defined(table: Array) -> Array:
     """The mean over the first axis, of the entries that are not NaN."""
     return np.asarray(np.nansum(table, axis=0) / (~np.isnan(table)).sum(axis=0))
+
+
+def variance_of(
+    influence: Array, share: Array, total: Callable[[Array], Array], weighted: bool
+) -> Array:
+    """Of a mean over people, from each one's influence on it and share in it.
+
+    Under weights it rests on the few heaviest, who may all happen to be typical. So it is then at
+    least what it would be if they varied as much as everyone does.
+    """
+    variance = total(influence**2)
+    if not weighted:
+        return variance
+    return np.fmax(variance, total(np.nan_to_num(influence**2 / share)) * total(share**2))
 
 
 class Averager:
@@ -78,6 +101,7 @@ class Averager:
     def __init__(self, population: ScoredPopulation, partition: Partition, counts: Array) -> None:
         """`counts` says how much each observation counts in the metric."""
         self._resamples, self._partition = population.resamples, partition
+        self._weighted = population.weighted
         self._shape = (population.splits, len(partition.groups))
         cells, pairs = math.prod(self._shape), len(partition.pair_group)
         weight = partition.weight * counts[partition.observation]
@@ -94,7 +118,7 @@ class Averager:
         )
         self._pair_share = np.bincount(partition.pair, share, pairs)
         self.people = partition.total(self._pair_share > 0).astype(int)
-        self.split_people = partition.people_by_cell(weight > 0, population.splits)
+        self.split_people = partition.people_by_cell(weight > 0)
         self.size = 1 / partition.total(self._pair_share**2)  # Kish's effective sample size
 
     def estimate(
@@ -127,7 +151,7 @@ class Averager:
             splits=np.clip(splits, *bounds),
             people=self.people,
             split_people=self.split_people,
-            variance=partition.total(influence**2),
+            variance=variance_of(influence, self._pair_share, partition.total, self._weighted),
             size=self.size,
             edges=edges,
             bounds=bounds,
@@ -152,6 +176,7 @@ def mean_of_two(first: Estimate, second: Estimate, partition: Partition) -> Esti
         edges=first.edges,
         bounds=first.bounds,
         replicates=(first.replicates + second.replicates) / 2,
+        refits=first.refits and second.refits and first.refits.averaged_with(second.refits),
     )
 
 
@@ -164,16 +189,8 @@ def bootstrap_estimate(
 ) -> Estimate:
     """A statistic that is no mean of rows. Its variance comes from the population's resamples."""
     table = np.column_stack([np.ones(len(population.resamples)), population.resamples])
-    results = np.full((population.splits, 1 + RESAMPLES, len(partition.groups)), np.nan)
-    counted = np.flatnonzero(counts[partition.observation] > 0)
-    for cell, positions in pd.Series(counted).groupby(partition.cell[counted]).indices.items():
-        (split, group), entries = divmod(cell, len(partition.groups)), counted[positions]
-        part = rows[split] if metric.statistic else rows[split].of_members(slice(0))
-        chosen = part.take(partition.observation[entries] - population.bounds[split])
-        blocks = partition.pair_block[partition.pair[entries]]
-        weighted = replace(chosen, weight=partition.weight[entries])
-        results[split, :, group] = _resampled(metric, weighted, blocks, table)
-    results[~np.isfinite(results)] = np.nan
+    cells = Cells(population, partition, counts > 0)
+    results = cells.statistic(metric, rows, table).transpose(0, 2, 1)
     means = mean_of_defined(np.where(np.isnan(results[:, :1]), np.nan, results))
     value, replicates = means[0], means[1:]
     # A comparison of the two labels rests on as many people as the rarer one has.
@@ -181,6 +198,9 @@ def bootstrap_estimate(
     sides = [counts * label, counts * ~label] if metric.compares_labels else [counts]
     bases = [Averager(population, partition, side) for side in sides]
     centre = mean_of_defined(replicates)
+    bias = BIAS_FACTOR * (centre - value)
+    if metric.inflation:
+        bias = mean_of_defined(cells.inflation(metric, rows, table))
     return Estimate(
         value=value,
         splits=results[:, 0],
@@ -191,19 +211,5 @@ def bootstrap_estimate(
         edges=metric.bounds,
         bounds=metric.bounds,
         replicates=replicates - centre + value,
-        bias=BIAS_FACTOR * (centre - value),
+        bias=bias,
     )
-
-
-def _resampled(metric: Metric, chosen: Rows, blocks: Array, table: Array) -> Array:
-    """The statistic of the rows, under each column of the blocks' weights in `table`."""
-    if metric.statistic:
-        weighted = (replace(chosen, weight=chosen.weight * column[blocks]) for column in table.T)
-        return np.array([metric.statistic(each) for each in weighted], float)
-    assert metric.from_totals
-
-    def totals(values: Array, by: Array, size: int) -> Array:
-        sums = np.bincount(by * len(table) + blocks, values * chosen.weight, size * len(table))
-        return sums.reshape(size, -1) @ table
-
-    return metric.from_totals(chosen, totals)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -13,13 +14,18 @@ from fairstab_report.measurement.estimates import (
     bootstrap_estimate,
     mean_of_two,
 )
+from fairstab_report.measurement.intervals import ALPHA, z_of
 from fairstab_report.measurement.members import RowValues, row_values
 from fairstab_report.measurement.population import Partition, ScoredPopulation
+from fairstab_report.measurement.refits import Refitter
 from fairstab_report.result.figures import ALL_ROWS, CORRECT, INCORRECT
 
 
 class Estimation:
-    """`rows` has one part per split. `few_members` asks for the correction of `members: auto`."""
+    """`rows` has one part per split. `few_members` asks for the correction of `members: auto`.
+
+    With a `refitter`, the estimates are for another fit than those that gave the rows.
+    """
 
     def __init__(
         self,
@@ -28,9 +34,10 @@ class Estimation:
         has: Collection[Need],
         *,
         few_members: bool,
+        refitter: Refitter | None = None,
     ) -> None:
         self.population, self.rows, self.has = population, rows, has
-        self.few_members = few_members
+        self.few_members, self._refitter = few_members, refitter
         self._scored = np.concatenate([part.scored for part in rows])
         self._complete = self._scored.all() and (population.labelled.all() or "labels" not in has)
         self._averagers: dict[tuple[str, str], Averager] = {}
@@ -62,22 +69,39 @@ class Estimation:
         subsets = [ALL_ROWS]
         if by_correctness and "members" in metric.needs and "labels" in self.has:
             subsets += [CORRECT, INCORRECT]
+        others = self._at_other_medians(metric, per_row)
+        refitter = None if "members" in metric.needs else self._refitter
+        refits = refitter.refits(metric) if refitter else None
         for subset in subsets:
-            for partition in self.population.partitions:
+            for at, partition in enumerate(self.population.partitions):
                 if per_row is None:
                     counts = self._counts(metric, subset)
                     estimate = bootstrap_estimate(
                         metric, self.rows, self.population, partition, counts
                     )
                 else:
-                    estimate = self._averager(metric, subset, partition).estimate(
+                    averager = self._averager(metric, subset, partition)
+                    mean = partial(
+                        averager.estimate, edges=per_row.edges, bounds=self._bounds(metric)
+                    )
+                    estimate = mean(
                         per_row.values,
-                        per_row.edges,
-                        self._bounds(metric),
                         resample=resample and subset == ALL_ROWS,
                         member_errors=per_row.member_errors,
                     )
-                yield subset, partition, estimate
+                    estimate = replace(estimate, others=list(map(mean, others)))
+                yield subset, partition, replace(estimate, refits=refits[at] if refits else None)
+
+    def _at_other_medians(self, metric: Metric, per_row: RowValues | None) -> list[Array]:
+        """The per-row values at each end of the median's own interval, where they differ."""
+        if not (metric.at_other_median and per_row):
+            return []
+        weight, everyone = self.population.weight, self.population.partitions[0]
+        people = everyone.split_sizes.mean() * weight.mean() ** 2 / (weight**2).mean()
+        reach = z_of(ALPHA) * 0.5 / np.sqrt(people * max(self._scored.mean(), 1 / people))
+        moved = map(metric.at_other_median, (-reach, reach))
+        found = (self._row_values(replace(metric, per_row=each)).values for each in moved)
+        return [values for values in found if (values != per_row.values).any()]
 
     def _row_values(self, metric: Metric) -> RowValues:
         if self._scored.all() or not metric.reads_scores:

@@ -38,12 +38,12 @@ def make_figures(
 ) -> Iterator[Figure]:
     found, reference = derived.values, derived.reference
     people, split_people = estimate.people, estimate.split_people
-    few = (partition.sizes < min_group_size) | ((people > 0) & (people < min_group_size))
+    few = partition.sizes < min_group_size
     # A group that a model says nothing about is missing evidence, which is not being small.
     absent = np.zeros(len(few), bool)
     if partition.intended is not None:
-        absent = (partition.sizes < min_group_size) & (partition.intended >= min_group_size)
-    hidden = split_people < min_group_size
+        absent = few & (partition.intended >= min_group_size)
+    hidden = partition.split_sizes < min_group_size
     if reference is not None:
         hidden = hidden | hidden[:, [reference]]
     values = plain_numbers(np.round(found.value, DECIMALS))

@@ -8,9 +8,12 @@ from scipy import special
 from fairstab_report.catalog.rows import Array
 
 ALPHA = 0.05
-Z = float(special.ndtri(1 - ALPHA / 2))
 # A multiple of four, so that the points include each interval's own ends.
 ANGLES = np.linspace(0, 2 * np.pi, 256, endpoint=False)
+
+
+def z_of(alpha: float) -> float:
+    return float(special.ndtri(1 - alpha / 2))
 
 
 def score_interval(
@@ -25,11 +28,10 @@ def score_interval(
     A lower true mean is taken to come from unseen people at the lower edge, and a higher one
     likewise. For a rate that gives Wilson's interval; for any mean, width when all values agree.
     """
-    z = special.ndtri(1 - alpha / 2)
     low, high = (
         edge + sign * _nearest_distance(sign * (mean - edge), variance * size, size, alpha)
         if np.isfinite(edge)
-        else mean - sign * z * np.sqrt(variance)
+        else mean - sign * z_of(alpha) * np.sqrt(variance)
         for edge, sign in zip(edges, (1, -1), strict=True)
     )
     return np.minimum(low, mean), np.maximum(high, mean)
@@ -42,7 +44,7 @@ def _nearest_distance(distance: Array, spread: Array, size: Array, alpha: float)
     # turns any bounded mean into a rate, whose limit is known.
     scale = distance + spread / distance
     rate = distance / scale
-    shift = special.ndtri(1 - alpha / 2) ** 2 / size
+    shift = z_of(alpha) ** 2 / size
     wilson = (rate + shift / 2 - np.sqrt(shift * rate * (1 - rate) + shift**2 / 4)) / (1 + shift)
     # Wilson's limit is too high on a handful of events. The exact one-sided limit is lower there
     # and nowhere else, as Brown, Cai and DasGupta (2001) propose with a Poisson limit.
@@ -55,6 +57,12 @@ def _nearest_distance(distance: Array, spread: Array, size: Array, alpha: float)
 
 
 Limits = tuple[Array, Array, Array]
+
+
+def widened(limits: Limits, margin: Array | float) -> tuple[Array, Array]:
+    """The limits with a further error. It is independent of theirs, so they add in squares."""
+    value, low, high = limits
+    return value - np.hypot(value - low, margin), value + np.hypot(high - value, margin)
 
 
 def compare_intervals(

@@ -1,16 +1,25 @@
 """Every figure of one candidate on one test set."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial, reduce
 
 import numpy as np
 
 from fairstab_report.catalog.metrics import METRICS, PARITIES, Metric
-from fairstab_report.catalog.rows import Array
 from fairstab_report.measurement.bands import rates_by_band
 from fairstab_report.measurement.estimates import Estimate
 from fairstab_report.measurement.estimation import Estimation
 from fairstab_report.measurement.figures import Derivation, make_figures
-from fairstab_report.measurement.parity import compared, impact_ratios, own_values
+from fairstab_report.measurement.intervals import ALPHA
+from fairstab_report.measurement.measurements import Uncertainty
+from fairstab_report.measurement.parity import (
+    GroupValues,
+    compared,
+    highest_group,
+    impact_ratios,
+    own_values,
+)
 from fairstab_report.measurement.population import Partition
 from fairstab_report.measurement.shares import ShareSweep
 from fairstab_report.measurement.significance import gap_tests, with_p_values
@@ -19,32 +28,66 @@ from fairstab_report.result.figures import ALL_ROWS, Figure, FigureKey
 from fairstab_report.result.metrics import MetricInfo
 
 
+@dataclass(frozen=True)
+class Scrutiny:
+    """The metrics that selection goes by, and how hard it looks at them.
+
+    Attributes:
+        resample: whether there are candidates to compare on them.
+        alpha: that of the strict intervals.
+    """
+
+    metrics: Collection[str] = ()
+    resample: bool = False
+    alpha: float = ALPHA
+
+
 @np.errstate(divide="ignore", invalid="ignore")
 def measure(
-    estimation: Estimation, test_set: str, min_group_size: int, resampled: Collection[str] = ()
-) -> tuple[list[Figure], dict[FigureKey, Array]]:
-    """The figures, and the replicates of the metrics in `resampled`, for comparing candidates."""
+    estimation: Estimation, test_set: str, min_group_size: int, scrutiny: Scrutiny
+) -> tuple[list[Figure], dict[FigureKey, Uncertainty]]:
     figures: list[Figure] = []
-    replicates: dict[FigureKey, Array] = {}
+    uncertainty: dict[FigureKey, Uncertainty] = {}
     tests: dict[FigureKey, float] = {}
     for metric in METRICS.values():
         if metric.over_highest or metric.lacking(estimation.has):
             continue
-        resample = any(name in resampled for name in _names_from(metric))
+        wanted = any(name in scrutiny.metrics for name in _names_from(metric))
         for rows, partition, estimate in estimation.estimates(
-            metric, by_correctness=True, resample=resample
+            metric, by_correctness=True, resample=wanted and scrutiny.resample
         ):
-            for each in _derivations(metric, rows, partition, estimate, min_group_size):
+            for each, values_at in _derivations(metric, rows, partition, estimate, min_group_size):
                 figures += make_figures(each, estimate, partition, min_group_size)
-                if each.metric in resampled and each.values.replicates is not None:
-                    for group, draws in zip(
-                        partition.groups, each.values.replicates.T, strict=True
-                    ):
-                        key = FigureKey(each.metric, partition.attribute, group, rows, test_set)
-                        replicates[key] = draws
+                if each.metric in scrutiny.metrics and rows == ALL_ROWS:
+                    # Each group is one more chance to lie outside a range by luck, on one side.
+                    groups = int((partition.sizes >= min_group_size).sum()) - 1
+                    strict, lenient = (
+                        values_at(alpha) if alpha < ALPHA else each.values
+                        for alpha in (scrutiny.alpha, 2 * ALPHA / max(groups, 1))
+                    )
+                    uncertainty |= _uncertainty(each, strict, lenient, partition, test_set)
             if metric.gap_test == metric.name:
                 tests |= gap_tests(metric.name, partition, estimate, min_group_size)
-    return with_p_values(figures, tests), replicates
+    return with_p_values(figures, tests), uncertainty
+
+
+def _uncertainty(
+    derived: Derivation,
+    strict: GroupValues,
+    lenient: GroupValues,
+    partition: Partition,
+    test_set: str,
+) -> dict[FigureKey, Uncertainty]:
+    replicates = derived.values.replicates
+    return {
+        FigureKey(derived.metric, partition.attribute, group, test_set=test_set): Uncertainty(
+            None if replicates is None else replicates[:, at],
+            (float(strict.low[at]), float(strict.high[at])),
+            (float(lenient.low[at]), float(lenient.high[at])),
+            float(derived.values.lasting[at]),
+        )
+        for at, group in enumerate(partition.groups)
+    }
 
 
 @np.errstate(divide="ignore", invalid="ignore")
@@ -75,15 +118,27 @@ def _names_from(metric: Metric) -> list[str]:
 
 def _derivations(
     metric: Metric, rows: str, partition: Partition, estimate: Estimate, min_group_size: int
-) -> Iterator[Derivation]:
+) -> Iterator[tuple[Derivation, Callable[[float], GroupValues]]]:
+    """Each with what gives its values at another alpha."""
+
+    def derive(
+        name: str, values_of: Callable[..., GroupValues], undefined: str, reference: int | None
+    ) -> tuple[Derivation, Callable[[float], GroupValues]]:
+        def values_at(alpha: float) -> GroupValues:
+            found = (values_of(each, alpha=alpha) for each in (estimate, *estimate.others))
+            return reduce(GroupValues.spanning, found)
+
+        highest = name in METRICS and bool(METRICS[name].over_highest)
+        return Derivation(name, values_at(ALPHA), undefined, rows, reference, highest), values_at
+
     undefined = metric.undefined if rows == ALL_ROWS else f"the group has no {rows} decisions"
-    own = own_values(estimate)
-    yield Derivation(metric.name, own, undefined, rows)
+    yield derive(metric.name, own_values, undefined, None)
     if (reference := partition.reference) is None:
         return
     for parity in PARITIES.values():
-        values = compared(own, reference, parity)
-        yield Derivation(f"{metric.name}_{parity.name}", values, undefined, rows, reference)
+        against = partial(compared, reference=reference, parity=parity)
+        yield derive(f"{metric.name}_{parity.name}", against, undefined, reference)
     for ratio in _ratios_of(metric):
-        values, highest = impact_ratios(estimate, partition, min_group_size)
-        yield Derivation(ratio.name, values, ratio.undefined, rows, highest, against_highest=True)
+        ratios = partial(impact_ratios, partition=partition, min_group_size=min_group_size)
+        highest = highest_group(estimate, partition, min_group_size)
+        yield derive(ratio.name, ratios, ratio.undefined, highest)

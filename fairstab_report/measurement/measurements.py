@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,12 +16,28 @@ from fairstab_report.result.figures import Figure, FigureKey
 DRAWS = 1 + RESAMPLES
 
 
+class Uncertainty(NamedTuple):
+    """What selection needs of a figure, beyond its 95% interval.
+
+    Attributes:
+        replicates: its value in each resample, if there are candidates to compare.
+        strict: its interval once the number of candidates is allowed for.
+        lenient: the same for the number of its attribute's groups.
+        lasting: the part of its interval's reach that testing more people would not narrow.
+    """
+
+    replicates: Array | None
+    strict: tuple[float, float]
+    lenient: tuple[float, float]
+    lasting: float
+
+
 @dataclass(frozen=True, eq=False)
 class Measurements:
     """`decisions` holds, as packed bits, those on the rows that candidates are compared on."""
 
     record: CandidateRecord
-    replicates: Mapping[FigureKey, Array] = field(default_factory=dict)
+    uncertainty: Mapping[FigureKey, Uncertainty] = field(default_factory=dict)
     decisions: Array = field(default_factory=lambda: np.empty(0, np.uint8))
     one_class: bool = False
     unconverged: bool = False
@@ -35,6 +52,7 @@ class Measurements:
         if figure is None or figure.value is None:
             return np.full(DRAWS, np.nan)
         draws = np.full(DRAWS, figure.value)
-        if (replicates := self.replicates.get(figure.key(test_set))) is not None:
+        known = self.uncertainty.get(figure.key(test_set))
+        if known and (replicates := known.replicates) is not None:
             draws[1:] = np.where(np.isfinite(replicates), replicates, figure.value)
         return draws

@@ -1,13 +1,14 @@
 """Compares each group with the reference, or with the highest."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fairstab_report.catalog.metrics import PARITIES, Parity
 from fairstab_report.catalog.rows import Array
 from fairstab_report.measurement.estimates import Estimate
-from fairstab_report.measurement.intervals import ALPHA, compare_intervals
+from fairstab_report.measurement.intervals import ALPHA, compare_intervals, widened
 from fairstab_report.measurement.population import Partition
 
 LEAST_SHARE = 0.02
@@ -17,39 +18,81 @@ STEADY = 0.1
 
 @dataclass(frozen=True)
 class GroupValues:
-    """A metric ready to print. Arrays end in an axis of groups."""
+    """A metric ready to print. Arrays end in an axis of groups.
+
+    `lasting` is the part of the interval's reach that testing more people would not narrow.
+    """
 
     value: Array
     low: Array
     high: Array
     splits: Array
     replicates: Array | None
+    lasting: Array
+
+    def spanning(self, other: "GroupValues") -> "GroupValues":
+        """The same, with an interval that holds the other's too."""
+        low, high = np.fmin(self.low, other.low), np.fmax(self.high, other.high)
+        lasting = np.fmax(self.lasting, abs(other.value - self.value))
+        return replace(self, low=low, high=high, lasting=lasting)
 
 
-def own_values(estimate: Estimate) -> GroupValues:
-    return GroupValues(*estimate.limits(), estimate.splits, estimate.replicates)
+def own_values(estimate: Estimate, alpha: float = ALPHA) -> GroupValues:
+    margin = np.zeros_like(estimate.value)
+    if estimate.refits:
+        margin = estimate.refits.margin(lambda moves: moves, alpha)
+    low, high = np.clip(widened(estimate.limits(alpha), margin), *estimate.bounds)
+    return GroupValues(estimate.value, low, high, estimate.splits, estimate.replicates, margin)
 
 
-def compared(own: GroupValues, reference: int, parity: Parity) -> GroupValues:
+def compared(
+    estimate: Estimate, reference: int, parity: Parity, alpha: float = ALPHA
+) -> GroupValues:
     def against(table: Array) -> Array:
         result = np.asarray(
             parity.compare(*np.broadcast_arrays(table, table[..., [reference]])), float
         )
         return np.where(np.isfinite(result), result, np.nan)
 
-    splits, of_means = against(own.splits), against(own.value)
+    splits, of_means = against(estimate.splits), against(estimate.value)
     # The mean of ratios is inflated where the reference is noisy, and undefined where it is ever 0.
     # There, the comparison of the two means stands in for it.
-    noisy = own.splits[:, reference].std() > STEADY * abs(own.value[reference])
+    noisy = estimate.splits[:, reference].std() > STEADY * abs(estimate.value[reference])
     value = np.where(noisy | np.isnan(splits).any(axis=0), of_means, splits.mean(axis=0))
-    limits = (own.value, own.low, own.high)
-    low, high = compare_intervals(
-        parity.compare,
-        limits,
-        (own.value[[reference]], own.low[[reference]], own.high[[reference]]),
+    low, high, lasting = (
+        each[:, 0] for each in _pair_limits(estimate, np.array([reference]), parity.compare, alpha)
     )
-    replicates = None if own.replicates is None else against(own.replicates) + value - of_means
-    return GroupValues(value, np.fmin(low, value), np.fmax(high, value), splits, replicates)
+    replicates = estimate.replicates
+    if replicates is not None:
+        replicates = against(replicates) + value - of_means
+    return GroupValues(
+        value, np.fmin(low, value), np.fmax(high, value), splits, replicates, lasting
+    )
+
+
+def _pair_limits(
+    estimate: Estimate, rivals: Array, compare: Callable[[Array, Array], Array], alpha: float
+) -> tuple[Array, Array, Array]:
+    """Groups by rivals: the limits of their comparison, and the margin in them for other fits."""
+
+    def pairs(values: Array) -> Array:
+        return compare(*np.broadcast_arrays(values[..., None], values[..., None, rivals]))
+
+    value, low, high = estimate.limits(alpha)
+    low, high = compare_intervals(
+        compare,
+        (value[:, None], low[:, None], high[:, None]),
+        (value[rivals], low[rivals], high[rivals]),
+    )
+    if not estimate.refits:
+        return low, high, np.zeros_like(low)
+    centre = pairs(value)
+    margin = estimate.refits.margin(lambda moves: pairs(value + moves) - centre, alpha)
+    wide_low, wide_high = widened((centre, low, high), margin)
+    # No fit takes a comparison past what the metric's bounds allow, such as a ratio under 0.
+    possible = compare(*np.meshgrid(estimate.bounds, estimate.bounds))
+    least, most = np.fmin.reduce(possible, axis=None), np.fmax.reduce(possible, axis=None)
+    return np.fmin(low, np.fmax(wide_low, least)), np.fmax(high, np.fmin(wide_high, most)), margin
 
 
 def under_least_share(partition: Partition) -> Array:
@@ -63,38 +106,38 @@ def may_be_highest(partition: Partition, min_group_size: int) -> Array:
     return large if large.any() else assessed
 
 
-def impact_ratios(
-    estimate: Estimate, partition: Partition, min_group_size: int
-) -> tuple[GroupValues, int]:
-    """Each group's rate over the highest among the large groups, and which group that is.
+def highest_group(estimate: Estimate, partition: Partition, min_group_size: int) -> int:
+    """It is chosen once, on the `all` figures. In each split it would be the luckiest."""
+    eligible = may_be_highest(partition, min_group_size)
+    return int(np.argmax(np.where(eligible, np.nan_to_num(estimate.value), -1)))
 
-    The highest is chosen once, on the `all` figures. In each split it would be the luckiest.
+
+def impact_ratios(
+    estimate: Estimate, partition: Partition, min_group_size: int, alpha: float = ALPHA
+) -> GroupValues:
+    """Each group's rate over the highest among the large groups.
 
     The group that is truly highest is not known, so the interval cannot rest on the chosen one.
     The true ratio is the least of the ratios to each rival. It is at least the least of their lower
     limits, unless the limit against the true highest misses: no correction is needed. It is at most
     the least of their upper limits, unless any one of them misses: those share the 5% (Bonferroni).
     """
-    eligible = may_be_highest(partition, min_group_size)
-    highest = int(np.argmax(np.where(eligible, np.nan_to_num(estimate.value), -1)))
-    ratios = compared(own_values(estimate), highest, PARITIES["ratio"])
-    rivals = np.flatnonzero(eligible)
-    low, _ = _least_limits(estimate, rivals, ALPHA)
-    _, high = _least_limits(estimate, rivals, ALPHA / max(len(rivals) - 1, 1))
+    highest = highest_group(estimate, partition, min_group_size)
+    ratios = compared(estimate, highest, PARITIES["ratio"], alpha)
+    rivals = np.flatnonzero(may_be_highest(partition, min_group_size))
+    low, _ = _least_limits(estimate, rivals, alpha)
+    _, high = _least_limits(estimate, rivals, alpha / max(len(rivals) - 1, 1))
     replicates = estimate.replicates
     if replicates is not None and len(rivals):
         replicates = replicates / replicates[:, rivals].max(axis=1, keepdims=True)
     low, high = np.fmin(low, ratios.value), np.fmax(high, ratios.value)
-    return GroupValues(ratios.value, low, high, ratios.splits, replicates), highest
+    return replace(ratios, low=low, high=high, replicates=replicates)
 
 
 def _least_limits(estimate: Estimate, rivals: Array, alpha: float) -> list[Array]:
     """For each group, the least lower and the least upper limit of its ratios to the rivals."""
-    value, low, high = estimate.limits(alpha)
-    limits = compare_intervals(
-        np.divide,
-        (value[:, None], low[:, None], high[:, None]),
-        (value[rivals], low[rivals], high[rivals]),
-    )
-    itself = np.arange(len(value))[:, None] == rivals  # A group's ratio to itself is exactly 1.
+    *limits, _ = _pair_limits(estimate, rivals, np.divide, alpha)
+    itself = (
+        np.arange(len(estimate.value))[:, None] == rivals
+    )  # A group's ratio to itself is exactly 1.
     return [np.fmin.reduce(np.where(itself, 1, ends), axis=1, initial=np.inf) for ends in limits]

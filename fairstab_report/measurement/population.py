@@ -36,6 +36,7 @@ class ScoredPopulation:
         self.people, self.splits = len(people), len(rows)
         self.bounds = np.cumsum([0, *sizes])
         self.weight, self.labelled = population.weight[observed], labelled[observed]
+        self.weighted = bool(self.weight.min() != self.weight.max())
         # The bootstrap gives each person one exponential weight per resample, the same in every
         # split and for every candidate, so no resample leaves a small group empty. Past BLOCKS
         # people, random blocks share a weight: the variance is the same, the cost no longer grows.
@@ -72,6 +73,7 @@ class ScoredPopulation:
             grouping.groups,
             grouping.reference,
             self.people,
+            self.splits,
             unknown=len(pd.unique(self.person[entries == 0])),
             intended=intended,
             starts=membership.indptr.astype(np.intp),
@@ -104,6 +106,7 @@ class Partition:
     groups: tuple[str, ...]
     reference: int | None
     people: int
+    splits: int
     unknown: int
     intended: Array | None
     starts: Array
@@ -119,6 +122,11 @@ class Partition:
         """The people in each group."""
         return self.total(None)
 
+    @cached_property
+    def split_sizes(self) -> Array:
+        """The same in each split."""
+        return self.people_by_cell(np.ones(len(self.cell), bool))
+
     def total(self, per_pair: Array | None) -> Array:
         return np.bincount(self.pair_group, per_pair, len(self.groups))
 
@@ -126,9 +134,9 @@ class Partition:
         """The people in each group who have one of the `counted` entries."""
         return self.total(np.bincount(self.pair, counted, len(self.pair_group)) > 0).astype(int)
 
-    def people_by_cell(self, counted: Array, splits: int) -> Array:
+    def people_by_cell(self, counted: Array) -> Array:
         """Splits by groups: the people who have one of the `counted` entries there."""
-        size = len(self.groups)
+        splits, size = self.splits, len(self.groups)
         if self._one_row_each:
             return np.bincount(self.cell, counted, splits * size).astype(int).reshape(splits, size)
         cells = pd.unique(self._visit[counted]) // len(self.pair_group)

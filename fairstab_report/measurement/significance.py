@@ -14,19 +14,32 @@ from fairstab_report.result.figures import Figure, FigureKey
 def gap_tests(
     metric: str, partition: Partition, estimate: Estimate, min_group_size: int
 ) -> dict[FigureKey, float]:
-    reference, rates = partition.reference, estimate.value
-    assessed = estimate.people >= min_group_size
-    if reference is None or not assessed[reference]:
+    if partition.reference is None:
+        return {}
+    found = tests_against(partition.reference, partition, estimate, min_group_size)
+    return {FigureKey(metric, partition.attribute, group): p for group, p in found.items()}
+
+
+def tests_against(
+    other: int, partition: Partition, estimate: Estimate, min_group_size: int
+) -> dict[str, float]:
+    """The uncorrected p-value of each group's gap to the `other`."""
+    rates, assessed = estimate.value, (partition.sizes >= min_group_size) & (estimate.people > 0)
+    if not assessed[other]:
         return {}
     # Weights that go with the outcome can leave less information than the count suggests.
     implied = np.where(estimate.variance > 1e-20, rates * (1 - rates) / estimate.variance, np.inf)
     sizes = np.fmin(estimate.size, implied)
+    # So does a gap that differs from fit to fit.
+    kept = np.ones(len(rates))
+    if estimate.refits:
+        sampling = estimate.variance + estimate.variance[other]
+        between = estimate.refits.variance(lambda moves: moves - moves[:, [other]])
+        kept = np.where(between > 0, sampling / (sampling + between), 1)
     return {
-        FigureKey(metric, partition.attribute, group): gap_p_value(
-            rates[[at, reference]], sizes[[at, reference]]
-        )
+        group: gap_p_value(rates[[at, other]], kept[at] * sizes[[at, other]])
         for at, group in enumerate(partition.groups)
-        if assessed[at] and at != reference
+        if assessed[at] and at != other
     }
 
 

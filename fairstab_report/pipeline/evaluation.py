@@ -1,6 +1,7 @@
 """Measures each candidate as its outputs arrive, so that the outputs need not be kept."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,12 +12,14 @@ from fairstab_report.catalog.rows import Array
 from fairstab_report.config.published import published_parameters
 from fairstab_report.data.splits import Split
 from fairstab_report.errors import without_values
-from fairstab_report.measurement.annex import annex_rates
+from fairstab_report.measurement.annex import annex_rates, pair_tests
 from fairstab_report.measurement.confusion import count_confusion
 from fairstab_report.measurement.estimation import Estimation
-from fairstab_report.measurement.measure import measure, measure_curves
+from fairstab_report.measurement.intervals import ALPHA
+from fairstab_report.measurement.measure import Scrutiny, measure, measure_curves
 from fairstab_report.measurement.measurements import Measurements
 from fairstab_report.measurement.population import ScoredPopulation
+from fairstab_report.measurement.refits import Refitter
 from fairstab_report.measurement.stopping import has_enough_members
 from fairstab_report.pipeline.setup import Setup
 from fairstab_report.result.candidates import CandidateRecord
@@ -39,7 +42,7 @@ class Evaluator:
         self._setup, self._settings = setup, setup.config.evaluation
         self._metrics, self._kept_bytes = describe_metrics(), 0
         compared = compared_metrics(setup.config, setup.dataset.outcome, setup.roles)
-        self._resampled = compared if len(setup.candidates) > 1 else ()
+        self._scrutiny = Scrutiny(compared, resample=len(setup.candidates) > 1)
         self._populations: dict[tuple[str, bytes], ScoredPopulation] = {}
         usable = [setup.dataset.usable(model) for model in setup.config.models]
         self._shared = np.all(usable, axis=0)
@@ -96,12 +99,15 @@ class Evaluator:
         usable = dataset.usable(candidate.model_name)
         if test_set == SHARED:
             test_set, usable = TEST, self._shared
-        splits = self._splits(test_set)
+        population = self._population(test_set, usable)
+        rows = outputs.rows(dataset, self._splits(test_set), test_set, usable)
+        ensemble = self._settings.predictor == "ensemble"
         return Estimation(
-            self._population(test_set, usable),
-            outputs.rows(dataset, splits, test_set, usable),
+            population,
+            rows,
             outputs.provides | self._setup.provides,
             few_members=self._settings.members == "auto" and candidate.trained,
+            refitter=Refitter(population, rows, ensemble=ensemble) if candidate.trained else None,
         )
 
     def _judged_on(self, model: str | None) -> str:
@@ -112,14 +118,6 @@ class Evaluator:
         estimation = self._estimation(outputs, TEST)
         return has_enough_members(estimation, self._setup.roles, self._settings.min_group_size)
 
-    def trivial_score(self) -> float | None:
-        """The accuracy of ignoring the features. A deployed model's own rows set it."""
-        dataset, deployed = self._setup.dataset, self._setup.config.incumbent
-        known = dataset.labelled & dataset.usable(deployed) if deployed else dataset.labelled
-        labelled = [rows[known[rows]] for rows in self._rows(self._judged_on(deployed))]
-        truths = [(dataset.label[r], dataset.population.weight[r]) for r in labelled if len(r)]
-        return dataset.outcome.trivial_score(truths) if truths else None
-
     def evaluate(self, outputs: Outputs) -> Measurements:
         setup, record = self._setup, self._record(outputs.candidate)
         outputs = self._decider.decide(outputs)
@@ -129,13 +127,15 @@ class Evaluator:
             names = (name for part in held for name in part.get_params(deep=False))
             error = without_values(outputs.error, [*setup.dataset.table.names, *names])
             return Measurements(record.model_copy(update={"error": error}))
-        figures, replicates, people = {}, {}, {}
+        least, profiles = self._settings.min_group_size, setup.config.profiles
+        figures, uncertainty, people = {}, {}, {}
         for name in dict.fromkeys([*setup.splits[0].test_sets, record.judged_on, self.compared_on]):
             estimation = self._estimation(outputs, name)
-            figures[name], draws = measure(
-                estimation, name, self._settings.min_group_size, self._resampled
-            )
-            replicates.update(draws)
+            scrutiny = self._scrutiny
+            if name == record.judged_on and record.name != setup.config.incumbent:
+                scrutiny = replace(scrutiny, alpha=ALPHA / setup.contenders)
+            figures[name], found = measure(estimation, name, least, scrutiny)
+            uncertainty.update(found)
             people[name] = estimation.population.people
         judged = self._estimation(outputs, record.judged_on)
         decisions = [part.decision for part in judged.rows if len(part.decision)]
@@ -151,14 +151,15 @@ class Evaluator:
                 name: why for name, metric in METRICS.items() if (why := metric.lacking(judged.has))
             },
             "figures": figures,
-            "confusion": count_confusion(judged, self._settings.min_group_size),
+            "confusion": count_confusion(judged, least),
             # These rates include small groups, so they are stored only for their annex.
-            "annex": annex_rates(judged) if "nyc_ll144" in setup.config.profiles else [],
+            "annex": annex_rates(judged) if "nyc_ll144" in profiles else [],
+            "pair_tests": pair_tests(judged, least) if "us_four_fifths" in profiles else [],
         }
         shared = outputs.rows(setup.dataset, setup.splits, TEST, self._shared)
         return Measurements(
             record.model_copy(update=update),
-            replicates,
+            uncertainty,
             np.packbits(np.concatenate([part.decision for part in shared])),
             outputs.one_class,
             outputs.unconverged,

@@ -23,10 +23,10 @@ from fairstab_report.measurement.population import RESAMPLES
 from fairstab_report.pipeline.evaluation import Evaluator
 from fairstab_report.pipeline.findings import fit_findings, protocol_findings
 from fairstab_report.pipeline.setup import Setup
-from fairstab_report.result.candidates import RepairEffect
+from fairstab_report.result.candidates import CandidateRecord, RepairEffect
 from fairstab_report.result.findings import Finding
 from fairstab_report.result.model import FORMAT_VERSION, Method, Provenance, Recommended, Result
-from fairstab_report.result.selection import Tier
+from fairstab_report.result.selection import Standing, Tier, Verdict
 from fairstab_report.selection.criteria import resolve_criteria
 from fairstab_report.selection.select import Selector
 from fairstab_report.training.deciding import in_stages
@@ -131,24 +131,18 @@ def _result(
             "settings. If it needs the columns as they are, not standardised, set its input to raw."
         )
     records = {each.name: each.record for each in ranked}
-    criteria = resolve_criteria(
-        config, setup.dataset.outcome, metrics, list(records.values()), evaluator.trivial_score()
-    )
+    criteria = resolve_criteria(config, setup.dataset.outcome, metrics, list(records.values()))
     selection = Selector(
         config,
         metrics,
         setup.roles,
         criteria,
         ranked,
+        setup.contenders,
         len(setup.splits),
         evaluator.compared_on,
         evaluator.shared_population(),
     ).select()
-    subject = selection.incumbent or selection.ranking[0].candidate
-    first = records[selection.ranking[0].candidate]
-    recommended = Recommended(
-        name=first.name, model=first.model, intervention=first.intervention, level=first.level
-    )
     return Result(
         format_version=FORMAT_VERSION,
         title=config.title,
@@ -156,7 +150,9 @@ def _result(
         organization=config.report.organization,
         logo=setup.logo,
         profiles=list(dict.fromkeys(config.profiles)),
-        recommended=None if selection.ranking[0].tier is Tier.MISSES else recommended,
+        verdict=selection.verdict,
+        # Without labels nothing tells a useful model from a coin flip, which has perfect parity.
+        recommended=_recommended(selection.ranking[0], records) if config.data.target else None,
         selection=selection,
         findings=findings,
         data=describe_data(setup.dataset, config),
@@ -166,7 +162,20 @@ def _result(
         metrics=metrics,
         roles=setup.roles,
         candidates=[each.record for each in done],
-        curves=next(each.curves() for each in done if each.name == subject),
+        curves=next(each.curves() for each in done if each.name == selection.subject),
+    )
+
+
+def _recommended(first: Standing, records: Mapping[str, CandidateRecord]) -> Recommended | None:
+    if first.tier is Tier.MISSES:
+        return None
+    record = records[first.candidate]
+    return Recommended(
+        name=record.name,
+        model=record.model,
+        intervention=record.intervention,
+        level=record.level,
+        settled=first.verdict is Verdict.QUALIFIES,
     )
 
 
@@ -185,6 +194,7 @@ def _method(setup: Setup, evaluator: Evaluator) -> Method:
         min_group_size=settings.min_group_size,
         seed=settings.seed,
         resamples=RESAMPLES,
+        refits=setup.config.trains,
         costs=setup.config.costs.model_dump() if setup.config.costs else {},
     )
 

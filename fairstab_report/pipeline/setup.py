@@ -80,6 +80,11 @@ class Setup:
         return hashlib.sha256(json.dumps(self.published, sort_keys=True).encode()).hexdigest()
 
     @property
+    def contenders(self) -> int:
+        """How many candidates a choice is made among. The deployed model is there in any case."""
+        return max(len(self.candidates) - bool(self.config.incumbent), 1)
+
+    @property
     def trained(self) -> list[Candidate]:
         return [candidate for candidate in self.candidates if candidate.trained]
 

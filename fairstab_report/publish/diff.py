@@ -12,6 +12,7 @@ from fairstab_report.publish.changes import (
 )
 from fairstab_report.report.decisions import costs_words
 from fairstab_report.report.page import environment
+from fairstab_report.report.standings import VERDICT_WORDS
 from fairstab_report.report.tables import PageTable, status_word, text_table
 from fairstab_report.report.wording import interval, number, where
 from fairstab_report.report.yardsticks import criterion_yardsticks, metric_yardstick
@@ -33,14 +34,7 @@ def compare(old: Result, new: Result) -> list[PageTable]:
         )
 
     return [
-        changes(
-            "Recommendation",
-            lambda result: {
-                "Recommended": result.recommended.name
-                if result.recommended
-                else "no candidate qualifies"
-            },
-        ),
+        changes("Recommendation", _recommendation),
         _statuses(old, new),
         text_table(
             "Metrics beyond noise", ["Figure", "Old", "New", "Change"], list(_metrics(old, new))
@@ -49,6 +43,16 @@ def compare(old: Result, new: Result) -> list[PageTable]:
         changes("Config", lambda result: dict(_flatten(result.provenance.config))),
         changes("Versions", lambda result: result.provenance.versions),
     ]
+
+
+def _recommendation(result: Result) -> dict[str, str]:
+    chosen = result.recommended
+    return {
+        "Verdict": VERDICT_WORDS[result.verdict],
+        "Recommended": chosen.name + ("" if chosen.settled else " (not settled)")
+        if chosen
+        else ABSENT,
+    }
 
 
 def _assessments(result: Result, name: str) -> dict[str, Assessment] | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from fairstab_report.errors import AuditError
 from fairstab_report.publish.changes import beyond_noise, changed_references, pair_figures, repriced
-from fairstab_report.report.verdict import advice, needs_note, shortfall
+from fairstab_report.report.standings import advice, needs_note, state
 from fairstab_report.report.wording import accepted, count, interval, join, notes, number, where
 from fairstab_report.report.yardsticks import criterion_yardsticks
 from fairstab_report.result.model import Result
@@ -55,11 +55,8 @@ def run_gate(
     elif result.selection.incumbent:
         role = "the deployed model"
     else:
-        role = (
-            "the recommended candidate"
-            if result.recommended
-            else "the nearest miss: no candidate qualifies"
-        )
+        settled = result.recommended and result.recommended.settled
+        role = "the recommended candidate" if settled else "the first in the ranking"
     role = notes(role, needs_note(result, candidate.name))
     standing = result.standing(candidate.name)
     if standing is None:
@@ -78,7 +75,7 @@ def run_gate(
     if candidate.constant:
         checks.append(Check("Decisions", False, "constant", "It gives everyone the same decision."))
     if candidate.leaks:
-        checks.append(Check("Features", False, "leak", f"It {shortfall(result, standing)}."))
+        checks.append(Check("Features", False, "leak", f"It {state(result, standing)}."))
     if baseline:
         checks += _against_baseline(result, candidate.name, baseline, named=bool(model))
     return Gate(result.title, candidate.name, role, checks)
@@ -100,6 +97,8 @@ def _check(result: Result, criterion: Criterion, assessment: Assessment, strict:
         f"{accepted(criterion)}"
     )
     detail = notes(detail, advice(result, assessment)) + "."
+    if strict and assessment.marginal and assessment.inside:
+        return Check(name, False, "met, but perhaps by luck (strict)", detail)
     if assessment.status is not Status.INCONCLUSIVE:
         return Check(name, assessment.status is Status.MET, assessment.status, detail)
     kind = f"inconclusive, estimate {'inside' if assessment.inside else 'outside'} the range"

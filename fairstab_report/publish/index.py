@@ -19,13 +19,13 @@ from fairstab_report.report.charts import (
 )
 from fairstab_report.report.decisions import costs_words
 from fairstab_report.report.page import environment
+from fairstab_report.report.standings import VERDICT_STATUS, VERDICT_WORDS
 from fairstab_report.report.tables import Cell, PageTable, TableRow
-from fairstab_report.report.verdict import TIER_STATUS, TIER_WORDS, make_verdict, tier_words
+from fairstab_report.report.verdict import headline
 from fairstab_report.report.yardsticks import Yardstick, criterion_yardsticks
 from fairstab_report.result.figures import Figure
 from fairstab_report.result.metrics import Accepted
 from fairstab_report.result.model import Result
-from fairstab_report.result.selection import Tier
 from fairstab_report.result.storage import DIGEST, parse_result, read_audit_file
 
 MARKER = b'id="fairstab-index"'
@@ -99,15 +99,13 @@ def _find(folder: Path, unreadable: list[str]) -> Iterator[Listed]:
 
 
 def _listed(result: Result, place: str) -> Listed:
-    standing = result.standing(result.subject)
-    tier = standing.tier if standing else Tier.MISSES
     cells = [
         Cell(result.provenance.created[:16].replace("T", " ")),
-        Cell(make_verdict(result).headline),
+        Cell(headline(result)),
         Cell(
             result.subject,
-            status=TIER_STATUS[tier],
-            word=tier_words(standing) if standing else TIER_WORDS[tier],
+            status=VERDICT_STATUS[result.verdict],
+            word=VERDICT_WORDS[result.verdict],
         ),
     ]
     trends = {

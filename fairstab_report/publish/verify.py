@@ -10,7 +10,7 @@ from fairstab_report.result.storage import DIGEST, EMBEDDED, digest_of
 
 # Another processor may add up the same numbers in another order.
 TOLERANCE = 2e-6
-DECIDED = {"recommended", "selection", "method", "data"}
+DECIDED = {"verdict", "recommended", "selection", "method", "data"}
 WORDING = {"label", "reason", "treatment", "source"}
 
 

@@ -12,14 +12,13 @@ from fairstab_report.report.wording import (
     where,
 )
 from fairstab_report.result.data import AttributeInfo, some_of
-from fairstab_report.result.figures import TOO_FEW
 from fairstab_report.result.findings import Finding, FindingKind, Severity
 from fairstab_report.result.model import Result
 
 
 def all_findings(result: Result) -> list[Finding]:
     """Warnings first: the stored findings, and those that follow from the figures."""
-    findings = [*_gap_findings(result), *result.findings, *_group_findings(result)]
+    findings = [*_gap_findings(result), *result.findings, *_unknown_findings(result)]
     return sorted(findings, key=lambda finding: finding.level is not Severity.WARNING)
 
 
@@ -52,20 +51,7 @@ def _gap_findings(result: Result) -> Iterator[Finding]:
             yield Finding.warning(FindingKind.GAP, text, [name])
 
 
-def _group_findings(result: Result) -> Iterator[Finding]:
-    small: dict[tuple[str, ...], list[str]] = {}
-    for name in dict.fromkeys([result.selection.ranking[0].candidate, result.subject]):
-        figures = result.figures(name, result.roles.rate, *result.attribute_names)
-        groups = tuple(where(result, figure) for figure in figures if figure.reason == TOO_FEW)
-        small.setdefault(groups, []).append(name)
-    for groups, names in small.items():
-        if groups:
-            whose = f" for {names[0]}" if len(small) > 1 else ""
-            text = (
-                f"Not assessed{whose}, with fewer than {people(result.method.min_group_size)} "
-                f"tested: {join(groups, 12)}."
-            )
-            yield Finding.warning(FindingKind.SMALL_GROUPS, text)
+def _unknown_findings(result: Result) -> Iterator[Finding]:
     if unknown := [
         _unknown(attribute) for attribute in result.data.attributes if attribute.unknown
     ]:

@@ -72,7 +72,7 @@ def figure_cell(figure: Figure | None, absent: str = "") -> Cell:
 
 def status_word(assessment: Assessment) -> str:
     if assessment.status is not Status.INCONCLUSIVE:
-        return assessment.status
+        return f"{assessment.status}, narrowly" if assessment.marginal else assessment.status
     return "inconclusive, inside" if assessment.inside else "inconclusive, outside"
 
 

@@ -32,6 +32,16 @@ class AnnexRate(Record):
     under_two_percent: bool
 
 
+class PairTest(Record):
+    """A group's rate against the one that its impact ratio divides by."""
+
+    attribute: str
+    group: str
+    metric: str
+    against: str
+    p_value: float | None
+
+
 class Confusion(Record):
     """A group's rows by label and decision, unweighted. With several splits, their mean."""
 
@@ -76,6 +86,7 @@ class CandidateRecord(Record):
     figures: dict[str, list[Figure]] = {}
     confusion: list[Confusion] = []
     annex: list[AnnexRate] = []
+    pair_tests: list[PairTest] = []
 
     @property
     def intervention_by(self) -> str:
@@ -86,6 +97,10 @@ class CandidateRecord(Record):
     @property
     def decides(self) -> bool:
         return self.rule is None or self.rule.kind is not RuleKind.NONE
+
+    @property
+    def has_scores(self) -> bool:
+        return "scoring_rate" not in self.not_computed
 
     @property
     def barred(self) -> bool:

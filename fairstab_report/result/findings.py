@@ -31,7 +31,6 @@ class FindingKind(StrEnum):
     REPAIR = "repair"
     # Of the figures. The report derives these, so they are not stored.
     GAP = "gap"
-    SMALL_GROUPS = "small_groups"
     UNKNOWN = "unknown"
 
 

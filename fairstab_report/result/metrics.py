@@ -66,6 +66,9 @@ class Roles(Record):
     Attributes:
         headline: the metric that stands for each of C1 to C4 where no criterion names one.
         error_gaps: the parity metrics that tell whether errors fall on one group.
+        recall: how many of the positives are found.
+        denials: how often the favorable outcome is wrongly denied, where that is the positive
+            class and where it is not.
         rate: what a group receives. The model under review has it, with or without labels.
         rate_gaps: compare what groups receive, where there are no labels. The first is tested.
         impact: compares what a group receives with what the best-treated group does.
@@ -81,6 +84,8 @@ class Roles(Record):
 
     headline: dict[Family, str]
     error_gaps: list[str]
+    recall: str
+    denials: tuple[str, str]
     rate: str
     rate_gaps: list[str]
     impact: str

@@ -14,20 +14,26 @@ from fairstab_report.result.figures import ALL_ROWS, EVERYONE, Figure, FigureKey
 from fairstab_report.result.findings import Finding
 from fairstab_report.result.metrics import MetricInfo, Roles
 from fairstab_report.result.record import Record
-from fairstab_report.result.selection import Criterion, Selection, Standing
+from fairstab_report.result.selection import Criterion, Selection, Standing, Verdict
 
 FORMAT_VERSION: Final = 2
 
 
 class Recommended(Record):
+    """The first in the ranking, if its estimates meet every criterion. `settled`: it qualifies."""
+
     name: str
     model: str
     intervention: str
     level: float
+    settled: bool
 
 
 class Method(Record):
-    """`people` counts the distinct people in each test set."""
+    """`people` counts the distinct people in each test set.
+
+    With `refits`, the intervals of trained candidates allow for how one fit differs from another.
+    """
 
     seeds: list[int]
     people: dict[str, int]
@@ -39,6 +45,7 @@ class Method(Record):
     min_group_size: int
     seed: int
     resamples: int
+    refits: bool = False
     costs: dict[str, float] = {}
 
 
@@ -58,6 +65,8 @@ class Result(Record):
     organization: str | None
     logo: str | None
     profiles: list[str]
+    # For the candidate under review.
+    verdict: Verdict
     recommended: Recommended | None
     selection: Selection
     findings: list[Finding]
@@ -80,9 +89,7 @@ class Result(Record):
 
     def standing(self, name: str) -> Standing | None:
         """A candidate's place. One that could not be trained has none."""
-        return next(
-            (standing for standing in self.selection.ranking if standing.candidate == name), None
-        )
+        return self.selection.standing(name)
 
     def criterion(self, criterion_id: str) -> Criterion:
         return next(
@@ -115,7 +122,7 @@ class Result(Record):
     @property
     def subject(self) -> str:
         """The candidate under review: the deployed one, or else the first in the ranking."""
-        return self.selection.incumbent or self.selection.ranking[0].candidate
+        return self.selection.subject
 
     @cached_property
     def audit_id(self) -> str:

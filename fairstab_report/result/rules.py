@@ -29,6 +29,12 @@ def share_slack(share: float) -> float:
     return min(0.02, 0.1 * min(share, 1 - share))
 
 
+def rounded_share(share: float) -> float:
+    """A share to write in a config: the rarer side keeps two digits, so it is never 0 or 1."""
+    rarer = float(f"{min(share, 1 - share):.2g}")
+    return rarer if share < 0.5 else round(1 - rarer, 10)
+
+
 class DecisionRule(Record):
     """What was asked for, and once it is applied, what came of it.
 

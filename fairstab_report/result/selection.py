@@ -1,5 +1,6 @@
 """What is stored of the choice: the criteria, each candidate's statuses, and the ranking."""
 
+from collections.abc import Iterable
 from enum import IntEnum, StrEnum
 from typing import Literal
 
@@ -21,8 +22,19 @@ class Status(StrEnum):
     SET_ASIDE = "set aside"
 
 
+class Verdict(StrEnum):
+    """Whether a candidate is shown to meet every criterion, is shown not to, or neither."""
+
+    QUALIFIES = "qualifies"
+    UNSETTLED = "unsettled"
+    FAILS = "fails"
+
+
 class Tier(IntEnum):
-    """Whether a candidate meets every criterion: by its intervals, by its estimates, or not."""
+    """Whether a candidate meets every criterion: by its intervals, by its estimates, or not.
+
+    Those intervals allow for the number of candidates.
+    """
 
     MEETS = 1
     MEETS_BY_ESTIMATE = 2
@@ -30,7 +42,10 @@ class Tier(IntEnum):
 
 
 class Criterion(Record):
-    """A range for a metric. With `behind_best`, for the distance to the best other candidate."""
+    """A range for a metric.
+
+    In format version 1, one that is `behind_best` is for the distance to the best other candidate.
+    """
 
     id: str
     family: Family
@@ -48,11 +63,16 @@ class Criterion(Record):
 
 
 class Assessment(Record):
-    """How one candidate stands on one criterion, told by the group that stands worst."""
+    """How one candidate stands on one criterion, told by the group that stands worst.
+
+    A `marginal` one could be luck: it is met, but not once the number of candidates is allowed for,
+    or failed, but not once the number of groups is.
+    """
 
     criterion: str
     status: Status
     inside: bool = False
+    marginal: bool = False
     attribute: str | None = None
     group: str | None = None
     value: float | None = None
@@ -64,14 +84,44 @@ class Assessment(Record):
     not_assessed: list[tuple[str, str]] = []
     value_span: tuple[float, float] | None = None
 
+    @property
+    def applies(self) -> bool:
+        return self.status is not Status.SET_ASIDE
+
+    @property
+    def refuted(self) -> bool:
+        return self.status is Status.FAILED and not self.marginal
+
+
+def verdict_of(
+    tier: Tier,
+    assessments: Iterable[Assessment],
+    confirmations: Iterable[Iterable[Assessment]],
+    *,
+    constant: bool,
+) -> Verdict:
+    """On a further test set, an estimate outside its range unsettles, and only a failure fails."""
+    further = [each for test_set in confirmations for each in test_set if each.applies]
+    if constant or any(each.refuted for each in (*assessments, *further)):
+        return Verdict.FAILS
+    held = all(each.inside for each in further)
+    return Verdict.QUALIFIES if tier is Tier.MEETS and held else Verdict.UNSETTLED
+
 
 class Standing(Record):
-    """A candidate's place in the ranking."""
+    """A candidate's place in the ranking.
+
+    Attributes:
+        tied: whether it shares its rank.
+        apart: whether its objective differs from the first candidate's beyond noise, if known.
+    """
 
     candidate: str
     rank: int
     tier: Tier
+    verdict: Verdict
     tied: bool
+    apart: bool | None = None
     pareto: bool
     first_share: float
     objective: float | None
@@ -82,7 +132,7 @@ class Standing(Record):
 
     @property
     def has_set_aside(self) -> bool:
-        return any(assessment.status is Status.SET_ASIDE for assessment in self.assessments)
+        return not all(assessment.applies for assessment in self.assessments)
 
 
 class ThresholdChange(Record):
@@ -129,7 +179,8 @@ class FunnelStep(Record):
 class Selection(Record):
     """`compared_on` is the test set on which candidates are set against one another.
 
-    They are not `paired` there if no person has an output from all of them.
+    They are not `paired` there if no person has an output from all of them. `contenders` is the
+    number of candidates that was allowed for.
     """
 
     objective: str
@@ -137,9 +188,23 @@ class Selection(Record):
     incumbent: str | None
     compared_on: str = TEST
     paired: bool = True
+    contenders: int = 1
     criteria: list[Criterion]
     ranking: list[Standing]
     funnel: list[FunnelStep]
     nearest_miss: NearestMiss | None
     alternatives: Alternatives | None
     multiplicity: Multiplicity | None
+
+    @property
+    def subject(self) -> str:
+        return self.incumbent or self.ranking[0].candidate
+
+    def standing(self, name: str) -> Standing | None:
+        return next((each for each in self.ranking if each.candidate == name), None)
+
+    @property
+    def verdict(self) -> Verdict:
+        """That of the subject. Nothing is known of one that could not be trained."""
+        standing = self.standing(self.subject)
+        return standing.verdict if standing else Verdict.UNSETTLED

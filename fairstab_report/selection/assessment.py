@@ -1,29 +1,31 @@
 """Holds one candidate's figures against one criterion."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from fairstab_report.catalog.rows import Array
+from fairstab_report.measurement.intervals import ALPHA, z_of
 from fairstab_report.measurement.measurements import DRAWS, Measurements
 from fairstab_report.result.figures import OVERALL, TOO_FEW, Figure, open_ended
 from fairstab_report.result.metrics import MetricInfo
 from fairstab_report.result.selection import Assessment, Criterion, Status
-from fairstab_report.selection.comparison import Comparison, paired_margin
-from fairstab_report.selection.criteria import has_value
 
 WORST_FIRST = {Status.FAILED: 0, Status.INCONCLUSIVE: 1, Status.MET: 2}
+# Asking for more than so many times the people who were tested is no advice.
+MOST_GROWTH = 10
 
 
 @dataclass(frozen=True)
 class AssessedDraws:
-    """An assessment, and for the ranking its `Contest.slack` and `Contest.certain` in each draw."""
+    """An assessment, and what `Contest` holds of it in each draw."""
 
     assessment: Assessment
     slack: Array
     certain: Array
+    refuted: Array
 
 
 @dataclass(frozen=True)
@@ -39,14 +41,14 @@ class Range:
         That puts criteria on different scales on one footing.
         """
         low, high = open_ended(*criterion.accepted)
-        if not (metric.parity or criterion.behind_best or metric.ideal is None):
+        if not (metric.parity or metric.ideal is None):
             # An end that no value can pass, like an accuracy of 1, is no edge to keep away from.
             if metric.direction == "higher" and high >= metric.ideal and criterion.min is not None:
                 high = math.inf
             if metric.direction == "lower" and low <= metric.ideal and criterion.max is not None:
                 low = -math.inf
         end = high if math.isfinite(high) else low
-        ideal = 0 if criterion.behind_best else metric.ideal or 0
+        ideal = metric.ideal or 0
         scale = (high - low) / 2 if math.isfinite(high - low) else abs(ideal - end)
         return cls(low, high, scale if scale > 1e-9 else abs(end) or 1)
 
@@ -60,12 +62,11 @@ class Range:
             return Status.MET
         return Status.FAILED if high < self.low or low > self.high else Status.INCONCLUSIVE
 
-    def holds(self, figures: Sequence[Figure], draws: Array) -> Array:
-        """In each draw, whether every figure's interval is inside, when moved with its value."""
-        shifts = draws - draws[:, :1]
-        lows, highs = np.transpose([figure.limits for figure in figures])
-        inside = (lows[:, None] + shifts >= self.low) & (highs[:, None] + shifts <= self.high)
-        return np.asarray(inside.all(axis=0))
+    def holds(self, lows: Array, highs: Array) -> Array:
+        return np.asarray((lows >= self.low) & (highs <= self.high))
+
+    def excludes(self, lows: Array, highs: Array) -> Array:
+        return np.asarray((highs < self.low) | (lows > self.high))
 
 
 @dataclass(frozen=True)
@@ -76,8 +77,6 @@ class Assessor:
     test_set: str
     splits: int
     people: int
-    rivals: Sequence[Measurements]
-    comparison: Comparison
 
     def assess(self, criterion: Criterion, metric: MetricInfo) -> AssessedDraws:
         """The worst group decides. A group with no value leaves it undefined, unless one fails."""
@@ -91,24 +90,39 @@ class Assessor:
             splits_met=[False] * self.splits,
             not_assessed=[(f.attribute, f.group) for f in figures if not f.assessed],
         )
+        never = np.zeros(DRAWS, bool)
         undefined = AssessedDraws(
-            base.model_copy(update=gaps), np.full(DRAWS, np.nan), np.zeros(DRAWS, bool)
+            base.model_copy(update=gaps), np.full(DRAWS, np.nan), never, never
         )
         if not defined:
             return undefined
         draws = np.array([self.candidate.draws(figure, self.test_set) for figure in defined])
-        if criterion.behind_best:
-            figure, shortfall = self._behind_best(defined[0])
-            defined, draws = [figure], shortfall[None]
         allowed = Range.of(criterion, metric)
         slack = allowed.slack(draws)
         statuses = [allowed.status(figure) for figure in defined]
-        worst = min(range(len(defined)), key=lambda at: (WORST_FIRST[statuses[at]], slack[at, 0]))
+        known = [self.candidate.uncertainty[each.key(self.test_set)] for each in defined]
+        # In a resample, each interval is taken to move with its value.
+        limits, strict, lenient = (
+            np.transpose(ends)[..., None] + draws - draws[:, :1]
+            for ends in (
+                [each.limits for each in defined],
+                [each.strict for each in known],
+                [each.lenient for each in known],
+            )
+        )
+        certain = np.asarray((allowed.holds(*limits) & allowed.holds(*strict)).all(axis=0))
+        refuted = allowed.excludes(*limits) & allowed.excludes(*lenient)
+        worst = min(
+            range(len(defined)),
+            key=lambda at: (not refuted[at, 0], WORST_FIRST[statuses[at]], slack[at, 0]),
+        )
         figure, status = defined[worst], statuses[worst]
         if gaps and status is not Status.FAILED:
             return undefined
+        firm = {Status.MET: certain[0], Status.FAILED: refuted[worst, 0]}
         found: dict[str, object] = {
             "status": status,
+            "marginal": not firm.get(status, True),
             "inside": bool(slack[:, 0].min() >= 0),
             "attribute": figure.attribute,
             "group": figure.group,
@@ -117,77 +131,35 @@ class Assessor:
             "high": figure.high,
         }
         if status is Status.INCONCLUSIVE:
-            found["more_people"] = _more_people(figure, allowed, self.people)
+            unsettled = [
+                (each, uncertainty.lasting)
+                for each, uncertainty, own in zip(defined, known, statuses, strict=True)
+                if own is Status.INCONCLUSIVE
+            ]
+            found["more_people"] = _more_people(unsettled, allowed, self.people)
         if not gaps:
             found["splits_met"] = [_met_in_split(defined, at, allowed) for at in range(self.splits)]
             found["value_span"] = (float(draws[:, 0].min()), float(draws[:, 0].max()))
         return AssessedDraws(
             base.model_copy(update=found),
             undefined.slack if gaps else slack.min(axis=0),
-            allowed.holds(defined, draws),
+            certain,
+            np.asarray(refuted.any(axis=0)),
         )
 
-    def assess_deployed(
-        self, criteria: Sequence[Criterion], metrics: Mapping[str, MetricInfo]
-    ) -> list[AssessedDraws]:
-        """Of the defaults, a recorded model gets just those that it would have on its own."""
-        assessed, applies = [], False
-        for criterion in criteria:
-            metric, record = metrics[criterion.metric], self.candidate.record
-            own = [a for a in criterion.attributes if has_value(record, criterion.metric, a)]
-            if criterion.default and (criterion.behind_best or not own):
-                assessed.append(_set_aside(self.assess(criterion, metric).assessment, criterion))
-                continue
-            if criterion.default:
-                criterion = criterion.model_copy(update={"attributes": own})
-            assessed.append(self.assess(criterion, metric))
-            applies = True
-        # With nothing left to meet, it must not pass.
-        return assessed if applies else [self.assess(c, metrics[c.metric]) for c in criteria]
-
-    def _behind_best(self, figure: Figure) -> tuple[Figure, Array]:
-        """The accuracy lost against the best other candidate, with its paired interval."""
-        accuracy = {each: self.comparison.overall(each, figure.metric) for each in self.rivals}
-        own = accuracy.pop(self.candidate)
-        # A rival that reads the label off a feature sets no standard for one that does not.
-        others = [
-            each
-            for each, draws in accuracy.items()
-            if not np.isnan(draws[0]) and each.record.leaks in ([], self.candidate.record.leaks)
-        ]
-        best = max(others, key=lambda each: accuracy[each][0], default=self.candidate)
-        theirs = accuracy.get(best, own)
-        gap, margin = np.round(theirs - own, 10), float(paired_margin(theirs, own))
-        value, low, high = (_lost(float(gap[0]) + step) for step in (0, -margin, margin))
-        key = figure.key(self.comparison.test_set)
-        by_split = [
-            (each.record.figure(key) or figure).split_values for each in (best, self.candidate)
-        ]
-        per_split = tuple(
-            None if ahead is None or behind is None else _lost(ahead - behind)
-            for ahead, behind in zip(*by_split, strict=True)
+    def assess_deployed(self, criterion: Criterion, metric: MetricInfo) -> AssessedDraws:
+        """A default is set aside where a model of its kind has no such metric."""
+        lacking = self.candidate.record.not_computed.get(metric.base)
+        if not (criterion.default and lacking):
+            return self.assess(criterion, metric)
+        aside = Assessment(
+            criterion=criterion.id,
+            status=Status.SET_ASIDE,
+            reason=lacking,
+            splits_met=[False] * self.splits,
         )
-        if len(per_split) != self.splits:  # It is judged on everyone at once.
-            per_split = (value,)
-        lost = figure._replace(value=value, low=low, high=high, split_values=per_split)
-        return lost, np.maximum(gap, 0)
-
-
-def _set_aside(assessment: Assessment, criterion: Criterion) -> AssessedDraws:
-    kept = Assessment(
-        criterion=criterion.id,
-        status=Status.SET_ASIDE,
-        value=assessment.value,
-        low=assessment.low,
-        high=assessment.high,
-        reason="it depends on the other candidates" if criterion.behind_best else assessment.reason,
-        splits_met=[False] * len(assessment.splits_met),
-    )
-    return AssessedDraws(kept, np.full(DRAWS, np.inf), np.ones(DRAWS, bool))
-
-
-def _lost(gap: float) -> float:
-    return round(max(0.0, gap), 10)
+        always = np.ones(DRAWS, bool)
+        return AssessedDraws(aside, np.full(DRAWS, np.inf), always, ~always)
 
 
 def _gaps(criterion: Criterion, figures: list[Figure], lacking: str | None) -> dict[str, str]:
@@ -202,9 +174,12 @@ def _gaps(criterion: Criterion, figures: list[Figure], lacking: str | None) -> d
                 "group": figure.group,
                 "reason": str(figure.reason),
             }
-    if not assessed:
+    covered = {figure.attribute for figure in assessed}
+    for attribute in (name for name in criterion.attributes if name not in covered):
         return {
-            "reason": TOO_FEW if criterion.attributes == [OVERALL] else f"the groups have {TOO_FEW}"
+            "reason": TOO_FEW
+            if attribute == OVERALL
+            else f"the groups of {attribute} have {TOO_FEW}"
         }
     return {}
 
@@ -214,19 +189,38 @@ def _met_in_split(figures: Sequence[Figure], split: int, allowed: Range) -> bool
     return bool(values) and allowed.low <= min(values) and max(values) <= allowed.high
 
 
-def _more_people(figure: Figure, allowed: Range, people: int) -> int | None:
-    """Intervals narrow with the root of the sample, so this many more would clear the threshold."""
-    assert figure.value is not None
-    low, high = figure.limits
-    value = figure.value
-    if allowed.low <= value <= allowed.high:
-        pairs = [(value - low, value - allowed.low), (high - value, allowed.high - value)]
-    else:
-        pairs = [
-            (high - value, allowed.low - value)
-            if value < allowed.low
-            else (value - low, value - allowed.high)
+def _more_people(
+    unsettled: Sequence[tuple[Figure, float]], allowed: Range, people: int
+) -> int | None:
+    """How many more would settle the criterion if the estimates stayed put, if that is practical.
+
+    Meeting it takes every group. Failing it takes just one of those that are outside.
+    """
+    growth: dict[bool, list[float]] = {True: [], False: []}
+    for figure, lasting in unsettled:
+        assert figure.value is not None
+        (low, high), value = figure.limits, figure.value
+        down, up = value - allowed.low, allowed.high - value
+        if inside := min(down, up) >= 0:
+            sides = [(value - low, down), (high - value, up)]
+        else:
+            sides = [(high - value, -down) if down < 0 else (value - low, -up)]
+        # A lopsided interval evens out as it narrows, so its short side gains less. And on few
+        # people a score interval is narrower than their number accounts for.
+        few = 1 + z_of(ALPHA) ** 2 / max(figure.n, 1)
+        growth[inside] += [
+            few * _growth(max(reach, (high - low) / 2), room, lasting)
+            for reach, room in sides
+            if reach >= room and reach > 0
         ]
-    factor = max(reach / room if room > 0 else math.inf for reach, room in pairs if reach > room)
-    more = people * (factor**2 - 1)
-    return max(10, int(float(f"{more:.2g}"))) if more < 1e9 else None
+    needed = min(growth[False]) if growth[False] else max(growth[True], default=math.inf)
+    if needed > MOST_GROWTH:
+        return None
+    more = max(people * (needed - 1), 10)
+    step = 10 ** int(math.log10(more) - 1)
+    return int(math.ceil(more / step) * step)
+
+
+def _growth(reach: float, room: float, lasting: float) -> float:
+    """But for its `lasting` part, an interval narrows with the root of the sample."""
+    return (reach**2 - lasting**2) / (room**2 - lasting**2) if room > lasting else math.inf

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairstab_report.catalog.rows import Array
-from fairstab_report.measurement.intervals import Z
+from fairstab_report.measurement.intervals import ALPHA, z_of
 from fairstab_report.measurement.measurements import DRAWS, Measurements
 from fairstab_report.result.figures import TEST, FigureKey
 from fairstab_report.result.metrics import Accepted, MetricInfo
@@ -49,7 +49,7 @@ class Comparison:
 def moved_figures(changed: Measurements, plain: Measurements) -> list[tuple[str, str, str]]:
     """Where the paired interval of an intervention's effect does not include 0."""
     moved = []
-    for key in changed.replicates:
+    for key in changed.uncertainty:
         if key.test_set == TEST:
             after, before = (each.draws(each.record.figure(key), TEST) for each in (changed, plain))
             if abs(after[0] - before[0]) > paired_margin(after, before) + NEGLIGIBLE:
@@ -57,12 +57,12 @@ def moved_figures(changed: Measurements, plain: Measurements) -> list[tuple[str,
     return moved
 
 
-def paired_margin(first: Array, second: Array) -> Array:
-    """Half the width of the 95% interval for the gap between two series of draws.
+def paired_margin(first: Array, second: Array, alpha: float = ALPHA) -> Array:
+    """Half the width of the interval for the gap between two series of draws.
 
     Both come from the same resamples, so what the two have in common cancels in their gap.
     """
-    return np.asarray(Z * np.std((first - second)[..., 1:], axis=-1))
+    return np.asarray(z_of(alpha) * np.std((first - second)[..., 1:], axis=-1))
 
 
 def are_tied(gap: Array, margin: Array, tie_margin: float) -> Array:

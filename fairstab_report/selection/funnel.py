@@ -11,7 +11,6 @@ from fairstab_report.result.selection import (
     FunnelStep,
     NearestMiss,
     Standing,
-    Status,
     ThresholdChange,
     Tier,
 )
@@ -27,7 +26,7 @@ def count_funnel(
     """Counts of fitted models, as in the paper: each candidate counts once in each split.
 
     A recorded model that is judged on everyone has one split. One that is not held to every
-    criterion is left out, and so are fits that learn from a leak.
+    criterion is left out, and so are those that cannot qualify whatever their figures.
     """
     families = sorted({criterion.family for criterion in criteria})
     if not families:
@@ -37,7 +36,7 @@ def count_funnel(
     steps += [[families[0], family] for family in families[1:]]
     if len(families) > 2:
         steps.append(families)
-    ranking = [s for s in ranking if not (s.has_set_aside or records[s.candidate].leaks)]
+    ranking = [s for s in ranking if not (s.has_set_aside or records[s.candidate].barred)]
     counted = {standing.candidate for standing in ranking}
     models = {name: record.model for name, record in records.items() if name in counted}
     funnel = []
@@ -61,7 +60,7 @@ def find_nearest_miss(
     changes = []
     barred = records[first.candidate].barred
     for criterion, assessment in zip(criteria, first.assessments, strict=True):
-        if assessment.status is Status.SET_ASIDE:
+        if not assessment.applies:
             continue
         if assessment.value_span is None or barred:
             return NearestMiss(candidate=first.candidate, changes=[])

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -21,6 +21,7 @@ from fairstab_report.result.selection import (
     Selection,
     Standing,
     Tier,
+    verdict_of,
 )
 from fairstab_report.selection.alternatives import (
     as_accurate,
@@ -29,7 +30,7 @@ from fairstab_report.selection.alternatives import (
     most_accurate,
 )
 from fairstab_report.selection.assessment import AssessedDraws, Assessor
-from fairstab_report.selection.comparison import Comparison, moved_figures
+from fairstab_report.selection.comparison import NEGLIGIBLE, Comparison, moved_figures
 from fairstab_report.selection.criteria import attributes_for, objective_of
 from fairstab_report.selection.funnel import count_funnel, find_nearest_miss
 from fairstab_report.selection.ranking import Contest, pareto_front
@@ -49,6 +50,7 @@ class Selector:
     roles: Roles
     criteria: Sequence[Criterion]
     candidates: Sequence[Measurements]
+    contenders: int
     splits: int
     compared_on: str
     shared: ScoredPopulation | None
@@ -62,6 +64,7 @@ class Selector:
             incumbent=self.config.incumbent,
             compared_on=self.compared_on,
             paired=self.shared is not None,
+            contenders=self.contenders,
             criteria=list(self.criteria),
             ranking=ranking,
             funnel=count_funnel(self.criteria, ranking, records),
@@ -81,16 +84,11 @@ class Selector:
         )
 
     def _assess(self, candidate: Measurements, test_set: str) -> list[AssessedDraws]:
-        record, comparison = candidate.record, self._comparison
-        if test_set != record.judged_on:
-            comparison = replace(comparison, test_set=test_set)
-        splits = 1 if test_set == EVERYONE else self.splits
-        assessor = Assessor(
-            candidate, test_set, splits, record.people[test_set], self.candidates, comparison
-        )
-        if record.name == self.config.incumbent and not self.config.models[record.model].trained:
-            return assessor.assess_deployed(self.criteria, self.metrics)
-        return [assessor.assess(each, self.metrics[each.metric]) for each in self.criteria]
+        record, splits = candidate.record, 1 if test_set == EVERYONE else self.splits
+        assessor = Assessor(candidate, test_set, splits, record.people[test_set])
+        deployed = record.name == self.config.incumbent
+        assess = assessor.assess_deployed if deployed else assessor.assess
+        return [assess(each, self.metrics[each.metric]) for each in self.criteria]
 
     def _contest(self, assessed: Sequence[Sequence[AssessedDraws]]) -> Contest:
         objective = self._objective
@@ -99,10 +97,13 @@ class Selector:
         return Contest(
             slack=np.reshape([[each.slack for each in row] for row in assessed], shape),
             certain=np.reshape([[each.certain for each in row] for row in assessed], shape),
+            refuted=np.reshape([[each.refuted for each in row] for row in assessed], shape),
             objective=np.array(
                 [self._comparison.merit(each, objective, where) for each in self.candidates]
             ),
             barred=np.array([each.record.barred for each in self.candidates]),
+            deployed=np.array([each.name == self.config.incumbent for each in self.candidates]),
+            contenders=self.contenders,
             tie_breakers=np.array(
                 [(c.metric, c.attributes) != (objective.name, where) for c in self.criteria], bool
             ),
@@ -125,30 +126,35 @@ class Selector:
     def _ranking(self) -> list[Standing]:
         assessed = [self._assess(each, each.record.judged_on) for each in self.candidates]
         contest = self._contest(assessed)
-        tied, shares, front = contest.tied(), contest.first_shares(), self._front(contest)
+        shares, front, order = contest.first_shares(), self._front(contest), contest.order()
+        ranks, objective = contest.ranks(), contest.objective[:, 0]
+        gaps = abs(objective - objective[order[0]]) - contest.margins[order[0]]
         by_name = {each.name: each for each in self.candidates}
-        standings: list[Standing] = []
-        for place, at in enumerate(contest.order().tolist(), 1):
+        standings = []
+        for at in order.tolist():
             candidate, tier = self.candidates[at], Tier(contest.tiers[at, 0])
-            ahead = standings[-1] if standings else None
-            shares_rank = ahead and tied[at] and ahead.tied and ahead.tier == tier
-            plain = by_name.get(candidate.record.model, candidate)
+            record, assessments = candidate.record, [each.assessment for each in assessed[at]]
+            further = {
+                name: [each.assessment for each in self._assess(candidate, name)]
+                for name in record.figures
+                if name not in (TEST, EVERYONE, SHARED)
+            }
             standings.append(
                 Standing(
                     candidate=candidate.name,
-                    rank=ahead.rank if ahead and shares_rank else place,
+                    rank=ranks[at],
                     tier=tier,
-                    tied=bool(tied[at]),
+                    verdict=verdict_of(
+                        tier, assessments, further.values(), constant=record.constant
+                    ),
+                    tied=bool((ranks == ranks[at]).sum() > 1),
+                    apart=None if np.isnan(gaps[at]) else bool(gaps[at] > NEGLIGIBLE),
                     pareto=bool(front[at]),
                     first_share=float(shares[at]),
-                    moved=moved_figures(candidate, plain),
-                    objective=self._objective_value(float(contest.objective[at, 0])),
-                    assessments=[each.assessment for each in assessed[at]],
-                    confirmations={
-                        name: [each.assessment for each in self._assess(candidate, name)]
-                        for name in candidate.record.figures
-                        if name not in (TEST, EVERYONE, SHARED)
-                    },
+                    moved=moved_figures(candidate, by_name.get(record.model, candidate)),
+                    objective=self._objective_value(float(objective[at])),
+                    assessments=assessments,
+                    confirmations=further,
                 )
             )
         return standings

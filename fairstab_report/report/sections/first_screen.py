@@ -1,11 +1,12 @@
-"""The first screen: the verdict, and the leading candidate against each criterion."""
+"""The first screen: the verdict, and the candidate under review against each criterion."""
 
 from dataclasses import dataclass
 
 from fairstab_report.report.findings import all_findings
+from fairstab_report.report.standings import advice, rows_note
 from fairstab_report.report.svg import Gauge, gauge
 from fairstab_report.report.tables import Cell, assessment_cell
-from fairstab_report.report.verdict import Verdict, advice, make_verdict, rows_note
+from fairstab_report.report.verdict import VerdictText, make_verdict
 from fairstab_report.report.wording import accepted, where
 from fairstab_report.result.candidates import CandidateRecord
 from fairstab_report.result.findings import Finding
@@ -25,8 +26,8 @@ class CriterionLine:
 
 @dataclass(frozen=True)
 class FirstScreen:
-    verdict: Verdict
-    lead: str
+    verdict: VerdictText
+    subject: str
     rows: str
     about: str
     defaults: bool
@@ -35,12 +36,14 @@ class FirstScreen:
 
 
 def build(result: Result) -> FirstScreen:
-    lead, criteria = result.selection.ranking[0], result.selection.criteria
+    subject, criteria = result.subject, result.selection.criteria
+    standing = result.standing(subject)
+    assessed = zip(criteria, standing.assessments, strict=True) if standing else ()
     return FirstScreen(
         verdict=make_verdict(result),
-        lead=lead.candidate,
-        rows=rows_note(result, lead.candidate),
-        about=_about(result.candidate(lead.candidate)) if result.recommended else "",
+        subject=subject,
+        rows=rows_note(result, subject),
+        about=_about(result.candidate(subject)),
         defaults=any(criterion.default for criterion in criteria),
         criteria=[
             CriterionLine(
@@ -51,7 +54,7 @@ def build(result: Result) -> FirstScreen:
                 gauge(c, a),
                 advice(result, a),
             )
-            for c, a in zip(criteria, lead.assessments, strict=True)
+            for c, a in assessed
         ],
         findings=all_findings(result),
     )

@@ -13,7 +13,8 @@ from fairstab_report.report.charts import (
     numeric_axis,
 )
 from fairstab_report.report.tables import Cell, PageTable, TableRow, headings
-from fairstab_report.report.wording import count
+from fairstab_report.report.wording import count, join, lower_first
+from fairstab_report.result.metrics import Family
 from fairstab_report.result.model import Result
 
 
@@ -31,7 +32,7 @@ def build(result: Result) -> FunnelSection | None:
         return None
     names = [" + ".join(step.families) or "All fitted" for step in steps]
     labels = [
-        f"{name} {step.families[0].words}" if len(step.families) == 1 else name
+        f"{name} {_subject(result, step.families[0])}" if len(step.families) == 1 else name
         for name, step in zip(names, steps, strict=True)
     ]
     models = {
@@ -60,6 +61,8 @@ def build(result: Result) -> FunnelSection | None:
             text += f". That leaves out {standing.candidate}, which is not held to every criterion"
     if any(candidate.leaks for candidate in result.candidates):
         text += ". Fits that learn from a leak are left out"
+    if constant := [candidate.name for candidate in result.candidates if candidate.constant]:
+        text += f". Left out for giving everyone the same decision: {join(constant)}"
     return FunnelSection(
         f"{text}.",
         make_chart(
@@ -67,3 +70,12 @@ def build(result: Result) -> FunnelSection | None:
         ),
         PageTable("The same, by model", headings("Model", *names), rows),
     )
+
+
+def _subject(result: Result, family: Family) -> str:
+    """What a family's criteria are on. A selection rate is in C1 or C2, and is no error."""
+    metrics = [result.metrics[c.metric] for c in result.selection.criteria if c.family is family]
+    labels = list(dict.fromkeys(lower_first(metric.label) for metric in metrics))
+    if len(labels) > 1 and all(metric.family != "outcome" for metric in metrics):
+        return family.words
+    return join(labels, 2) if len(labels) < 3 else f"({len(metrics)} criteria)"

@@ -3,6 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from fairstab_report.report.standings import (
+    VERDICT_STATUS,
+    VERDICT_WORDS,
+    advantage,
+    best_on_objective,
+    compared_on,
+    further_misses,
+    needs_note,
+    objective_words,
+    rows_note,
+    state,
+)
 from fairstab_report.report.tables import (
     Cell,
     PageTable,
@@ -12,7 +24,6 @@ from fairstab_report.report.tables import (
     headings,
     in_parts,
 )
-from fairstab_report.report.verdict import TIER_STATUS, briefly, needs_note, rows_note, shortfall
 from fairstab_report.report.wording import (
     accepted,
     count,
@@ -20,20 +31,14 @@ from fairstab_report.report.wording import (
     lower_first,
     notes,
     number,
-    people,
     percent,
     where,
 )
 from fairstab_report.report.yardsticks import metric_yardstick
 from fairstab_report.result.metrics import MetricInfo
 from fairstab_report.result.model import Result
-from fairstab_report.result.selection import Assessment, Standing, Status, Tier
+from fairstab_report.result.selection import Assessment, Standing, Status, Tier, Verdict
 
-TIER_LABELS = {
-    Tier.MEETS: "qualifies",
-    Tier.MEETS_BY_ESTIMATE: "qualifies by estimates",
-    Tier.MISSES: "does not qualify",
-}
 SHADES = 5
 
 
@@ -65,10 +70,10 @@ def build(result: Result) -> RankingSection:
     }
     several = len(ranking) > 1
     return RankingSection(
-        objective=lower_first(result.metrics[result.selection.objective].label),
+        objective=objective_words(result),
         headline=lower_first(result.metrics[result.roles.accuracy].label),
         several=several,
-        compared=_compared(result),
+        compared=compared_on(result),
         order=_order(result),
         criteria=_criteria(
             result,
@@ -97,30 +102,36 @@ def build(result: Result) -> RankingSection:
     )
 
 
-def _compared(result: Result) -> str:
-    """Whom the candidates are compared on, if some are judged on other people."""
-    names = [standing.candidate for standing in result.selection.ranking]
-    if not any(rows_note(result, name) for name in names):
-        return ""
-    if not result.selection.paired:
-        return "different people, since nobody was tested with all of them"
-    shared = result.candidate(names[0]).people[result.selection.compared_on]
-    return f"the {people(shared)} tested with all of them"
-
-
 def _why(result: Result, standing: Standing) -> str:
-    lead = result.selection.ranking[0]
-    objective = lower_first(result.metrics[result.selection.objective].label)
-    if standing.tier is Tier.MISSES:
-        return f"It {shortfall(result, standing, brief=True)}."
+    said = []
+    if standing.tier is not Tier.MEETS:
+        said.append(f"It {state(result, standing, brief=True)}.")
+    if standing.tier is not Tier.MISSES or standing.verdict is Verdict.FAILS:
+        further = further_misses(result, standing, brief=True)
+        failed_before = any(a.refuted for a in standing.assessments)
+        said += [f"On {name} it {words}." for name, words in further.items() if not failed_before]
+    if standing.tier is result.selection.ranking[0].tier is not Tier.MISSES:
+        said.append(_among_peers(result, standing))
+    return " ".join(said)
+
+
+def _among_peers(result: Result, standing: Standing) -> str:
+    """Why it stands where it does in the leading tier."""
+    ranking, objective = result.selection.ranking, objective_words(result)
+    lead = ranking[0]
     if standing is lead:
-        return "Recommended."
-    if standing.tier != lead.tier:
-        unsettled = [a for a in standing.assessments if a.status is Status.INCONCLUSIVE]
-        return f"Not settled on {briefly(result, unsettled)}."
-    if standing.tied:
-        return f"Ties on {objective}, with no more room on the other criteria."
-    return f"Behind the leader on {objective}."
+        return (
+            "Recommended." if result.recommended and result.recommended.settled else "It is first."
+        )
+    best = best_on_objective(result, [each for each in ranking if each.tier is lead.tier])
+    if best is None or standing.objective is None:
+        return f"It has no {objective}."
+    if standing.rank != lead.rank:
+        gap = number(advantage(result, best, standing), [0])
+        return f"It is {gap} worse than {best.candidate} on {objective}."
+    if lead.candidate == result.selection.incumbent:
+        return f"It ties on {objective}, and a tie keeps the deployed model."
+    return f"It ties on {objective}, with no more room on the other criteria."
 
 
 def _objective_note(objective: MetricInfo) -> str:
@@ -137,14 +148,19 @@ def _order(result: Result) -> PageTable:
         cells = [
             Cell(str(standing.rank), "tied" if standing.tied else ""),
             Cell(
-                "", status=TIER_STATUS[standing.tier], word=TIER_LABELS[standing.tier], style="left"
+                "",
+                status=VERDICT_STATUS[standing.verdict],
+                word=VERDICT_WORDS[standing.verdict],
+                style="left",
             ),
             Cell(_why(result, standing), style="left"),
             Cell(number(standing.objective)),
             Cell(percent(standing.first_share)),
             Cell("yes" if standing.pareto else "no"),
         ]
-        chosen = result.recommended and result.recommended.name == name
+        chosen = (
+            result.recommended and result.recommended.settled and result.recommended.name == name
+        )
         rows.append(
             TableRow(
                 Cell(name, notes(role, needs_note(result, name))),
@@ -201,7 +217,7 @@ def _heatmap(result: Result, caption: str, names: Sequence[str]) -> list[PageTab
     columns = {}
     for name in names:
         yardstick = metric_yardstick(result, name)
-        if _compared(result):
+        if compared_on(result):
             yardstick = replace(yardstick, test_set=result.selection.compared_on)
         values = [
             figure.value if (figure := yardstick.figure(each)) else None for each in candidates
@@ -249,7 +265,7 @@ def _alternatives(result: Result) -> Passage | None:
         f"Disparity is the furthest that any group is from parity in {measure}; for "
         f"{found.baseline} it is {number(found.disparity)}."
     )
-    if compared := _compared(result):
+    if compared := compared_on(result):
         text += f" These figures compare the candidates on {compared}."
     rows = [
         TableRow(
@@ -289,8 +305,9 @@ def _multiplicity(result: Result) -> Passage | None:
         return None
     overall, headline = found.figures[0], lower_first(result.metrics[result.roles.accuracy].label)
     text = (
-        f"{join(found.candidates)} tie on {headline}, yet {percent(overall.value, 1)} of "
-        "people get a different decision depending on which of them is chosen."
+        f"{found.candidates[0]} is the best on {headline}, and ties with "
+        f"{join(found.candidates[1:])}. For {percent(overall.value, 1)} of rows, the decision "
+        "depends on which of them is chosen."
     )
     rows = [
         TableRow(Cell(where(result, f) or "Everyone"), [Cell(f"{f.n:,}"), figure_cell(f)])

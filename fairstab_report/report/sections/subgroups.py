@@ -12,8 +12,8 @@ from fairstab_report.report.charts import (
     named_axis,
     span_of,
 )
+from fairstab_report.report.standings import rows_note
 from fairstab_report.report.tables import Cell, PageTable, TableRow, figure_cell, headings, in_parts
-from fairstab_report.report.verdict import rows_note
 from fairstab_report.report.wording import join, lower_first, where
 from fairstab_report.report.yardsticks import Yardstick, criterion_yardsticks
 from fairstab_report.result.figures import ALL_ROWS, CORRECT, INCORRECT, OVERALL

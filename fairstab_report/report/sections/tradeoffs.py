@@ -11,7 +11,7 @@ from fairstab_report.report.charts import (
     model_styles,
     span_of,
 )
-from fairstab_report.report.verdict import rows_note
+from fairstab_report.report.standings import rows_note
 from fairstab_report.report.wording import join
 from fairstab_report.report.yardsticks import Yardstick, family_yardstick, metric_yardstick
 from fairstab_report.result.candidates import CandidateRecord
@@ -36,9 +36,10 @@ class TradeoffsSection:
 
 def build(result: Result) -> TradeoffsSection | None:
     yardsticks = {family: family_yardstick(result, family) for family in Family}
-    headline, name = result.metrics[result.roles.accuracy], "Accuracy"
+    headline = result.metrics[result.roles.accuracy]
     if headline.priced:  # Whatever C1 asks for, this is what the errors come to.
-        yardsticks[Family.ACCURACY], name = metric_yardstick(result, headline.name), headline.label
+        yardsticks[Family.ACCURACY] = metric_yardstick(result, headline.name)
+    name = yardsticks[Family.ACCURACY].metric.label
     charts = [
         _chart(result, title.format(name), yardsticks[x], yardsticks[y]) for title, x, y in PAIRS
     ]

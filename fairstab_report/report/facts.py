@@ -1,0 +1,85 @@
+"""What the verdict says of the model under review, whatever the criteria."""
+
+from collections.abc import Iterator, Sequence
+
+from fairstab_report.report.wording import interval, join, lower_first, number, people, where
+from fairstab_report.result.figures import OVERALL, TOO_FEW, Figure
+from fairstab_report.result.model import Result
+
+
+def _shown(figure: Figure) -> str:
+    return f"{number(figure.value)} ({interval(figure)})"
+
+
+def _defined(result: Result, name: str, metric: str) -> list[Figure]:
+    figures = result.figures(name, metric, *result.attribute_names)
+    return [figure for figure in figures if figure.value is not None]
+
+
+def worst_off(result: Result, name: str) -> str:
+    """Who is most often denied the favorable outcome wrongly; without labels, who gets it least."""
+    data, roles = result.data, result.roles
+    denial = roles.denials[data.favorable != data.positive]
+    if figures := _defined(result, name, denial):
+        words = "is wrongly denied the favorable outcome most often, with a {} of {}"
+        return _extreme(result, name, figures, words, sign=1)
+    if figures := _defined(result, name, roles.rate):
+        return _extreme(result, name, figures, "has the lowest {}, {}", sign=-1)
+    return ""
+
+
+def _extreme(result: Result, name: str, figures: Sequence[Figure], words: str, sign: int) -> str:
+    """`sign` is 1 where more is worse. The worst estimate is often just the smallest group's."""
+    label = lower_first(result.metrics[figures[0].metric].label)
+
+    def surely(figure: Figure) -> float:
+        return min(sign * end for end in figure.limits)
+
+    worst = max(figures, key=lambda figure: (sign * (figure.value or 0), surely(figure)))
+    if len(figures) > 1 and all(figure.value == worst.value for figure in figures):
+        return f"No group: each that has a {label} has {number(worst.value)}."
+    text = f"{where(result, worst)} {words.format(label, _shown(worst))}"
+    everyone = result.figure(name, worst.metric, OVERALL, OVERALL)
+    if everyone and everyone.value is not None:
+        text += f", against {number(everyone.value)} for everyone"
+        if surely(worst) <= sign * everyone.value:
+            text += ". Its interval includes that"
+            if surely(surest := max(figures, key=surely)) > sign * everyone.value:
+                text += f". The clearest case is {where(result, surest)}, with {_shown(surest)}"
+    return f"{text}."
+
+
+def lowest_ratio(result: Result, name: str) -> str:
+    ratios = _defined(result, name, result.roles.impact)
+    lowest = min(ratios, key=lambda figure: (figure.value, figure.limits[1]), default=None)
+    return f"{_shown(lowest)}, for {where(result, lowest)}." if lowest else ""
+
+
+def recall(result: Result, name: str) -> str:
+    found = result.figure(name, result.roles.recall, OVERALL, OVERALL)
+    if found is None or found.value is None:
+        return ""
+    return f"{_shown(found)}, the share that it finds of those with {result.data.positive}."
+
+
+def not_assessed(result: Result, names: Sequence[str]) -> Iterator[str]:
+    """Each of the candidates may be tested on other people."""
+    small: dict[tuple[str, ...], list[str]] = {}
+    for name in names:
+        figures = result.figures(name, result.roles.rate, *result.attribute_names)
+        groups = tuple(where(result, figure) for figure in figures if figure.reason == TOO_FEW)
+        small.setdefault(groups, []).append(name)
+    least = people(result.method.min_group_size)
+    for groups, whose in small.items():
+        if groups:
+            tested = f"tested with {whose[0]}" if len(small) > 1 else "tested"
+            yield f"{join(groups, 12)}, with fewer than {least} {tested}."
+    for name in names[:1]:
+        lacking: dict[str, dict[str, None]] = {}
+        for criterion in result.selection.criteria:
+            for figure in result.figures(name, criterion.metric, *criterion.attributes):
+                if figure.assessed and figure.value is None and where(result, figure):
+                    lacking.setdefault(criterion.id, {})[where(result, figure)] = None
+        yield from (
+            f"On {key}, {join(found, 12)}, with no value." for key, found in lacking.items()
+        )
