@@ -102,6 +102,19 @@ def test_the_annexes_say_which_rows_they_count_and_which_way_a_score_points():
         assert words in basis
 
 
+def test_an_alternative_under_a_profile_has_no_more_impact():
+    """Group b has half the positives, and the deployed model makes up for it by its errors."""
+    frame = decisions(a=(1000, 2000), b=(500, 2000)).rename(columns={"d": "y"})
+    frame["d"] = frame.y | (frame.index >= 3600)
+    models = {name: {"type": "recorded", "decision": c} for name, c in (("m", "d"), ("c", "e"))}
+    config = {"models": models, "criteria": [{"metric": "accuracy", "min": 0.7}]}
+    found = [
+        recorded(frame.assign(e=frame.y), profiles=profiles, **config).result.selection.alternatives
+        for profiles in ([], ["us_four_fifths"])
+    ]
+    assert [len(each.candidates) for each in found] == [1, 0]
+
+
 def test_a_profile_adds_its_ratio_to_the_default_criteria():
     frame = decisions(a=(600, 1000), b=(300, 1000)).assign(y=lambda f: f.d)
     found = {

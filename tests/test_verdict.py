@@ -117,6 +117,31 @@ def test_the_objective_is_not_overruled_by_a_rival_that_is_more_accurate():
     assert "0.050 better than exact, beyond noise" in lines(done)["A better model"]
 
 
+def test_a_deployed_model_without_the_objective_is_not_beaten_on_it():
+    frame = errors(a=(10, 1000, 1000), b=(10, 1000, 1000))
+    frame["s"] = (frame.y ^ (frame.index % 4 == 0)) * 1.0
+    models = {
+        "old": {"type": "recorded", "decision": "d"},
+        "new": {"type": "recorded", "score": "s", "threshold": 0.5},
+    }
+    done = recorded(frame, models=models, selection={"objective": "roc_auc"})
+    assert done.recommended.name == "old"
+    assert lines(done)["A better model"] == "None can be shown, as old has no ROC AUC."
+
+
+def test_a_failure_on_a_further_test_set_leads_the_verdict_and_names_who_qualifies():
+    frame = errors(a=(10, 1000, 1000), b=(10, 1000, 1000)).assign(new=lambda f: f.d)
+    frame.assign(d=frame.d * (frame.g == "a")).to_csv("next.csv", index=False)
+    done = beside(frame, "d", "new", data={"test_sets": {"next": "next.csv"}})
+    assert re.match(r"The deployed model, d, fails\n.*, but on next it fails C2.2", done.verdict)
+    assert lines(done)["A better model"].startswith("new qualifies, on every test set.")
+
+
+def test_the_first_screen_gives_the_ratio_against_a_small_group_that_is_highest():
+    done = recorded(decisions(a=(1500, 5000), b=(81, 90), c=(70, 90)))
+    assert "Against g: b (90 people), that of g: a is 0.333." in done.verdict
+
+
 def test_identical_candidates_share_their_rank_and_their_first_places():
     done = run_audit(QUICK, people(), models={"a": LOGISTIC["lr"], "b": LOGISTIC["lr"]})
     assert done.ranking[["rank", "first_share"]].values.tolist() == [[1, 0.5], [1, 0.5]]

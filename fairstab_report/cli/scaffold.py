@@ -19,6 +19,7 @@ from fairstab_report.data.columns import Table
 from fairstab_report.data.dataset import Dataset
 from fairstab_report.data.outcome import CLASS, Basis
 from fairstab_report.data.values import TRUTH, name_key, value_key
+from fairstab_report.errors import AuditError
 from fairstab_report.report.annexes.local_law_144 import named_kinds
 from fairstab_report.result.rules import rounded_share
 from fairstab_report.selection.criteria import objective_of
@@ -135,6 +136,8 @@ def _model_lines(
     table: Table, request: Request, group: str, dataset: Dataset | None
 ) -> Iterator[str]:
     threshold = None
+    if request.threshold and request.decision:
+        raise AuditError("--threshold would do nothing, as --decision has the decisions. Drop one.")
     if request.threshold:
         threshold = _yaml(parse_yaml(request.threshold.replace("=", ": "), "--threshold"))
     if not request.trains:

@@ -52,7 +52,26 @@ def _extreme(result: Result, name: str, figures: Sequence[Figure], words: str, s
 def lowest_ratio(result: Result, name: str) -> str:
     ratios = _defined(result, name, result.roles.impact)
     lowest = min(ratios, key=lambda figure: (figure.value, figure.limits[1]), default=None)
-    return f"{_shown(lowest)}, for {where(result, lowest)}." if lowest else ""
+    if lowest is None:
+        return ""
+    return f"{_shown(lowest)}, for {where(result, lowest)}.{_against_small(result, name, lowest)}"
+
+
+def _against_small(result: Result, name: str, lowest: Figure) -> str:
+    """An impact ratio does not divide by a group under 2%, and so may hide a far lower one."""
+    rates = _defined(result, name, result.roles.rate)
+    above = (f for f in _defined(result, name, result.roles.impact) if (f.value or 0) > 1)
+    pairs = []
+    for attribute in dict.fromkeys(figure.attribute for figure in above):
+        own = sorted((f for f in rates if f.attribute == attribute), key=lambda f: f.value or 0)
+        pairs.append(((own[0].value or 0) / (own[-1].value or 1), own[0], own[-1]))
+    ratio, least, most = min(pairs, key=lambda pair: pair[0], default=(1, lowest, lowest))
+    if ratio >= min(lowest.value or 0, 1):
+        return ""
+    return (
+        f" No ratio divides by a group under 2%. Against {where(result, most)} "
+        f"({people(most.n)}), that of {where(result, least)} is {number(ratio)}."
+    )
 
 
 def recall(result: Result, name: str) -> str:

@@ -151,6 +151,16 @@ def best_on_objective(result: Result, standings: Sequence[Standing]) -> Standing
     return max(able, key=lambda each: advantage(result, each, able[0]) or 0, default=None)
 
 
+def endorsed(result: Result) -> str | None:
+    """Whom to call recommended. A deployed model gives way only if it fails or is beaten."""
+    if not (result.recommended and result.recommended.settled):
+        return None
+    lead, own = result.selection.ranking[0], result.standing(result.subject)
+    if own is None or own is lead or own.verdict is Verdict.FAILS:
+        return lead.candidate
+    return lead.candidate if own.apart and (advantage(result, lead, own) or 0) > 0 else None
+
+
 def advice(result: Result, assessment: Assessment) -> str:
     """What else a reader should know of a status."""
     notes = []

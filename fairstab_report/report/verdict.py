@@ -11,6 +11,7 @@ from fairstab_report.report.standings import (
     best_on_objective,
     compared_on,
     confirmations,
+    endorsed,
     further_misses,
     needs_note,
     objective_words,
@@ -83,6 +84,10 @@ def _why(result: Result) -> str:
     if standing is None:
         return "It could not be trained."
     text = f"It {state(result, standing)}."
+    further = further_misses(result, standing)
+    if further and not any(assessment.refuted for assessment in standing.assessments):
+        misses = "; ".join(f"on {name} it {words}" for name, words in further.items())
+        text = f"On the main data it {state(result, standing)}, but {misses}."
     if result.selection.incumbent or standing.tier is Tier.MISSES or len(ranking) == 1:
         return text
     peers = [other for other in ranking[1:] if other.tier == standing.tier]
@@ -105,12 +110,15 @@ def _why(result: Result) -> str:
 
 
 def _better(result: Result) -> str:
-    """Whether some candidate is better than the deployed model."""
+    """Whether some candidate is better than the one under review."""
     deployed, ranking = result.selection.incumbent, result.selection.ranking
+    lead, own = ranking[0], result.standing(result.subject)
+    challengers = [standing for standing in ranking if standing is not own]
+    qualifying = [each for each in challengers if each.verdict is Verdict.QUALIFIES]
+    if qualifying and lead.verdict is not Verdict.QUALIFIES and result.data.target:
+        return _passed_over(result, qualifying)
     if deployed is None:
         return ""
-    lead, own = ranking[0], result.standing(deployed)
-    challengers = [standing for standing in ranking if standing is not own]
     if not challengers:
         return "Not looked for, as no other candidate was ranked."
     if not result.data.target:
@@ -121,6 +129,8 @@ def _better(result: Result) -> str:
         nearest = challengers[0]
         return f"None is shown. The nearest, {nearest.candidate}, {_briefly(result, nearest)}."
     if lead is own:
+        if lead.objective is None:
+            return f"None can be shown, as {deployed} has no {objective_words(result)}."
         if tied := [other.candidate for other in challengers if other.rank == lead.rank]:
             return (
                 f"None is shown. It ties on {objective_words(result)} with {join(tied, 3)}, and a "
@@ -130,10 +140,18 @@ def _better(result: Result) -> str:
     gap = _gap_to_deployed(result, lead, own) if own else ""
     if lead.verdict is not Verdict.QUALIFIES:
         return f"None is settled. {lead.candidate} comes first, and {_briefly(result, lead)}.{gap}"
-    ahead = own and own.apart and (advantage(result, lead, own) or 0) > 0
-    if ahead or result.verdict is Verdict.FAILS:
+    if endorsed(result):
         return f"Recommended: {lead.candidate}, which qualifies.{gap}"
     return f"{lead.candidate} qualifies and comes first, but is not shown to be better.{gap}"
+
+
+def _passed_over(result: Result, qualifying: list[Standing]) -> str:
+    names = join((standing.candidate for standing in qualifying), 3)
+    return (
+        f"{names} {'qualify' if len(qualifying) > 1 else 'qualifies'}, on every test set. "
+        f"{result.selection.ranking[0].candidate} ranks higher only because further test sets play "
+        "no part in the ranking."
+    )
 
 
 def _briefly(result: Result, standing: Standing) -> str:
@@ -183,7 +201,7 @@ def _certainty(result: Result) -> str:
     lead = selection.ranking[0]
     if not result.recommended:
         return ""
-    if lead.tier is Tier.MEETS:
+    if lead.verdict is Verdict.QUALIFIES:
         allowed = selection.contenders > 1 and lead.candidate != selection.incumbent
         widened = f", also when widened for a choice among {selection.contenders}" * allowed
         parts.append(f"Every 95% interval of {lead.candidate} is inside its range{widened}.")

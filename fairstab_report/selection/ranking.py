@@ -99,8 +99,9 @@ class Contest:
             self.barred,
             misses & self.refuted[:, :, draw].any(axis=1),  # The rest may yet qualify.
             np.isnan(slack).sum(axis=1),  # An undefined criterion adds nothing to the total miss.
+            # The deployed model stays unless it is beaten, which takes a value to beat.
+            ~(self.deployed & ~misses & (tied | np.isinf(behind))),
             ~tied,
-            ~(tied & self.deployed),
             merit.round(10),  # Rounding error must not break a tie.
             behind.round(10),
             ~self.deployed,

@@ -9,6 +9,7 @@ import numpy as np
 
 from fairstab_report.catalog.rows import Array
 from fairstab_report.config.schema import Config
+from fairstab_report.data.outcome import Basis
 from fairstab_report.measurement.measurements import DRAWS, Measurements
 from fairstab_report.measurement.population import ScoredPopulation
 from fairstab_report.result.figures import EVERYONE, SHARED, TEST
@@ -179,7 +180,13 @@ class Selector:
             and not (c.default and self.metrics[c.metric].base in baseline.record.not_computed)
         ] or [(self.metrics[name], self.config.attribute_names) for name in self.roles.error_gaps]
         unlike = {each.name for each in self.candidates if self._at_another_share(each, baseline)}
-        return find_alternatives(baseline, self.candidates, gaps, self._comparison, unlike)
+        rivals = self.candidates
+        if Basis.of(self.config).regulated:  # Those rules ask for less impact above all.
+            impact = (self.metrics[self.roles.impact], self.config.attribute_names)
+            ratio = {each: self._comparison.merit(each, *impact)[0] for each in rivals}
+            rivals = [each for each in rivals if ratio[each] >= ratio[baseline]]
+            gaps = gaps if impact in gaps else [*gaps, impact]
+        return find_alternatives(baseline, rivals, gaps, self._comparison, unlike)
 
     def _at_another_share(self, candidate: Measurements, baseline: Measurements) -> bool:
         """Beside a deployed model, only recorded decisions are taken at any share."""

@@ -58,8 +58,10 @@ class Decider:
         if outputs.error:
             return outputs
         if rule.model and rule.model not in self._called:
-            error = f"{rule.model}, whose share it matches, could not be trained"
-            return Outputs(candidate, error=error)
+            if not rule.default:
+                error = f"{rule.model}, whose share it matches, could not be trained"
+                return Outputs(candidate, error=error)
+            rule = DecisionRule(kind=RuleKind.OWN)
         parts = self._tested(outputs)
         if candidate.model.decision and candidate.model.members:
             return self._with_members_cut(outputs, parts[0])

@@ -77,6 +77,8 @@ def _table(result: Result, name: str, attribute: str) -> PageTable:
         Cell("Shortfall", "in people"),
     ]
     table = PageTable(f"Impact ratios by {attribute}", columns, rows)
+    if result.data.weight:  # A gap between weighted rates is no number of people.
+        table = table.without("Shortfall")
     if highest and (top.value or 0) > standard:
         return replace(table, notes=[exclusion_note(result.group_label(attribute, top.group))])
     return table.without(TRUE_HIGHEST)
@@ -87,6 +89,7 @@ def build(result: Result, name: str) -> Annex:
     tables[-1] = replace(tables[-1], notes=[*tables[-1].notes, METHOD])
     ratios = result.figures(name, result.roles.impact, *result.attribute_names)
     defined, decides = any(f.value is not None for f in ratios), result.candidate(name).decides
+    found = result.selection.alternatives
     no_ratio = "No group has a ratio. The tables below say why."
     items = checklist(
         item(
@@ -104,7 +107,9 @@ def build(result: Result, name: str) -> Annex:
         ),
         item(
             "Equally valid alternatives with less impact, §\u00a01607.3(B)",
-            "Alternatives, under the ranking" if result.selection.alternatives else "",
+            "Alternatives, under the ranking"
+            if found and result.roles.impact in found.metrics
+            else "",
             "Audit other candidates beside this one, with true labels, outputs for every group and "
             "no leak.",
             "#ranking",

@@ -9,6 +9,7 @@ from fairstab_report.report.standings import (
     advantage,
     best_on_objective,
     compared_on,
+    endorsed,
     further_misses,
     needs_note,
     objective_words,
@@ -120,9 +121,9 @@ def _among_peers(result: Result, standing: Standing) -> str:
     ranking, objective = result.selection.ranking, objective_words(result)
     lead = ranking[0]
     if standing is lead:
-        return (
-            "Recommended." if result.recommended and result.recommended.settled else "It is first."
-        )
+        return "Recommended." if endorsed(result) else "It is first."
+    if lead.objective is None and lead.candidate == result.selection.incumbent:
+        return f"It cannot be shown better than {lead.candidate}, which has no {objective}."
     best = best_on_objective(result, [each for each in ranking if each.tier is lead.tier])
     if best is None or standing.objective is None:
         return f"It has no {objective}."
@@ -158,14 +159,11 @@ def _order(result: Result) -> PageTable:
             Cell(percent(standing.first_share)),
             Cell("yes" if standing.pareto else "no"),
         ]
-        chosen = (
-            result.recommended and result.recommended.settled and result.recommended.name == name
-        )
         rows.append(
             TableRow(
                 Cell(name, notes(role, needs_note(result, name))),
                 cells,
-                style="chosen" if chosen else "",
+                style="chosen" if name == endorsed(result) else "",
             )
         )
     for candidate in result.candidates:
