@@ -2,18 +2,27 @@
 
 import html
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fairstab_report.errors import AuditError
 from fairstab_report.files import keep_inputs, write_files
+from fairstab_report.report.page import is_customised
 from fairstab_report.report.render import render_report
 from fairstab_report.report.verdict import headline, make_verdict
 from fairstab_report.result.model import Recommended, Result
-from fairstab_report.result.storage import load_result, result_file, to_json
+from fairstab_report.result.storage import (
+    DIGEST,
+    is_audit_file,
+    load_result,
+    parse_result,
+    read_audit_file,
+    result_file,
+    to_json,
+)
 from fairstab_report.result.table import MetricRow, table_rows, to_csv
 
 if TYPE_CHECKING:
@@ -21,7 +30,7 @@ if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
     from sklearn.pipeline import Pipeline
 
-    from fairstab_report.pipeline.run import Progress, Resources
+    from fairstab_report.pipeline.run import Progress, Resources, Unpublished
     from fairstab_report.pipeline.setup import Setup
 
 Location = str | os.PathLike[str]
@@ -35,7 +44,9 @@ class Audit:
     result: Result
     _plan: "Plan | None" = None
     _loaded_from: Path | None = None
-    _cut_offs: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    _unpublished: "Unpublished | None" = None
+    # Whether it was loaded from a report, or the result of one, with templates of its own.
+    _customised: bool = False
 
     @property
     def recommended(self) -> Recommended | None:
@@ -46,6 +57,12 @@ class Audit:
     def verdict(self) -> str:
         """The verdict, as the report's first screen gives it."""
         return str(make_verdict(self.result))
+
+    @property
+    def errors(self) -> Mapping[str, str]:
+        """Why each candidate that could not be trained failed. No file has the whole message."""
+        stored = {each.name: each.error for each in self.result.candidates if each.error}
+        return self._unpublished.errors if self._unpublished else stored
 
     @cached_property
     def metrics(self) -> "pd.DataFrame":
@@ -79,20 +96,30 @@ class Audit:
         """
         inputs = self._plan.setup.inputs if self._plan else [self._loaded_from]
         keep_inputs([*inputs, *(Path(templates).rglob("*") if templates else ())], [Path(path)])
-        write_files({Path(path): self._render(static, templates)})
+        self._keep_audits(Path(path))
+        write_files(
+            {
+                Path(path): render_report(
+                    self.result, static=static, templates=self._templates(templates)
+                )
+            }
+        )
         return Path(path)
 
-    def save(self, folder: Location, *, static: bool = False) -> Path:
+    def save(
+        self, folder: Location, *, static: bool = False, templates: Location | None = None
+    ) -> Path:
         """Write report.html, results.json and metrics.csv. Returns the report's path."""
         report, results, metrics = (Path(folder, name) for name in OUTPUT_FILES)
         if self._plan:
             self._plan.check_output(folder)
         else:  # A loaded result loses nothing by being saved over itself.
             keep_inputs([self._loaded_from], [report, metrics])
-        result = self.result
-        write_files(
-            {report: self._render(static), results: to_json(result), metrics: to_csv(result)}
+        result, page = (
+            self.result,
+            render_report(self.result, static=static, templates=self._templates(templates)),
         )
+        write_files({report: page, results: to_json(result), metrics: to_csv(result)})
         return report
 
     def pipeline(self, candidate: str | None = None, *, split: int | None = None) -> "Pipeline":
@@ -103,7 +130,7 @@ class Audit:
         """
         from fairstab_report.training.deployment import Deployer
 
-        if self._plan is None:
+        if self._plan is None or self._unpublished is None:
             raise AuditError(
                 "A stored audit holds no data to fit on. Call audit() again; the cache makes it "
                 "quick."
@@ -124,19 +151,37 @@ class Audit:
         seeds = self.result.method.seeds
         if split is not None and split not in seeds:
             raise AuditError(f"No split has the seed {split}. Choose from {seeds}.")
-        cut_offs = self._cut_offs[record.name]
+        cut_offs = self._unpublished.cut_offs[record.name]
         deployer = Deployer(
             chosen, setup.dataset, setup.config, setup.splits, cut_offs, record.members
         )
         return deployer.whole() if split is None else deployer.audited(seeds.index(split))
 
-    def _render(self, static: bool, templates: Location | None = None) -> bytes:
+    def _keep_audits(self, path: Path) -> None:
+        """A report replaces no other kind of file of an audit, and joins no other audit's."""
+        beside = path.with_name("results.json")
+        named = path.name.casefold() == "report.html"
+        others = [beside, *([] if self._plan else [path])] if named else []
+        if is_audit_file(path) and not DIGEST.search(read_audit_file(path)):
+            raise AuditError(f"{path} is a file of an audit, and no report. Choose another place.")
+        if any(
+            is_audit_file(other) and load_result(other).audit_id != self.result.audit_id
+            for other in others
+        ):
+            raise AuditError(f"{path} belongs to another audit. Choose another name or folder.")
+
+    def _templates(self, given: Location | None) -> Path | None:
+        if self._customised and not given:
+            raise AuditError(
+                "This audit's report was made with its own templates, which it does not hold. Give "
+                "their folder as the templates, or an empty folder for the built-in ones."
+            )
         configured = self._plan.setup.templates if self._plan else None
-        folder = Path(templates) if templates else configured
-        return render_report(self.result, static=static, templates=folder)
+        return Path(given) if given else configured
 
     def _repr_html_(self) -> str:
-        page = html.escape(self._render(static=True).decode())
+        templates = self._plan.setup.templates if self._plan else None
+        page = html.escape(render_report(self.result, static=True, templates=templates).decode())
         style = "width:100%;height:720px;border:0"
         return f'<iframe title="Audit report" sandbox style="{style}" srcdoc="{page}"></iframe>'
 
@@ -173,8 +218,10 @@ class Plan:
     def run(self, progress: "Progress | None" = None) -> Audit:
         from fairstab_report.pipeline.run import run_audit
 
-        result, cut_offs = run_audit(self.setup, self.resources, progress or (lambda tally: None))
-        return Audit(result, self, _cut_offs=cut_offs)
+        result, unpublished = run_audit(
+            self.setup, self.resources, progress or (lambda tally: None)
+        )
+        return Audit(result, self, _unpublished=unpublished)
 
 
 def plan(
@@ -243,4 +290,10 @@ def audit(
 
 def load(path: Location) -> Audit:
     """Open a results.json or a report.html."""
-    return Audit(load_result(Path(path)), _loaded_from=result_file(Path(path)).absolute())
+    source = result_file(Path(path))
+    content = read_audit_file(source)
+    result = parse_result(content, source.name)
+    report = result.provenance.config.get("report")
+    configured = isinstance(report, dict) and bool(report.get("templates"))
+    customised = configured or is_customised(content)
+    return Audit(result, _loaded_from=source.absolute(), _customised=customised)

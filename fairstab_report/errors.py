@@ -9,6 +9,11 @@ class AuditError(Exception):
     """A problem with the config, the data or a file. The message names the cause and the fix."""
 
 
+def one_line(text: str) -> str:
+    """With no line breaks or control codes, by which a name could pass for a line of ours."""
+    return re.sub("[\x00-\x1f\x7f-\x9f\u2028\u2029]", " ", text)
+
+
 def listing(items: Iterable[object], most: int = 8) -> str:
     """Quote the first few items."""
     names = [repr(str(item)[:80]) for item in items]
@@ -32,14 +37,12 @@ def without_paths(text: str) -> str:
 
 
 def describe(error: BaseException) -> str:
-    """One line about a library's exception that is safe to publish."""
+    """One line about a library's exception for the terminal."""
     line = f"{type(error).__name__}: {' '.join(str(error).split())}"
     return without_paths(line)[:400].rstrip(".")
 
 
-def without_values(text: str, allowed: Iterable[str]) -> str:
-    """A library's message may quote cells. Lists go, and so does quoted text not `allowed`."""
-    known = set(allowed)
-    text = re.sub(r"\[[^\]]*(\]|$)|\{[^}]*(\}|$)", "…", text)
-    quoted = r"""(?<!\w)(['"])(.*?)(\1(?!\w)|$)"""
-    return re.sub(quoted, lambda found: found[0] if found[2] in known else "…", text)
+def kind_of(error: str) -> str:
+    """What can be published of an error that `describe` gave. Its message may quote cells."""
+    found = re.match(r"\w+(?=:)", error)
+    return f"{found[0]}, whose message is shown only where the audit ran" if found else error

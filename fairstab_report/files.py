@@ -1,6 +1,8 @@
 """Reading and writing whole files."""
 
+import contextlib
 import os
+import shutil
 import uuid
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -57,7 +59,7 @@ def _is_device(path: Path) -> bool:
 
 
 def write_files(contents: Mapping[Path, bytes], mode: int = 0o666) -> None:
-    """Write each file whole or not at all, replacing none until all are on disk."""
+    """Write all the files whole, or none. One that exists keeps its permissions."""
     drafts: dict[Path, Path] = {}
     try:
         for path, content in contents.items():
@@ -65,13 +67,42 @@ def write_files(contents: Mapping[Path, bytes], mode: int = 0o666) -> None:
                 path.write_bytes(content)
                 continue
             path.parent.mkdir(parents=True, exist_ok=True)
-            drafts[path] = draft = path.resolve().with_name(f".{uuid.uuid4().hex}.tmp")
+            drafts[path.resolve()] = draft = _hidden_beside(path.resolve())
             with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+                if path.exists():
+                    shutil.copymode(path, draft)
+                    with contextlib.suppress(OSError, AttributeError):  # Not ours, or Windows
+                        os.chown(draft, -1, path.stat().st_gid)
                 file.write(content)
-        for path, draft in drafts.items():
-            draft.replace(path.resolve())
+        _put_in_place(drafts)
     except OSError as error:
-        raise AuditError(f"Cannot write {path}: {error.strerror}. Choose another place.") from error
+        raise AuditError(
+            f"Cannot write {error.filename2 or path}: {error.strerror}. Choose another place."
+        ) from error
     finally:
         for draft in drafts.values():
             draft.unlink(missing_ok=True)
+
+
+def _hidden_beside(path: Path) -> Path:
+    return path.with_name(f".{uuid.uuid4().hex}.tmp")
+
+
+def _put_in_place(drafts: Mapping[Path, Path]) -> None:
+    """Old files all go before any new one comes, so even a killed process leaves no mixture."""
+    old = {path: _hidden_beside(path) for path in drafts if len(drafts) > 1 and path.exists()}
+    try:
+        for path, aside in old.items():
+            path.replace(aside)
+        for path, draft in drafts.items():
+            draft.replace(path)
+    except BaseException:
+        for path, draft in drafts.items():
+            if len(drafts) > 1 and not draft.exists():
+                path.unlink()
+        for path, aside in old.items():
+            if aside.exists():
+                aside.replace(path)
+        raise
+    for aside in old.values():
+        aside.unlink()

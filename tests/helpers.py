@@ -18,8 +18,10 @@ from fairstab_report import audit
 from fairstab_report.cli import app
 
 ROOT = Path(__file__).parent.parent
+STORED = ROOT / "tests" / "stored" / "version1"
 FAIRSTAB = [sys.executable, "-m", "fairstab_report"]
 WITH_TESTS_ON_PATH = {"PYTHONPATH": str(Path(__file__).parent)}
+FNR_GAP = [{"metric": "fnr_difference", "min": -0.1, "max": 0.1}]
 LOGISTIC = {"lr": {"type": "logistic_regression"}}
 TREE = {"tree": {"type": "decision_tree", "params": {"min_samples_leaf": 20}}}
 QUICK = {
@@ -90,6 +92,16 @@ def decisions(**groups):
     """Rows from each group's (selected, total)."""
     rows = [(name, int(at < hits)) for name, (hits, total) in groups.items() for at in range(total)]
     return pd.DataFrame(rows, columns=["g", "d"])
+
+
+def errors(**groups):
+    """Rows from each group's (missed, positives, negatives). No negative is selected."""
+    rows = [
+        (name, int(at < positives), int(missed <= at < positives))
+        for name, (missed, positives, negatives) in groups.items()
+        for at in range(positives + negatives)
+    ]
+    return pd.DataFrame(rows, columns=["g", "y", "d"])
 
 
 def figure(done, metric, group="overall", attribute="g", candidate=None, rows="all"):

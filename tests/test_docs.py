@@ -5,6 +5,7 @@ import shlex
 from pathlib import Path
 
 import pytest
+import yaml
 from helpers import LOGISTIC, ROOT, cli
 
 from fairstab_report import limits
@@ -87,3 +88,17 @@ def test_links_lead_somewhere(path):
             assert heading in [
                 re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles
             ]
+
+
+def test_the_recipes_use_nothing_that_their_hosts_have_retired():
+    recipes = ROOT / "docs" / "recipes"
+    used = dict(
+        re.findall(r"actions/([\w-]+)@v(\d+)", (recipes / "github-actions.yml").read_text())
+    )
+    # The first releases that run on Node 24
+    least = {"upload-artifact": 6, "upload-pages-artifact": 5, "deploy-pages": 5}
+    assert all(int(used[name]) >= version for name, version in least.items())
+    jobs = yaml.safe_load((recipes / "gitlab-ci.yml").read_text())
+    assert [name for name, job in jobs.items() if name == "pages" or job.get("pages")] == [
+        "publish"
+    ]

@@ -292,7 +292,7 @@ def test_a_failure_publishes_no_cell():
         make_column_transformer((OneHotEncoder(), ["mail"])), LogisticRegression()
     )
     done = run_audit(QUICK, frame, {"m": strict}, data={"person": "none"})
-    assert "Found unknown categories" in done.result.candidate("m").error
+    assert "Found unknown categories" in done.errors["m"]
     assert "@example" not in done.result.model_dump_json()
 
 

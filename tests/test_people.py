@@ -108,7 +108,7 @@ def test_the_variance_is_the_cluster_robust_one():
 def test_one_person_with_many_rows_is_a_small_group():
     frame = decisions(a=(30, 80), b=(70, 120), alone=(9, 9))
     done = recorded(frame.assign(who=np.minimum(np.arange(209), 200)), data={"person": "who"})
-    rate = figure(done, "selection_rate", "alone")
+    rate = figure(done, "selection_rate", "(withheld 1)")
     assert (rate.n, rate.value) == (1, None)
 
 

@@ -9,7 +9,18 @@ from pathlib import Path
 import jsonschema
 import pandas as pd
 import pytest
-from helpers import QUICK, ROOT, changed, cli, decisions, people, recorded, run_audit, write_config
+from helpers import (
+    QUICK,
+    ROOT,
+    STORED,
+    changed,
+    cli,
+    decisions,
+    people,
+    recorded,
+    run_audit,
+    write_config,
+)
 from junitparser import JUnitXml
 from markdown_it import MarkdownIt
 
@@ -23,7 +34,6 @@ HIRING = {
     "models": {"tool": {"type": "recorded", "decision": "d"}},
     "profiles": ["nyc_ll144", "us_four_fifths", "eu_ai_act"],
 }
-STORED = Path(__file__).parent / "stored" / "version1"
 
 
 def hiring(folder, **groups):
@@ -141,18 +151,6 @@ def test_two_runs_give_identical_bytes_and_the_documented_digest(monkeypatch):
     ] == [0, 1]
 
 
-def test_recomputing_catches_a_forged_result_with_a_fresh_digest():
-    hiring("out", Black=(600, 2000))
-    Path("out/results.json").write_text(
-        Path("out/results.json").read_text().replace(",0.6,", ",0.9,")
-    )
-    cli("render", "out/results.json", "--static")
-    assert cli("verify", "out/report.html").exit_code == 0
-    assert (
-        "came out differently" in cli("verify", "out/report.html", "--config", "audit.yaml").output
-    )
-
-
 def test_users_text_stays_text_in_xml_markdown_and_csv():
     odd = "=1+1|<b>*x*</b> [a](b) @team \x01"
     done = recorded(
@@ -263,15 +261,6 @@ def test_the_baseline_knows_a_group_in_another_letter_case():
     for folder, groups in {"a": {"b": (10_000, 20_000)}, "b": {"B": (9_000, 20_000)}}.items():
         recorded(decisions(a=(15_000, 30_000), **groups)).save(folder, static=True)
     assert "worsened beyond noise" in cli("check", "b", "--baseline", "a").output
-
-
-def test_recomputing_catches_an_edited_threshold():
-    hiring("out")
-    Path("out/results.json").write_text(
-        Path("out/results.json").read_text().replace('"min":0.8', '"min":0.9')
-    )
-    cli("render", "out", "--static")
-    assert cli("verify", "out/report.html", "--config", "audit.yaml").exit_code == 1
 
 
 def test_no_command_writes_over_what_it_reads():

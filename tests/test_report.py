@@ -143,13 +143,27 @@ def test_a_team_adds_its_name_logo_and_templates_and_no_path_is_stored():
         ("parts/foter.html", "", "Did you mean 'parts/footer.html'"),
         ("parts/footer.html", "{% if %}", "cannot be read"),
         ("parts/footer.html", "{{ draw.__globals__ }}", "unsafe"),
+        ("parts/footer.html", "{{ result.parse_file('x', allow_pickle=True) }}", "no attribute"),
+        ("sections/verdict.html", "{{ view.criteria[0].criterion.parse_raw('') }}", "no attribute"),
     ],
 )
 def test_a_bad_template_gets_a_message(name, text, message, small_audit):
-    Path("ours/parts").mkdir(parents=True)
+    Path("ours", name).parent.mkdir(parents=True)
     Path("ours", name).write_text(text)
     with pytest.raises(fairstab_report.AuditError, match=message):
         small_audit.to_html("r.html", static=True, templates="ours")
+
+
+def test_every_built_in_template_reads_the_same_from_plain_data(small_audit):
+    Path("none").mkdir()
+    pages = [small_audit.to_html(f"{name}.html", templates=name) for name in (None, "none")]
+    assert pages[0].read_bytes() == pages[1].read_bytes()
+
+
+def test_a_report_with_plotly_shows_its_licence(small_audit):
+    pages = [small_audit.to_html(f"{at}.html", static=bool(at)).read_text() for at in range(2)]
+    notice = r"plotly\.js v[\d.]+\. Copyright .*Plotly, Inc.* MIT license\. Permission is hereby"
+    assert [bool(re.search(notice, page)) for page in pages] == [True, False]
 
 
 def test_a_report_never_replaces_a_template(small_audit):

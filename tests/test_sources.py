@@ -18,6 +18,7 @@ from helpers import (
 )
 from saved_files import CONFIG, CSV
 
+from fairstab_report import AuditError
 from fairstab_report.data import sources
 
 
@@ -25,10 +26,19 @@ from fairstab_report.data import sources
 def url():
     Path("served").mkdir()
     Path("served/data.csv").write_bytes(CSV.encode())
-    handler = functools.partial(
-        http.server.SimpleHTTPRequestHandler, directory=Path("served").resolve()
-    )
-    handler.func.log_message = lambda *_: None
+
+    class Handler(http.server.SimpleHTTPRequestHandler):
+        def log_message(self, *_):
+            pass
+
+        def do_GET(self):
+            with open("requests.txt", "a") as log:
+                log.write(".")
+            if "busy" in self.path and len(Path("requests.txt").read_text()) < 3:
+                return self.send_error(503)
+            return super().do_GET()
+
+    handler = functools.partial(Handler, directory=Path("served").resolve())
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://ann:hunter2@127.0.0.1:{server.server_port}/data.csv?token=sesame"
@@ -53,8 +63,20 @@ def test_a_download_is_checked_kept_and_published_without_its_secrets(url):
     assert not any(secret in stored for secret in ("sesame", "hunter2", str(Path.cwd())))
 
 
-@pytest.mark.parametrize(("task", "target"), [("income", "PINCP"), ("public_coverage", "PUBCOV")])
-def test_census_data_loads_through_folktables(task, target):
+def test_a_download_is_tried_again_only_after_an_error_that_may_pass(url, monkeypatch):
+    monkeypatch.setattr(sources, "PAUSES", (0, 0))
+    data = {"url": f"{url}&busy", "sha256": hashlib.sha256(CSV.encode()).hexdigest()}
+    assert run_audit(CONFIG, data=data).result.data.rows_used > 0
+    with pytest.raises(AuditError, match="HTTP 404"):
+        run_audit(CONFIG, data=data | {"url": url.replace("data.csv", "other.csv")})
+    assert Path("requests.txt").read_text() == "." * 4
+
+
+@pytest.mark.parametrize(
+    ("task", "target", "year"),
+    [("income", "PINCP", 2018), ("income", "PINCP", 2019), ("public_coverage", "PUBCOV", 2018)],
+)
+def test_census_data_loads_through_folktables(task, target, year):
     random = np.random.default_rng(0)
     coded = (
         "COW SCHL MAR OCCP POBP RELP SEX RAC1P DIS ESP CIT MIG MIL ANC NATIVITY DEAR DEYE DREM "
@@ -70,11 +92,15 @@ def test_census_data_loads_through_folktables(task, target):
         PINCP=random.integers(0, 90_000, 600),
     )
     census["ESP"] = census.ESP.where(census.AGEP < 18)
-    folder = sources.downloads_folder() / "acs" / "2018" / "1-Year"
+    folder = sources.downloads_folder() / "acs" / str(year) / "1-Year"
     folder.mkdir(parents=True)
-    census.to_csv(folder / "psam_p13.csv", index=False)
+    census.rename(columns={"RELP": "RELSHIPP" if year > 2018 else "RELP"}).to_csv(
+        folder / "psam_p13.csv", index=False
+    )
     config = changed(
-        CONFIG, data={"folktables": {"task": task, "state": "GA"}, "target": target}, groups=["SEX"]
+        CONFIG,
+        data={"folktables": {"task": task, "state": "GA", "year": year}, "target": target},
+        groups=["SEX"],
     )
     done = run_audit(config)
     kept = census.query(

@@ -206,7 +206,8 @@ def test_splits_that_miss_the_share_either_way_do_not_cancel():
 
 def test_a_pipeline_that_cannot_have_the_audited_share_is_refused():
     done = run_audit(QUICK, people(), models={"t": "decision_tree"}, threshold={"share": 0.5})
-    done._cut_offs["t"][0] = -np.inf  # As when the best cut-off in one split selects everyone.
+    # As when the best cut-off in one split selects everyone.
+    done._unpublished.cut_offs["t"][0] = -np.inf
     with pytest.raises(AuditError, match="no cut-off comes near the audited share"):
         done.pipeline("t")
 

@@ -211,7 +211,7 @@ def test_search_keeps_to_its_budget():
 def test_one_candidates_failure_loses_no_other():
     done = run_audit(with_models(LOGISTIC | {"bad": {"type": "odd_models.Raises"}}), people())
     assert done.ranking.candidate.tolist() == ["lr"]
-    assert done.result.candidate("bad").error == "RuntimeError: cannot open weights.bin"
+    assert done.errors["bad"] == "RuntimeError: cannot open weights.bin"
     assert "bad could not be trained" in done.to_html("r.html", static=True).read_text()
 
 
@@ -350,14 +350,16 @@ def test_a_missing_private_name_gets_a_message(monkeypatch):
         )
     monkeypatch.delattr("fairlearn.postprocessing.ThresholdOptimizer._pmf_predict")
     done = run_audit(QUICK, people(), interventions=[INTERVENTIONS[3]])
-    assert "Fairlearn has no _pmf_predict" in done.result.candidates[1].error
+    assert "Fairlearn has no _pmf_predict" in str(done.errors)
 
 
 def test_a_search_fails_only_when_every_setting_does():
     def audited(*solvers):
         model = {"type": "logistic_regression", "params": {"dual": True}}
         model["search"] = {"solver": list(solvers)}
-        return run_audit(with_models(TREE | {"lr": model}), people()).result.candidate("lr")
+        return run_audit(with_models(TREE | {"lr": model}), people())
 
-    assert audited("lbfgs", "liblinear").tuned == [{"solver": "liblinear"}] * 2
-    assert "dual" in audited("lbfgs", "newton-cg").error
+    assert (
+        audited("lbfgs", "liblinear").result.candidate("lr").tuned == [{"solver": "liblinear"}] * 2
+    )
+    assert "dual" in audited("lbfgs", "newton-cg").errors["lr"]

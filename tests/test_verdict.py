@@ -7,24 +7,23 @@ import numpy as np
 import pandas as pd
 import pytest
 import verdicts
-from helpers import LOGISTIC, QUICK, cli, decisions, figure, people, recorded, run_audit
+from helpers import (
+    FNR_GAP,
+    LOGISTIC,
+    QUICK,
+    cli,
+    decisions,
+    errors,
+    figure,
+    people,
+    recorded,
+    run_audit,
+)
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fairstab_report.report.sections import funnel, ranking
 from fairstab_report.report.verdict import make_verdict
-
-FNR_GAP = [{"metric": "fnr_difference", "min": -0.1, "max": 0.1}]
-
-
-def errors(**groups):
-    """Rows from each group's (missed, positives, negatives). No negative is selected."""
-    rows = [
-        (name, int(at < positives), int(missed <= at < positives))
-        for name, (missed, positives, negatives) in groups.items()
-        for at in range(positives + negatives)
-    ]
-    return pd.DataFrame(rows, columns=["g", "y", "d"])
 
 
 def beside(frame, *columns, **sections):

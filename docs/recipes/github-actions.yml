@@ -25,11 +25,11 @@ jobs:
           fairstab run fairstab.yaml -o site/latest --no-cache
           fairstab index site
       # The report is uploaded before the gate, so a failing audit is published too.
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: audit
           path: site
-      - uses: actions/upload-pages-artifact@v4
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: site
       - name: Gate
@@ -47,4 +47,4 @@ jobs:
       url: ${{ steps.deploy.outputs.page_url }}
     steps:
       - id: deploy
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

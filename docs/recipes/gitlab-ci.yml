@@ -31,8 +31,9 @@ gate:
       junit: junit.xml
 
 # It needs the audit and not the gate, so a failing audit is published too.
-pages:
+publish:
   stage: deploy
+  pages: true  # Needs GitLab 17.6 or later.
   needs: [audit]
   script:
     - ls public

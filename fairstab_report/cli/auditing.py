@@ -56,22 +56,21 @@ def run(
     from fairstab_report.cli.preview import preview, twin_hints
 
     if dry_run:
-        say("\n".join(preview(planned.setup, jobs)))
+        say(*preview(planned.setup, jobs))
         return
     for hint in twin_hints(planned.setup.dataset):
         say(hint, error=True)
     with show_progress(quiet) as progress:
         audit = planned.run(progress)
     report = audit.save(output, static=static)
-    try:
-        if database:
-            store_result(audit.result, database)
-    except AuditError as error:  # The report is written, so the run has succeeded.
-        say(f"Warning: {error}", error=True)
     for finding in audit.result.findings:
         if finding.level is Severity.WARNING:
             say(f"Warning: {finding.text}", error=True)
-    say(f"{audit.verdict}\nReport: {report}")
+    for name, error in audit.errors.items():
+        say(f"The error of {name}: {error}", error=True)
+    say(*audit.verdict.split("\n"), f"Report: {report}")
+    if database:
+        store_result(audit.result, database)
 
 
 def verify(
@@ -83,15 +82,24 @@ def verify(
         str | None, typer.Option(help="The digest that you recorded earlier.")
     ] = None,
     data: DataFile = None,
+    templates: Annotated[
+        Path | None, typer.Option(help="The templates that made it, if not the config's.")
+    ] = None,
     jobs: Jobs = None,
     quiet: Quiet = False,
 ) -> None:
     """Check that a report is unchanged. Exits 1 if not."""
-    from fairstab_report.publish.verify import digest_problems, input_problems, result_problems
+    from fairstab_report.publish.verify import (
+        digest_problems,
+        input_problems,
+        page_problems,
+        result_problems,
+        version_hints,
+    )
     from fairstab_report.result.storage import digest_of, parse_result, read_audit_file
 
-    if data and not config:
-        raise AuditError("--data is read as the config says. Pass --config too.")
+    if (data or templates) and not config:
+        raise AuditError("--data and --templates are for computing it again. Pass --config too.")
     content = read_audit_file(report)
     problems = list(digest_problems(content, report.name, digest))
     say(f"Digest: {digest_of(content)}")
@@ -108,13 +116,16 @@ def verify(
         )
         if not problems:
             with show_progress(quiet) as progress:
-                problems += result_problems(stored, planned.run(progress).result)
+                fresh = planned.run(progress).result
+            problems += result_problems(stored, fresh, renamed=bool(data))
+            problems += page_problems(content, stored, templates or setup.templates)
+            problems += version_hints(stored, fresh) if problems else []
     if problems:
-        say("\n".join(f"FAIL: {problem}" for problem in problems))
+        say(*(f"FAIL: {problem}" for problem in problems))
         raise typer.Exit(1)
     say(
         "OK: the report matches its digest"
-        + (", the data and a fresh computation." if config else ".")
+        + (" and the data, and its results and page match a fresh computation." if config else ".")
     )
     say("A digest is no signature: record it somewhere that the report's author cannot change.")
 

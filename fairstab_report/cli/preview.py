@@ -10,7 +10,7 @@ from fairstab_report.catalog.metrics import describe_metrics
 from fairstab_report.data.dataset import Dataset
 from fairstab_report.data.description import describe_data
 from fairstab_report.data.unknowns import likely_twins
-from fairstab_report.errors import AuditError
+from fairstab_report.errors import AuditError, listing
 from fairstab_report.pipeline.setup import Setup
 from fairstab_report.report.decisions import rule_words
 from fairstab_report.report.wording import count, join
@@ -64,8 +64,13 @@ def twin_hints(dataset: Dataset) -> Iterator[str]:
         if attribute.parts or attribute.spec.bins:
             continue
         group_of = {
-            v: at for at, values in enumerate(attribute.values) for v in values[: limits.GROUPS]
+            v: at
+            for at, values in enumerate(attribute.typed_values)
+            for v in values[: limits.GROUPS]
         }
+        pairs = zip(attribute.typed_values, attribute.values, strict=True)
+        if lone := [typed[0] for typed, shown in pairs if typed and not shown]:
+            yield f"Note: one person each has {listing(lone)} in {name}, so no file shows that."
         for first, second in likely_twins(list(group_of)):
             if group_of[first] != group_of[second]:
                 yield (

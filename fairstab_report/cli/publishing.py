@@ -36,14 +36,13 @@ def render(
 ) -> None:
     """Render the report again, without training."""
     from fairstab_report.api import load
+    from fairstab_report.result.storage import result_file
 
     if output is None:
-        folder = result if result.is_dir() else result.parent
-        output = (
-            result.with_suffix(".rendered.html")
-            if result.suffix == ".html"
-            else folder / "report.html"
+        report = (
+            result if result.suffix == ".html" else result_file(result).with_name("report.html")
         )
+        output = report.with_suffix(".rendered.html") if report.exists() else report
     say(f"Report: {load(result).to_html(output, static=static, templates=templates)}")
 
 
@@ -51,15 +50,14 @@ def check(
     result: Stored,
     model: Annotated[
         str | None,
-        typer.Option(
-            help="The candidate to check. [default: the incumbent, else the recommended one]"
-        ),
+        typer.Option(help="The candidate to check. [default: the incumbent, else the first]"),
     ] = None,
     strict: Annotated[
         bool, typer.Option("--strict", help="Fail on every inconclusive criterion.")
     ] = False,
     baseline: Annotated[
-        Path | None, typer.Option(help="Also fail on a worsening since this audit.")
+        Path | None,
+        typer.Option(help="Also fail on a worsening or lost coverage since this audit."),
     ] = None,
     junit: Annotated[Path | None, typer.Option(help="Write JUnit XML here.")] = None,
     summary: Annotated[Path | None, typer.Option(help="Write a Markdown summary here.")] = None,
@@ -67,9 +65,9 @@ def check(
     """Gate a CI job: exit 1 unless the model meets the criteria."""
     from fairstab_report.publish.gate import run_gate
     from fairstab_report.publish.gate_files import to_junit, to_markdown
-    from fairstab_report.result.storage import load_result, result_file
+    from fairstab_report.result.storage import load_result
 
-    keep_inputs([result_file(path) for path in (result, baseline) if path], [junit, summary])
+    _keep_audits([result, baseline], [junit, summary])
     gate = run_gate(
         load_result(result),
         model,
@@ -79,21 +77,23 @@ def check(
     write_files(
         {path: write(gate) for path, write in ((junit, to_junit), (summary, to_markdown)) if path}
     )
-    for each in gate.checks:
-        say(f"{'pass' if each.passed else 'FAIL'}  {each.name}: {each.kind}. {each.detail}")
-    say(gate.headline)
+    say(
+        *(f"{'pass' if c.passed else 'FAIL'}  {c.name}: {c.kind}. {c.detail}" for c in gate.checks),
+        *(f"note  {note}" for note in gate.notes),
+        gate.headline,
+    )
     raise typer.Exit(0 if gate.passed else 1)
 
 
 def diff(old: Stored, new: Stored, output: Output = None) -> None:
     """Show what changed between two audits."""
     from fairstab_report.publish.diff import compare, diff_lines, diff_page
-    from fairstab_report.result.storage import load_result, result_file
+    from fairstab_report.result.storage import load_result
 
-    keep_inputs([result_file(old), result_file(new)], [output])
+    _keep_audits([old, new], [output])
     before, after = load_result(old), load_result(new)
     tables = compare(before, after)
-    say("\n".join(diff_lines(tables)))
+    say(*diff_lines(tables))
     if output:
         write_files({output: diff_page(before, after, tables)})
         say(f"Page: {output}")
@@ -127,3 +127,11 @@ def store_result(result: "Result", url: str) -> None:
         f"{'Stored' if database.store(result, url) else 'Already stored'} in the database as "
         f"{result.audit_id}"
     )
+
+
+def _keep_audits(inputs: list[Path | None], outputs: list[Path | None]) -> None:
+    from fairstab_report.result.storage import is_audit_file, result_file
+
+    keep_inputs([result_file(path) for path in inputs if path], outputs)
+    for path in filter(is_audit_file, filter(None, outputs)):
+        raise AuditError(f"Writing {path} would replace a file of an audit. Choose another place.")

@@ -1,11 +1,12 @@
 """What the command prints."""
 
 import contextlib
-import re
 import sys
 import time
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
+
+from fairstab_report.errors import one_line
 
 if TYPE_CHECKING:
     from fairstab_report.training.running.runner import Tally
@@ -13,10 +14,10 @@ if TYPE_CHECKING:
 SECONDS_BETWEEN_LINES = 10
 
 
-def say(text: str, *, error: bool = False) -> None:
-    """Print text that may be the user's: with no control codes, and on any console."""
+def say(*lines: str, error: bool = False) -> None:
+    """Print lines that may hold the user's text: each as one line, on any console."""
     stream = sys.stderr if error else sys.stdout
-    text = re.sub("[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text).replace("\u2212", "-")
+    text = "\n".join(map(one_line, lines)).replace("\u2212", "-")
     encoding = stream.encoding or "utf-8"
     print(text.encode(encoding, "replace").decode(encoding), file=stream, flush=True)
 

@@ -1,18 +1,14 @@
 """The config as a report may show it: with no local paths and no credentials."""
 
-import math
 import re
 from collections.abc import Mapping
 from pathlib import PureWindowsPath
 
 from pydantic import JsonValue
 
+from fairstab_report.config.parameters import published_parameters
 from fairstab_report.config.schema import Config
 from fairstab_report.errors import without_paths
-
-SECRET = re.compile(
-    r"passw|secret|token(?!_pattern|izer)|credential|api_?key|access_?key|auth", re.IGNORECASE
-)
 
 
 def published_config(config: Config, objects: Mapping[str, object]) -> dict[str, JsonValue]:
@@ -50,27 +46,3 @@ def published_about(config: Config) -> dict[str, str]:
 
 def file_name(path: str) -> str:
     return PureWindowsPath(path).name
-
-
-def published_parameters(parameters: Mapping[str, object]) -> dict[str, JsonValue]:
-    """An estimator's parameters as plain JSON values."""
-    return {
-        str(key): "(hidden)" if SECRET.search(str(key)) else _published(value)
-        for key, value in parameters.items()
-    }
-
-
-def _published(value: object) -> JsonValue:
-    if isinstance(value, Mapping):
-        return published_parameters(value)
-    if isinstance(value, list | tuple):
-        return [_published(item) for item in value]
-    if isinstance(value, str):
-        return without_paths(value)
-    if isinstance(value, type):
-        return value.__name__
-    if hasattr(value, "tolist"):
-        return _published(value.tolist())
-    if isinstance(value, float) and not math.isfinite(value):
-        return str(value)
-    return value if value is None or isinstance(value, int | float) else type(value).__name__

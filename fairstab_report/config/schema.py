@@ -251,6 +251,14 @@ class Config(Block):
         return self.selection.incumbent or next(recorded, None)
 
     @property
+    def least_in_a_total(self) -> int:
+        """How many people of small groups a published total must leave, if it leaves any.
+
+        Local Law 144 publishes every category.
+        """
+        return 1 if "nyc_ll144" in self.profiles else self.evaluation.min_group_size
+
+    @property
     def error_costs(self) -> tuple[float, float]:
         return (self.costs.false_negative, self.costs.false_positive) if self.costs else (1, 1)
 

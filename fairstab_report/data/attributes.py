@@ -29,6 +29,7 @@ class Attribute:
 
     Attributes:
         values: for each group, the column's values in it, commonest first.
+        typed_values: the same with the rare ones that `values` leaves out. For the terminal only.
         unknown_values: the column's values that name no group.
         by_key: the group of each value or combination that the data has.
         otherwise: the group of any other.
@@ -45,6 +46,7 @@ class Attribute:
     unknown_values: tuple[str, ...] = ()
     spec: Group = field(default_factory=Group)
     parts: tuple["Attribute", ...] = ()
+    typed_values: tuple[tuple[str, ...], ...] = ()
 
     @property
     def labels(self) -> list[str]:

@@ -10,6 +10,7 @@ from fairstab_report.config.thresholds import rule_of
 from fairstab_report.data.associations import agreement, same_key_pairs
 from fairstab_report.data.dataset import Dataset
 from fairstab_report.data.features import Features
+from fairstab_report.data.rare_values import common, holders
 from fairstab_report.data.recorded import runs_against
 from fairstab_report.errors import listing
 from fairstab_report.result.findings import Finding, FindingKind
@@ -27,9 +28,11 @@ def data_findings(dataset: Dataset, config: Config) -> Iterator[Finding]:
     yield from _person_findings(dataset, config)
     for outcome in (dataset.labels, *(model.wording for model in dataset.recorded.values())):
         if outcome and len(outcome.negative_names) > 1:
+            found = dataset.table.column(outcome.column).categories(outcome=True)
+            rest = common(outcome.negative_names, holders(found, dataset.population.person), config)
             text = (
                 f"Column {outcome.column!r} has more than two classes. {outcome.positive_name!r} "
-                f"is set against the rest: {listing(outcome.negative_names)}."
+                f"is set against the rest: {listing(rest)}."
             )
             yield Finding.warning(FindingKind.CLASSES, text)
     yield from _lost_row_findings(dataset)

@@ -23,9 +23,11 @@ from fairstab_report.data.labels import Labels, read_favorable
 from fairstab_report.data.outcome import CLASS, Outcome
 from fairstab_report.data.people import Identity, identify
 from fairstab_report.data.population import Grouping, Population
+from fairstab_report.data.rare_values import without_rare_values
 from fairstab_report.data.raw import raw_column
 from fairstab_report.data.recorded import Recorded, read_recorded
 from fairstab_report.data.sources import Given, Source, load_file, load_source
+from fairstab_report.data.subtraction import safe_rows
 from fairstab_report.data.suspects import Examiner
 from fairstab_report.data.values import name_key
 from fairstab_report.errors import AuditError
@@ -39,6 +41,8 @@ class Dataset:
         main, test_sets: the rows in the audit. Beside a recorded model, they do not depend on
             which other models there are; each model is measured on those that are `usable` to it.
         used: the rows of `main` that some model can use.
+        withheld: the rows that would be `used`, but that published totals would give away. They
+            are in neither `main` nor `used`.
         left_out: how many of the main file's rows are not `used`, by the reason.
     """
 
@@ -48,6 +52,7 @@ class Dataset:
     main: Array
     test_sets: dict[str, Array]
     used: Array
+    withheld: Array
     left_out: dict[str, int]
     outcome: Outcome
     labels: Labels | None
@@ -88,6 +93,22 @@ class Dataset:
 
     def usable(self, model: str) -> Array:
         return self.recorded[model].known if model in self.recorded else self.scorable
+
+    def made_safe(self, parts: Sequence[Array], least: int) -> "Dataset":
+        """The same, less the people whom the totals of these parts of `main` would give away."""
+        kept, person = safe_rows(self.population, parts, least), self.population.person
+        people = person[
+            np.concatenate([rows[~mask] for rows, mask in zip(parts, kept, strict=True)])
+        ]
+        if not len(people):
+            return self
+        out = np.isin(person, people)
+        return replace(
+            self,
+            main=self.main[~out[self.main]],
+            used=self.used[~out[self.used]],
+            withheld=np.concatenate([self.withheld, self.used[out[self.used]]]),
+        )
 
 
 def load_dataset(
@@ -143,11 +164,19 @@ def load_dataset(
     if recorded:
         _keep_used(rows, recorded, labels if config.trains else None)
 
-    built = _build_attributes(config, table)
-    attributes = {name: attribute for name, (attribute, _) in built.items()}
+    built = {name: build_attribute(name, spec, table) for name, spec in config.groups.items()}
     identity = identify(
         table, np.flatnonzero(origin == 0), built, named=data.person_column, possible=ids
     )
+    built = {
+        name: (without_rare_values(attribute, table, identity.person, config), codes)
+        for name, (attribute, codes) in built.items()
+    }
+    for parts in config.intersections:
+        built["&".join(parts)] = build_intersection(
+            [built[part][0] for part in parts], [built[part][1] for part in parts]
+        )
+    attributes = {name: attribute for name, (attribute, _) in built.items()}
     deployed = recorded.get(config.incumbent or "")
     counted = main[deployed.known[main]] if deployed else rows.left
     population = _population(identity, weight, built, counted, config.evaluation.min_group_size)
@@ -158,13 +187,14 @@ def load_dataset(
         )
         roles = _roles(config, table, recorded, identity)
         features = read_features(table, first, config, roles, examiner)
-    return Dataset(
+    dataset = Dataset(
         table=table,
         source=source,
         test_set_hashes={name: other.sha256 for name, other in others.items()},
         main=main,
         test_sets=test_sets,
         used=rows.left,
+        withheld=rows.left[:0],
         left_out=rows.left_out,
         outcome=CLASS,
         labels=labels,
@@ -178,6 +208,7 @@ def load_dataset(
         recorded=recorded,
         features=features,
     )
+    return dataset.made_safe([main], config.least_in_a_total)
 
 
 def _wanted(config: Config, scored: Callable[[str], bool]) -> Wanted:
@@ -254,15 +285,6 @@ def _keep_used(rows: _Rows, recorded: Mapping[str, Recorded], labels: Labels | N
         if not has[rows.left].any():
             raise AuditError(f"Every row has {lack}. Fill them in, or remove the model.")
     rows.keep(np.any(list(usable.values()), axis=0), reason)
-
-
-def _build_attributes(config: Config, table: Table) -> dict[str, tuple[Attribute, Array]]:
-    built = {name: build_attribute(name, spec, table) for name, spec in config.groups.items()}
-    for parts in config.intersections:
-        built["&".join(parts)] = build_intersection(
-            [built[part][0] for part in parts], [built[part][1] for part in parts]
-        )
-    return built
 
 
 def _population(

@@ -7,6 +7,7 @@ from fairstab_report.config.schema import Config
 from fairstab_report.data.attributes import Attribute
 from fairstab_report.data.dataset import Dataset
 from fairstab_report.data.population import UNKNOWN
+from fairstab_report.data.subtraction import safe_rows
 from fairstab_report.data.values import name_key, natural_order
 from fairstab_report.result.data import AttributeInfo, DataInfo, GroupInfo
 
@@ -14,22 +15,28 @@ MOST_VALUES = 20
 
 
 def describe_data(dataset: Dataset, config: Config) -> DataInfo:
-    least = config.evaluation.min_group_size
+    """Those who are withheld are in the counts, and in no base rate."""
+    least, population = config.evaluation.min_group_size, dataset.population
+    counted = np.concatenate([dataset.used, dataset.withheld])
+    rated = dataset.used[safe_rows(population, [dataset.used], config.least_in_a_total)[0]]
     return DataInfo(
         source=dataset.source.table.source,
         sha256=dataset.source.sha256,
         synthetic=dataset.source.synthetic,
         rows_read=len(dataset.source.table.cells),
-        rows_used=len(dataset.used),
-        people=dataset.population.count(dataset.used),
+        rows_used=len(counted),
+        people=population.count(counted),
+        withheld=population.count(dataset.withheld),
         person=dataset.identity.column,
         left_out=dataset.left_out,
         target=dataset.labels.column if dataset.labels else None,
         positive=dataset.positive_name,
         favorable=dataset.favorable_name,
-        base_rate=_base_rate(dataset, dataset.used, least),
+        base_rate=_base_rate(dataset, rated, least),
         weight=config.data.weight,
-        attributes=[_attribute(dataset, each, least) for each in dataset.attributes.values()],
+        attributes=[
+            _attribute(dataset, each, counted, rated, least) for each in dataset.attributes.values()
+        ],
         features=dataset.features.described if dataset.features else [],
         test_set_hashes=dataset.test_set_hashes,
     )
@@ -42,11 +49,14 @@ def _base_rate(dataset: Dataset, rows: Array, min_group_size: int) -> float | No
     return round(float(np.average(dataset.label[rows], weights=population.weight[rows])), 10)
 
 
-def _attribute(dataset: Dataset, attribute: Attribute, min_group_size: int) -> AttributeInfo:
+def _attribute(
+    dataset: Dataset, attribute: Attribute, counted: Array, rated: Array, min_group_size: int
+) -> AttributeInfo:
     population, grouping = dataset.population, dataset.population.groupings[attribute.name]
-    codes, groups = grouping.codes[dataset.used], []
+    codes, groups = grouping.codes[counted], []
+    rated_codes = grouping.codes[rated]
     for at, (name, label) in enumerate(zip(attribute.groups, attribute.labels, strict=True)):
-        rows, values = dataset.used[codes == at], attribute.values[at][:MOST_VALUES]
+        rows, values = counted[codes == at], attribute.values[at][:MOST_VALUES]
         in_order = sorted(values, key=lambda value: natural_order(name_key(value)))
         groups.append(
             GroupInfo(
@@ -55,7 +65,7 @@ def _attribute(dataset: Dataset, attribute: Attribute, min_group_size: int) -> A
                 values=in_order if attribute.two_sided else [],
                 rows=len(rows),
                 people=population.count(rows),
-                base_rate=_base_rate(dataset, rows, min_group_size),
+                base_rate=_base_rate(dataset, rated[rated_codes == at], min_group_size),
             )
         )
     return AttributeInfo(
@@ -63,6 +73,6 @@ def _attribute(dataset: Dataset, attribute: Attribute, min_group_size: int) -> A
         columns=list(attribute.columns),
         reference=attribute.groups[grouping.reference or 0],
         groups=groups,
-        unknown=population.count(dataset.used[codes == UNKNOWN]),
+        unknown=population.count(counted[codes == UNKNOWN]),
         unknown_values=list(attribute.unknown_values[:MOST_VALUES]),
     )

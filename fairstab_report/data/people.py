@@ -43,7 +43,7 @@ def identify(
     possible: Sequence[str],
 ) -> Identity:
     """By the `named` column, or else by the `possible` one that the `main` rows bear out."""
-    lasting = _lasting([each for each in attributes.values() if not each[0].parts])
+    lasting = _lasting(list(attributes.values()))
     if named:
         column = table.column(named, "data.person")
         return Identity(_numbered(_ids(column, lasting)), column.name)

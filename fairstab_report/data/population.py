@@ -52,8 +52,14 @@ class Population:
         """The people in each group. Someone whose rows differ counts in each of their groups."""
         size = len(grouping.groups)
         rows = rows[grouping.codes[rows] != UNKNOWN]
+        if self._one_row_each:
+            return np.bincount(grouping.codes[np.flatnonzero(np.bincount(rows))], minlength=size)
         pairs = np.sort(self.person[rows] * size + grouping.codes[rows])
         return np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] % size, minlength=size)
+
+    @cached_property
+    def _one_row_each(self) -> bool:
+        return bool(self.person.max() == len(self.person) - 1)
 
 
 @dataclass(frozen=True)

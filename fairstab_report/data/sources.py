@@ -4,9 +4,11 @@ import contextlib
 import hashlib
 import logging
 import sys
+import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 from urllib.parse import urlsplit
 
 import pandas as pd
@@ -22,6 +24,9 @@ from fairstab_report.errors import AuditError, describe, without_paths
 from fairstab_report.files import read_bytes
 
 Given: TypeAlias = pd.DataFrame | Path | None
+Fetched = TypeVar("Fetched")
+# Seconds before each further try of a download.
+PAUSES = (1, 3)
 
 
 @dataclass(frozen=True)
@@ -81,6 +86,22 @@ def downloads_folder() -> Path:
     return user_cache_path("fairstab") / "downloads"
 
 
+def _status(error: Exception) -> int | None:
+    return getattr(getattr(error, "response", None), "status_code", None)
+
+
+def _retried(fetch: Callable[[], Fetched]) -> Fetched:
+    """Tries again after an error that may pass: a lost connection, or a busy or broken server."""
+    for pause in PAUSES:
+        try:
+            return fetch()
+        except OSError as error:
+            if (status := _status(error)) and status < 500 and status not in (408, 429):
+                raise
+        time.sleep(pause)
+    return fetch()
+
+
 def _download(url: str, sha256: str) -> Path:
     import pooch
 
@@ -88,10 +109,10 @@ def _download(url: str, sha256: str) -> Path:
     name = Path(urlsplit(url).path).name or "data.csv"
     try:
         downloads_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-        return Path(pooch.retrieve(url, f"sha256:{sha256}", name, downloads_folder() / sha256))
+        place = downloads_folder() / sha256
+        return Path(_retried(lambda: pooch.retrieve(url, f"sha256:{sha256}", name, place)))
     except (OSError, ValueError) as error:
-        status = getattr(getattr(error, "response", None), "status_code", None)
-        cause = f"HTTP {status}" if status else type(error).__name__
+        cause = f"HTTP {status}" if (status := _status(error)) else type(error).__name__
         if "does not match the known hash" in str(error):
             cause = "the file does not match data.sha256"
         raise AuditError(
@@ -114,7 +135,9 @@ def _census(census: Folktables) -> pd.DataFrame:
     )
     try:
         with contextlib.redirect_stdout(sys.stderr):
-            people = survey.get_data(states=[census.state], download=True)
+            people = _retried(lambda: survey.get_data(states=[census.state], download=True))
+        # The census renamed this column in 2019, and folktables knows only the old name.
+        people = people.rename(columns={"RELSHIPP": "RELP"})
         features, labels, _ = task.df_to_pandas(people)
     except (OSError, AssertionError, KeyError) as error:
         raise AuditError(

@@ -104,6 +104,31 @@ def everyone_split(dataset: Dataset, config: Config, splits: Sequence[Split]) ->
     return Split(config.evaluation.seed, rows[:0], {EVERYONE: rows})
 
 
+def without_exposed(
+    dataset: Dataset, config: Config, splits: Sequence[Split]
+) -> tuple[Dataset, list[Split]]:
+    """Less the people whom the holdout, the rows marked train or the rest would give away.
+
+    Totals for everyone are published too, so subtracting some of these parts leaves another.
+    """
+    main, marks = dataset.main, _read_marks(dataset, config)
+    held = np.isin(main, splits[0].test_sets.get(HOLDOUT, main[:0]))
+    trains = np.zeros(len(main), bool) if marks is None else marks[main] == TRAIN
+    parts = [main[part] for part in (held, trains, ~held & ~trains) if part.any()]
+    safe = dataset.made_safe(parts, config.least_in_a_total) if len(parts) > 1 else dataset
+    if safe is dataset:
+        return dataset, list(splits)
+    gone = np.setdiff1d(main, safe.main)
+    return safe, [
+        Split(
+            split.seed,
+            split.train[~np.isin(split.train, gone)],
+            {name: rows[~np.isin(rows, gone)] for name, rows in split.test_sets.items()},
+        )
+        for split in splits
+    ]
+
+
 def whole_split(dataset: Dataset, split: Split) -> Split:
     """All labelled rows outside the holdout as training rows, for the fit that is deployed."""
     rows = np.sort(np.concatenate([split.train, split.test_sets[TEST]]))

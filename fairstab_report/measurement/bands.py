@@ -1,10 +1,13 @@
 """How often the label is positive in each band of a candidate's scores, for each group."""
 
+from collections.abc import Callable, Iterable, Sequence
+
 import numpy as np
 import pandas as pd
 
 from fairstab_report.catalog.rows import Array
 from fairstab_report.catalog.rules import cut_offs_for
+from fairstab_report.data.population import UNKNOWN
 from fairstab_report.measurement.estimates import variance_of
 from fairstab_report.measurement.estimation import Estimation
 from fairstab_report.measurement.intervals import score_interval
@@ -14,9 +17,11 @@ from fairstab_report.result.curves import BandRate, least_people
 BANDS = 10
 # A scale with no more points than this has a band for each.
 MOST_POINTS = 12
+# Takes, for each attribute, the set that each observation is in. Says which can be published.
+Safe = Callable[[Iterable[Array]], Iterable[bool]]
 
 
-def rates_by_band(estimation: Estimation, min_group_size: int) -> list[BandRate]:
+def rates_by_band(estimation: Estimation, min_group_size: int, safe: Safe) -> list[BandRate]:
     """Bands are tenths of the rows, over all splits."""
     population, least = estimation.population, least_people(min_group_size)
     score = np.concatenate([rows.score for rows in estimation.rows])
@@ -29,11 +34,20 @@ def rates_by_band(estimation: Estimation, min_group_size: int) -> list[BandRate]
         shares = np.arange(1, BANDS) / BANDS
         edges = np.unique(cut_offs_for(shares, score[counted], population.weight[counted]))
     band = np.where(counted, np.searchsorted(edges, score), -1)
-    return [
-        rate
-        for each in population.partitions
-        for rate in _rates(each, band, label, score, least, population.weighted)
-    ]
+    partitions = population.partitions[1:]
+    found = [_rates(each, band, label, score, least, population.weighted) for each in partitions]
+    shown = safe(_sets(each, band, rates) for each, rates in zip(partitions, found, strict=True))
+    return [rate for rates, fine in zip(found, shown, strict=False) if fine for rate in rates]
+
+
+def _sets(partition: Partition, band: Array, rates: Sequence[BandRate]) -> Array:
+    """Each observation's place among the `rates`, or UNKNOWN."""
+    places = np.full((len(partition.groups), band.max() + 2), UNKNOWN)
+    for at, rate in enumerate(rates):
+        places[partition.groups.index(rate.group), rate.band] = at
+    sets, entries = np.full(len(band), UNKNOWN), partition.observation
+    sets[entries] = places[partition.pair_group[partition.pair], band[entries]]
+    return sets
 
 
 def _rates(

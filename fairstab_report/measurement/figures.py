@@ -10,7 +10,14 @@ from fairstab_report.catalog.rows import Array
 from fairstab_report.measurement.estimates import Estimate
 from fairstab_report.measurement.parity import GroupValues
 from fairstab_report.measurement.population import Partition
-from fairstab_report.result.figures import ALL_ROWS, NO_OUTPUT, NOBODY_TO_COMPARE, TOO_FEW, Figure
+from fairstab_report.result.figures import (
+    ALL_ROWS,
+    NO_OUTPUT,
+    NOBODY_TO_COMPARE,
+    TOO_FEW,
+    WITHHELD,
+    Figure,
+)
 
 DECIMALS = 10
 LIMIT_DECIMALS = 6
@@ -37,13 +44,14 @@ def make_figures(
     derived: Derivation, estimate: Estimate, partition: Partition, min_group_size: int
 ) -> Iterator[Figure]:
     found, reference = derived.values, derived.reference
-    people, split_people = estimate.people, estimate.split_people
-    few = partition.sizes < min_group_size
-    # A group that a model says nothing about is missing evidence, which is not being small.
-    absent = np.zeros(len(few), bool)
-    if partition.intended is not None:
-        absent = few & (partition.intended >= min_group_size)
-    hidden = partition.split_sizes < min_group_size
+    few, hidden = partition.sizes < min_group_size, partition.split_sizes < min_group_size
+    # A count of the people with some label or decision would tell those of a small group.
+    heads = partition.sizes if partition.usable is None else partition.usable
+    people = np.where(few, heads, estimate.people)
+    split_people = np.where(
+        few, heads, np.where(hidden, partition.split_sizes, estimate.split_people)
+    )
+    lost = _lost(partition, min_group_size)
     if reference is not None:
         hidden = hidden | hidden[:, [reference]]
     values = plain_numbers(np.round(found.value, DECIMALS))
@@ -55,7 +63,7 @@ def make_figures(
     for at in range(len(partition.groups)):
         if at == reference and not derived.against_highest:
             continue
-        reason = _reason(derived, estimate, few, absent, at)
+        reason = _reason(derived, estimate, few, lost, at)
         yield Figure(
             attribute=partition.attribute,
             group=partition.groups[at],
@@ -72,18 +80,29 @@ def make_figures(
         )
 
 
+def _lost(partition: Partition, min_group_size: int) -> dict[int, str]:
+    """The groups that are not small, but too few of whom are measured. That is missing evidence."""
+    if partition.intended is None or partition.usable is None:
+        return {}
+    lost = (partition.sizes < min_group_size) & (partition.intended >= min_group_size)
+    return {
+        at: WITHHELD if partition.usable[at] >= min_group_size else NO_OUTPUT
+        for at in np.flatnonzero(lost).tolist()
+    }
+
+
 def _reason(
-    derived: Derivation, estimate: Estimate, few: Array, absent: Array, at: int
+    derived: Derivation, estimate: Estimate, few: Array, lost: dict[int, str], at: int
 ) -> str | None:
     """Why the group has no value, if it has none."""
     if few[at]:
-        return NO_OUTPUT if absent[at] else TOO_FEW
+        return lost.get(at, TOO_FEW)
     if np.isnan(estimate.value[at]):
         return derived.undefined
     if (reference := derived.reference) is None:
         return None
-    if absent[reference]:
-        return f"in the reference group: {NO_OUTPUT}"
+    if reference in lost:
+        return f"in the reference group: {lost[reference]}"
     if few[reference] or (~few).sum() < 2:  # A group alone is not on a par with anyone.
         return NOBODY_TO_COMPARE
     if np.isnan(estimate.value[reference]):

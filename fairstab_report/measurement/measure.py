@@ -7,7 +7,7 @@ from functools import partial, reduce
 import numpy as np
 
 from fairstab_report.catalog.metrics import METRICS, PARITIES, Metric
-from fairstab_report.measurement.bands import rates_by_band
+from fairstab_report.measurement.bands import Safe, rates_by_band
 from fairstab_report.measurement.estimates import Estimate
 from fairstab_report.measurement.estimation import Estimation
 from fairstab_report.measurement.figures import Derivation, make_figures
@@ -92,7 +92,7 @@ def _uncertainty(
 
 @np.errstate(divide="ignore", invalid="ignore")
 def measure_curves(
-    estimation: Estimation, metrics: Sequence[MetricInfo], min_group_size: int
+    estimation: Estimation, metrics: Sequence[MetricInfo], min_group_size: int, safe: Safe
 ) -> Curves | None:
     """None if the scores cannot be cut in more than one place, or there are too few."""
     sweep = ShareSweep(estimation, min_group_size)
@@ -101,7 +101,7 @@ def measure_curves(
     return Curves(
         shares=sweep.shares.tolist(),
         lines=list(sweep.lines(metrics)),
-        rates=rates_by_band(estimation, min_group_size),
+        rates=rates_by_band(estimation, min_group_size, safe),
         unscored=sum(int((~rows.scored).sum()) for rows in estimation.rows),
     )
 

@@ -29,8 +29,12 @@ class ScoredPopulation:
         labelled: Array,
         seed: int,
         intended: Array | None = None,
+        usable: Array | None = None,
     ) -> None:
-        """`intended` has the test set's rows, where `rows` lacks some for want of an output."""
+        """Where `rows` lacks some of the test set's, `intended` has them all.
+
+        `usable` then has those that lack no output, and are in `rows` or withheld.
+        """
         observed, sizes = np.concatenate(rows), [len(part) for part in rows]
         people, self.person = np.unique(population.person[observed], return_inverse=True)
         self.people, self.splits = len(people), len(rows)
@@ -51,13 +55,21 @@ class ScoredPopulation:
                 grouping,
                 observed,
                 split,
-                None if intended is None else population.head_counts(grouping, intended),
+                *(
+                    None if rows is None else population.head_counts(grouping, rows)
+                    for rows in (intended, usable)
+                ),
             )
             for grouping in (everyone, *population.groupings.values())
         ]
 
     def _partition(
-        self, grouping: Grouping, observed: Array, split: Array, intended: Array | None
+        self,
+        grouping: Grouping,
+        observed: Array,
+        split: Array,
+        intended: Array | None,
+        usable: Array | None,
     ) -> "Partition":
         membership, size = grouping.membership(observed), len(grouping.groups)
         entries = np.diff(membership.indptr)
@@ -76,6 +88,7 @@ class ScoredPopulation:
             self.splits,
             unknown=len(pd.unique(self.person[entries == 0])),
             intended=intended,
+            usable=usable,
             starts=membership.indptr.astype(np.intp),
             observation=observation,
             weight=membership.data * self.weight[observation],
@@ -96,7 +109,8 @@ class Partition:
     Attributes:
         people: how many the test set has, those of unknown group included.
         unknown: how many of them have an observation in no group.
-        intended: the people that each group would have if no output were missing, if one is.
+        intended: the people that each group would have if none were lost, if any is.
+        usable: the same if they were lost only for want of an output.
         starts: where each observation's entries begin.
         observation, weight, cell, pair: these have one value per entry.
         pair_group, pair_block: these have one per pair.
@@ -109,6 +123,7 @@ class Partition:
     splits: int
     unknown: int
     intended: Array | None
+    usable: Array | None
     starts: Array
     observation: Array
     weight: Array

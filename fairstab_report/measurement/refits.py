@@ -65,7 +65,7 @@ class Refitter:
         self._count = min(members, max(math.ceil(MOST_FITS / splits), LEAST_MEMBERS))
         # The deployed fit varies, and so does the mean over splits. An ensemble averages its
         # members' own choices away, and is left with what the rows of a split change.
-        self._scale = (1 + 1 / splits) / members + 0.5 / splits if ensemble else 1 + 1 / splits
+        self._scale = (1 + 1 / splits) / members + 1 / splits if ensemble else 1 + 1 / splits
 
     @cached_property
     def _members(self) -> list[list[Rows]]:

@@ -7,11 +7,10 @@ from functools import partial
 import numpy as np
 
 from fairstab_report.catalog.metrics import METRICS, describe_metrics
-from fairstab_report.catalog.parts import parts
-from fairstab_report.catalog.rows import Array
-from fairstab_report.config.published import published_parameters
-from fairstab_report.data.splits import Split
-from fairstab_report.errors import without_values
+from fairstab_report.catalog.rows import Rows
+from fairstab_report.config.parameters import published_parameters
+from fairstab_report.data.subtraction import safe_bands
+from fairstab_report.errors import kind_of
 from fairstab_report.measurement.annex import annex_rates, pair_tests
 from fairstab_report.measurement.confusion import count_confusion
 from fairstab_report.measurement.estimation import Estimation
@@ -21,6 +20,7 @@ from fairstab_report.measurement.measurements import Measurements
 from fairstab_report.measurement.population import ScoredPopulation
 from fairstab_report.measurement.refits import Refitter
 from fairstab_report.measurement.stopping import has_enough_members
+from fairstab_report.pipeline.rosters import Roster, Rosters
 from fairstab_report.pipeline.setup import Setup
 from fairstab_report.result.candidates import CandidateRecord
 from fairstab_report.result.curves import Curves
@@ -30,8 +30,6 @@ from fairstab_report.training.candidates import Candidate
 from fairstab_report.training.deciding import Decider
 from fairstab_report.training.outputs import Outputs
 
-# Models with different blanks each need their own, so only so many are kept.
-KEPT_POPULATIONS = 12
 KEPT_BYTES = 48 * 1024**2
 
 
@@ -43,7 +41,7 @@ class Evaluator:
         self._metrics, self._kept_bytes = describe_metrics(), 0
         compared = compared_metrics(setup.config, setup.dataset.outcome, setup.roles)
         self._scrutiny = Scrutiny(compared, resample=len(setup.candidates) > 1)
-        self._populations: dict[tuple[str, bytes], ScoredPopulation] = {}
+        self._rosters = Rosters(setup)
         usable = [setup.dataset.usable(model) for model in setup.config.models]
         self._shared = np.all(usable, axis=0)
         tested = np.concatenate([split.test_sets[TEST] for split in setup.splits])
@@ -53,54 +51,40 @@ class Evaluator:
         self.compared_on = SHARED if self._paired and not alike else TEST
         matched = {candidate.rule.model for candidate in setup.candidates}
         self._decider = Decider(
-            setup.dataset, setup.splits, setup.everyone, self._settings, matched
+            setup.dataset,
+            setup.splits,
+            setup.everyone,
+            self._settings,
+            matched,
+            lambda model: self._roster(model, self._judged_on(model)).kept,
         )
         # Each candidate's cut-off in each split. They are kept for deploying it, and not stored.
         self.cut_offs: dict[str, Sequence[float]] = {}
+        # The whole message of each that failed. It may quote the data, and is not stored either.
+        self.errors: dict[str, str] = {}
 
-    def _splits(self, test_set: str) -> list[Split]:
-        everyone = self._setup.everyone
-        return [everyone] if everyone and test_set == EVERYONE else self._setup.splits
-
-    def _rows(self, test_set: str) -> list[Array]:
-        return [split.test_sets[test_set] for split in self._splits(test_set)]
-
-    def _population(self, test_set: str, usable: Array) -> ScoredPopulation:
-        """Candidates that can use the same rows get the same one."""
-        dataset, rows = self._setup.dataset, self._rows(test_set)
-        intended = np.concatenate(rows)
-        key = (test_set, np.packbits(usable[intended]).tobytes())
-        if key not in self._populations:
-            if len(self._populations) == KEPT_POPULATIONS:
-                self._populations.clear()
-            lacks_outputs = usable is not dataset.scorable and not usable[intended].all()
-            self._populations[key] = ScoredPopulation(
-                dataset.population,
-                [part[usable[part]] for part in rows],
-                dataset.labelled,
-                self._settings.seed,
-                intended if lacks_outputs else None,
-            )
-        return self._populations[key]
+    def _roster(self, model: str, test_set: str) -> Roster:
+        if test_set == SHARED:
+            return self._rosters.get(TEST, self._shared)
+        return self._rosters.get(test_set, self._setup.dataset.usable(model))
 
     def shared_population(self) -> ScoredPopulation | None:
-        return self._population(TEST, self._shared) if self._paired else None
+        return self._rosters.get(TEST, self._shared).population if self._paired else None
 
     def people(self) -> dict[str, int]:
         """How many each test set has whom some candidate is measured on."""
         setup, dataset = self._setup, self._setup.dataset
         usable = np.any([dataset.usable(model) for model in setup.config.models], axis=0)
         names = [*setup.splits[0].test_sets, *([EVERYONE] if setup.everyone else [])]
-        rows = {name: np.concatenate(self._rows(name)) for name in names}
-        return {name: dataset.population.count(part[usable[part]]) for name, part in rows.items()}
+        return {name: self._rosters.get(name, usable).population.people for name in names}
+
+    def _rows(self, outputs: Outputs, roster: Roster) -> list[Rows]:
+        return outputs.rows(self._setup.dataset, roster.splits, roster.test_set, roster.kept)
 
     def _estimation(self, outputs: Outputs, test_set: str) -> Estimation:
-        dataset, candidate = self._setup.dataset, outputs.candidate
-        usable = dataset.usable(candidate.model_name)
-        if test_set == SHARED:
-            test_set, usable = TEST, self._shared
-        population = self._population(test_set, usable)
-        rows = outputs.rows(dataset, self._splits(test_set), test_set, usable)
+        candidate = outputs.candidate
+        roster = self._roster(candidate.model_name, test_set)
+        population, rows = roster.population, self._rows(outputs, roster)
         ensemble = self._settings.predictor == "ensemble"
         return Estimation(
             population,
@@ -123,10 +107,8 @@ class Evaluator:
         outputs = self._decider.decide(outputs)
         self.cut_offs[record.name] = outputs.cut_offs
         if outputs.error:
-            held = parts(outputs.candidate.estimator)
-            names = (name for part in held for name in part.get_params(deep=False))
-            error = without_values(outputs.error, [*setup.dataset.table.names, *names])
-            return Measurements(record.model_copy(update={"error": error}))
+            self.errors[record.name] = outputs.error
+            return Measurements(record.model_copy(update={"error": kind_of(outputs.error)}))
         least, profiles = self._settings.min_group_size, setup.config.profiles
         figures, uncertainty, people = {}, {}, {}
         for name in dict.fromkeys([*setup.splits[0].test_sets, record.judged_on, self.compared_on]):
@@ -144,6 +126,11 @@ class Evaluator:
             "rule": outputs.rule,
             "constant": bool(uniform and "decisions" in outputs.provides),
             "people": people,
+            "withheld": {
+                name: count
+                for name in people
+                if (count := self._roster(record.model, name).withheld)
+            },
             "unknown": {p.attribute: p.unknown for p in judged.population.partitions[1:]},
             "members": len(outputs.predictions[0].members),
             "tuned": [published_parameters(setting) for setting in outputs.tuned],
@@ -156,7 +143,7 @@ class Evaluator:
             "annex": annex_rates(judged) if "nyc_ll144" in profiles else [],
             "pair_tests": pair_tests(judged, least) if "us_four_fifths" in profiles else [],
         }
-        shared = outputs.rows(setup.dataset, setup.splits, TEST, self._shared)
+        shared = self._rows(outputs, self._roster(record.model, SHARED if self._paired else TEST))
         return Measurements(
             record.model_copy(update=update),
             uncertainty,
@@ -174,11 +161,14 @@ class Evaluator:
         if not outputs.ranks or self._setup.config.incumbent not in (None, outputs.candidate.name):
             return lambda: None
         metrics = [self._metrics[name] for name in self._setup.roles.by_share]
+        name, least = outputs.candidate.model_name, self._setup.config.least_in_a_total
+        rows = self._roster(name, self._judged_on(name)).rows
+        told = partial(safe_bands, self._setup.dataset.population, rows, least)
         # A copy, so that what `judged` has worked out for the figures is not kept with it.
         fresh = Estimation(
             judged.population, judged.rows, judged.has, few_members=judged.few_members
         )
-        later = partial(measure_curves, fresh, metrics, self._settings.min_group_size)
+        later = partial(measure_curves, fresh, metrics, self._settings.min_group_size, told)
         self._kept_bytes += sum(
             each.members.nbytes + each.score.nbytes for each in outputs.predictions
         )

@@ -46,6 +46,7 @@ LIBRARIES = (
     "lightgbm",
     "fairlearn",
     "aif360",
+    "plotly",
 )
 
 
@@ -62,10 +63,15 @@ class Resources:
 Progress = Callable[["Tally"], None]
 
 
-def run_audit(
-    setup: Setup, resources: Resources, progress: Progress
-) -> tuple[Result, Mapping[str, Sequence[float]]]:
-    """The result, and each candidate's cut-off in each split."""
+@dataclass(frozen=True)
+class Unpublished:
+    """For each candidate, its cut-off in each split, or the whole message of its failure."""
+
+    cut_offs: Mapping[str, Sequence[float]]
+    errors: Mapping[str, str]
+
+
+def run_audit(setup: Setup, resources: Resources, progress: Progress) -> tuple[Result, Unpublished]:
     created, evaluator = _now(), Evaluator(setup)
     done: list[Measurements] = []
     # The workers have the cores, and one thread adds up numbers in the same order on every machine.
@@ -81,7 +87,8 @@ def run_audit(
     position = {candidate.name: at for at, candidate in enumerate(setup.candidates)}
     done.sort(key=lambda each: position[each.name])
     findings = [*fit_findings(done), *protocol_findings(setup.config), *setup.findings, *repairs]
-    return _result(setup, evaluator, done, effects, findings, created), evaluator.cut_offs
+    result = _result(setup, evaluator, done, effects, findings, created)
+    return result, Unpublished(evaluator.cut_offs, evaluator.errors)
 
 
 @contextlib.contextmanager
@@ -126,8 +133,9 @@ def _result(
     ranked = sorted((each for each in done if not each.record.error), key=lambda each: each.name)
     if not ranked:
         first = next((e for e in done if e.name == config.incumbent), done[0]).record
+        error = evaluator.errors[first.name]
         raise AuditError(
-            f"No candidate could be trained. models.{first.model}: {first.error}. Correct its "
+            f"No candidate could be trained. models.{first.model}: {error}. Correct its "
             "settings. If it needs the columns as they are, not standardised, set its input to raw."
         )
     records = {each.name: each.record for each in ranked}

@@ -22,7 +22,7 @@ from fairstab_report.data.checks import data_findings
 from fairstab_report.data.dataset import Dataset, load_dataset
 from fairstab_report.data.outcome import Basis
 from fairstab_report.data.sources import Given
-from fairstab_report.data.splits import Split, everyone_split, make_splits
+from fairstab_report.data.splits import Split, everyone_split, make_splits, without_exposed
 from fairstab_report.errors import AuditError
 from fairstab_report.files import read_bytes
 from fairstab_report.report.page import environment
@@ -100,7 +100,7 @@ def prepare(
     logo = _read_logo(folder / config.report.logo) if config.report.logo else None
     built = build_estimators(config, objects)
     dataset = load_dataset(config, folder, data, objects)
-    splits = make_splits(dataset, config)
+    dataset, splits = without_exposed(dataset, config, make_splits(dataset, config))
     candidates, findings = list_candidates(config, objects, built, dataset)
     if (
         dataset.features

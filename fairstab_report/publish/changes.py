@@ -1,13 +1,15 @@
-"""Finds the figures that moved beyond noise between two audits."""
+"""Finds what changed between two audits: ranges, groups, and figures beyond noise."""
 
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import NormalDist
+from typing import Any
 
 from fairstab_report.report.wording import SIGNIFICANCE, number, where
 from fairstab_report.report.yardsticks import Yardstick
-from fairstab_report.result.figures import Figure
+from fairstab_report.result.data import RARE, AttributeInfo
+from fairstab_report.result.figures import Figure, open_ended
 from fairstab_report.result.model import Result
 
 
@@ -42,15 +44,13 @@ class Pair:
 def pair_figures(
     old: Result, old_name: str, new_name: str, yardsticks: Iterable[Yardstick]
 ) -> list[Pair]:
-    """The yardsticks' figures that both audits define, against the same reference and costs."""
+    """The yardsticks' figures that both audits define, for the same groups, reference and costs."""
     pairs = []
     for yardstick in (each for each in yardsticks if not repriced(old, each)):
-        moved_reference = (
-            changed_references(old, yardstick.result)
-            if yardstick.metric.direction == "equal"
-            else {}
-        )
-        for attribute in (name for name in yardstick.attributes if name not in moved_reference):
+        unlike = {*changed_sides(old, yardstick.result)}
+        if yardstick.metric.direction == "equal":
+            unlike |= {*changed_references(old, yardstick.result)}
+        for attribute in (name for name in yardstick.attributes if name not in unlike):
             # A group is spelled as most of its rows are, and that can change between files.
             earlier = {
                 f.group.casefold(): f
@@ -68,6 +68,22 @@ def repriced(old: Result, yardstick: Yardstick) -> bool:
     return yardstick.metric.priced and bool(before) and before != yardstick.result.method.costs
 
 
+def accepted_ranges(result: Result, name: str) -> dict[tuple[str, str], tuple[float, float]]:
+    """For each metric and attribute, what all the criteria that apply to a candidate leave."""
+    standing, ranges = result.standing(name), dict[tuple[str, str], tuple[float, float]]()
+    aside = (
+        {each.criterion for each in standing.assessments if not each.applies} if standing else ()
+    )
+    for criterion in result.selection.criteria:
+        if criterion.behind_best or criterion.id in aside:
+            continue
+        low, high = open_ended(*criterion.accepted)
+        for key in ((criterion.metric, attribute) for attribute in criterion.attributes):
+            least, most = ranges.get(key, (low, high))
+            ranges[key] = max(low, least), min(high, most)
+    return ranges
+
+
 def changed_references(old: Result, new: Result) -> dict[str, tuple[str, str]]:
     before = {attribute.name: attribute.reference for attribute in old.data.attributes}
     return {
@@ -77,6 +93,44 @@ def changed_references(old: Result, new: Result) -> dict[str, tuple[str, str]]:
         )
         for a in new.data.attributes
         if str(before.get(a.name, a.reference)).casefold() != str(a.reference).casefold()
+    }
+
+
+def changed_sides(old: Result, new: Result) -> dict[str, list[str]]:
+    """For each attribute, the values that moved to another group. So too for its intersections."""
+    before = {attribute.name: _placed(old, attribute) for attribute in old.data.attributes}
+    changed = {}
+    for attribute in new.data.attributes:
+        was, now = before.get(attribute.name, {}), _placed(new, attribute)
+        if moved := [
+            f"{value} was {was[key][1]}, and is {group}"
+            for key, (value, group) in now.items()
+            if key in was and was[key][1].casefold() != group.casefold()
+        ]:
+            changed[attribute.name] = moved
+    return changed | {
+        attribute.name: changed[part]
+        for attribute in new.data.attributes
+        for part in attribute.name.split("&")
+        if part in changed and len(attribute.columns) > 1
+    }
+
+
+def _placed(result: Result, attribute: AttributeInfo) -> dict[str, tuple[str, str]]:
+    """Each value that is published or in the config, and its group."""
+    if len(attribute.columns) > 1:
+        return {}
+    groups: Any = result.provenance.config.get("groups")
+    spec = groups.get(attribute.name) or {}
+    placed = {value: g.name for g in attribute.groups for value in g.values or [g.name]}
+    placed |= {
+        value: side for side in ("privileged", "disadvantaged") for value in spec.get(side) or ()
+    }
+    for name, values in spec.get("merge", {}).items():
+        placed = dict.fromkeys(values, placed.get(name, name)) | placed
+    placed |= dict.fromkeys(attribute.unknown_values, "unknown")
+    return {
+        str(value).casefold(): (value, group) for value, group in placed.items() if value != RARE
     }
 
 

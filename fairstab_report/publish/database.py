@@ -3,18 +3,19 @@
 import math
 import re
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
-from fairstab_report.errors import AuditError, describe
+from fairstab_report.errors import AuditError
 from fairstab_report.result.model import Result
 from fairstab_report.result.storage import to_json
 from fairstab_report.result.table import MetricRow, table_rows
 
 if TYPE_CHECKING:
-    from sqlalchemy import Table
+    from sqlalchemy import Engine, Table
 
 BATCH = 10_000
+MYSQL = ("mysql", "mariadb")
 
 
 def store(result: Result, url: str) -> bool:
@@ -29,7 +30,20 @@ def store(result: Result, url: str) -> bool:
     runs, metrics = _tables()
     try:
         engine = sql.create_engine(with_driver(url), poolclass=sql.NullPool, hide_parameters=True)
+    except (sql.exc.SQLAlchemyError, ImportError, ValueError, TypeError) as error:
+        # In a URL that cannot be read, any part may be the password.
+        cause = (
+            f"its driver {error.name} is missing"
+            if isinstance(error, ImportError)
+            else "it cannot be read"
+        )
+        raise AuditError(
+            f"The audit was not stored. Check the database URL, as {cause}. Write it like "
+            "postgresql://USER:PASSWORD@HOST/NAME, then run `fairstab store`."
+        ) from None
+    try:
         runs.metadata.create_all(engine)
+        _widen_results(engine)
         try:
             with engine.begin() as connection:
                 connection.execute(runs.insert(), _run_row(result))
@@ -42,7 +56,7 @@ def store(result: Result, url: str) -> bool:
                     return False
             raise
     except (sql.exc.SQLAlchemyError, ImportError, ValueError, TypeError) as error:
-        cause = _without_secrets(describe(getattr(error, "orig", None) or error), url)
+        cause = _without_url(getattr(error, "orig", None) or error, url)
         raise AuditError(
             f"The audit was not stored: {cause}. Check the database URL, then run `fairstab store`."
         ) from None
@@ -54,10 +68,25 @@ def with_driver(url: str) -> str:
     return re.sub("^postgresql://", "postgresql+psycopg://", url)
 
 
-def _tables() -> tuple["Table", "Table"]:
+def _widen_results(engine: "Engine") -> None:
+    """MySQL's TEXT, which format version 1 made the column, holds only 64 KB."""
     import sqlalchemy as sql
 
+    if engine.dialect.name in MYSQL:
+        types = {c["name"]: c["type"] for c in sql.inspect(engine).get_columns("fairstab_runs")}
+        if type(types["results"]).__name__ != "LONGTEXT":
+            with engine.begin() as connection:
+                connection.exec_driver_sql(
+                    "ALTER TABLE fairstab_runs MODIFY results LONGTEXT CHARACTER SET utf8mb4"
+                )
+
+
+def _tables() -> tuple["Table", "Table"]:
+    import sqlalchemy as sql
+    from sqlalchemy.dialects.mysql import LONGTEXT
+
     schema = sql.MetaData()
+    unicode: dict[str, Any] = {f"{dialect}_charset": "utf8mb4" for dialect in MYSQL}
     runs = sql.Table(
         "fairstab_runs",
         schema,
@@ -65,15 +94,10 @@ def _tables() -> tuple["Table", "Table"]:
         sql.Column("format_version", sql.Integer, nullable=False),
         *(
             sql.Column(name, sql.Text)
-            for name in (
-                "created",
-                "title",
-                "recommended",
-                "data_sha256",
-                "config_sha256",
-                "results",
-            )
+            for name in ("created", "title", "recommended", "data_sha256", "config_sha256")
         ),
+        sql.Column("results", sql.Text().with_variant(LONGTEXT(), *MYSQL)),
+        **unicode,
     )
     types = {
         "level": sql.Double,
@@ -87,6 +111,7 @@ def _tables() -> tuple["Table", "Table"]:
         schema,
         sql.Column("run_id", sql.ForeignKey(runs.c.id), nullable=False, index=True),
         *(sql.Column(name, types.get(name, sql.Text)) for name in MetricRow._fields),
+        **unicode,
     )
     return runs, metrics
 
@@ -113,9 +138,11 @@ def _metric_row(run_id: str, row: MetricRow) -> dict[str, object]:
     return {"run_id": run_id, **row._asdict(), **open_ends}
 
 
-def _without_secrets(message: str, url: str) -> str:
-    """Hide secrets piece by piece, since a stray @ or / makes drivers quote a part."""
-    password = url.split("://")[-1].rpartition("@")[0].partition(":")[2]
-    secrets = " ".join([password, *re.findall(r"[?&;][^=&;]*=([^&;]*)", url)])
-    pieces = {*re.findall(r"\w+", secrets), *re.findall(r"\w+", unquote(secrets))}
-    return re.sub(r"\w+", lambda word: "***" if word[0] in pieces else word[0], message)
+def _without_url(error: BaseException, url: str) -> str:
+    """A stray @ or / makes a password pass for a host or a name, so all its words are hidden."""
+    rest = url.partition("://")[2].casefold()
+    words = {*re.findall(r"\w+", rest), *re.findall(r"\w+", unquote(rest))}
+    hidden = re.sub(
+        r"\w+", lambda word: "***" if word[0].casefold() in words else word[0], str(error)
+    )
+    return f"{type(error).__name__}: {' '.join(hidden.split())[:400].rstrip('.')}"

@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterator, Mapping
 
 from fairstab_report.publish.changes import (
     Pair,
+    accepted_ranges,
     beyond_noise,
     changed_references,
+    changed_sides,
     pair_figures,
     repriced,
 )
@@ -14,13 +16,27 @@ from fairstab_report.report.decisions import costs_words
 from fairstab_report.report.page import environment
 from fairstab_report.report.standings import VERDICT_WORDS
 from fairstab_report.report.tables import PageTable, status_word, text_table
-from fairstab_report.report.wording import interval, number, where
-from fairstab_report.report.yardsticks import criterion_yardsticks, metric_yardstick
-from fairstab_report.result.figures import OVERALL
+from fairstab_report.report.wording import (
+    accepted,
+    interval,
+    join,
+    lower_first,
+    number,
+    range_words,
+    where,
+)
+from fairstab_report.report.yardsticks import (
+    Yardstick,
+    criterion_yardsticks,
+    metric_yardstick,
+    title_of,
+)
+from fairstab_report.result.figures import ALL_ROWS, OVERALL
 from fairstab_report.result.model import Result
 from fairstab_report.result.selection import Assessment
 
 ABSENT = "(none)"
+NOT_COMPARED = "not compared"
 
 
 def compare(old: Result, new: Result) -> list[PageTable]:
@@ -40,45 +56,61 @@ def compare(old: Result, new: Result) -> list[PageTable]:
             "Metrics beyond noise", ["Figure", "Old", "New", "Change"], list(_metrics(old, new))
         ),
         changes("Data", lambda result: _data(result, new)),
-        changes("Config", lambda result: dict(_flatten(result.provenance.config))),
+        changes("Config", _config),
         changes("Versions", lambda result: result.provenance.versions),
     ]
 
 
 def _recommendation(result: Result) -> dict[str, str]:
-    chosen = result.recommended
+    chosen, recommended = result.recommended, ABSENT
+    if chosen:
+        verdict = VERDICT_WORDS[result.selection.ranking[0].verdict]
+        recommended = chosen.name if chosen.settled else f"{chosen.name} ({verdict})"
     return {
+        "Under review": result.subject,
         "Verdict": VERDICT_WORDS[result.verdict],
-        "Recommended": chosen.name + ("" if chosen.settled else " (not settled)")
-        if chosen
-        else ABSENT,
+        "Recommended": recommended,
     }
 
 
-def _assessments(result: Result, name: str) -> dict[str, Assessment] | None:
-    """By their criterion's label, since a new candidate can change its number."""
-    if (standing := result.standing(name)) is None:
-        return None
-    labels = [criterion.label for criterion in result.selection.criteria]
+def _counterparts(old: Result, new: Result) -> dict[str, tuple[str, str]]:
+    """The two models under review, whatever their names, and then those of the same name."""
+    pairs = [(old.subject, new.subject), *((c.name, c.name) for c in new.candidates)]
     return {
-        label if labels.count(label) == 1 else f"{label} ({assessment.criterion})": assessment
-        for label, assessment in zip(labels, standing.assessments, strict=True)
+        after if before == after else f"{after} (was {before})": (before, after)
+        for before, after in pairs
+        if old.standing(before) and new.standing(after)
+    }
+
+
+def _assessments(result: Result, name: str) -> dict[str, Assessment]:
+    """By what their criterion is on, since its number changes with the others."""
+    standing, criteria = result.standing(name), result.selection.criteria
+    assert standing
+    labels = [
+        c.label
+        if c.behind_best
+        else title_of(result.metrics[c.metric], [", ".join(sorted(c.attributes))])
+        for c in criteria
+    ]
+    labels = [
+        label if labels.count(label) == 1 else f"{label}, {accepted(criterion)}"
+        for label, criterion in zip(labels, criteria, strict=True)
+    ]
+    places = {"": standing.assessments} | {
+        f", on {k}": v for k, v in standing.confirmations.items()
+    }
+    return {
+        label + place: assessment
+        for place, assessments in places.items()
+        for label, assessment in zip(labels, assessments, strict=True)
     }
 
 
 def _statuses(old: Result, new: Result) -> PageTable:
-    rows = []
-    for name in dict.fromkeys(candidate.name for candidate in (*new.candidates, *old.candidates)):
-        before, after = _assessments(old, name), _assessments(new, name)
-        if before is None or after is None:
-            if before != after:
-                rows.append(
-                    [
-                        name,
-                        *("not ranked" if side is None else "ranked" for side in (before, after)),
-                    ]
-                )
-            continue
+    rows, counterparts = [], _counterparts(old, new)
+    for title, names in counterparts.items():
+        before, after = _assessments(old, names[0]), _assessments(new, names[1])
         for label in before | after:
             words = [
                 status_word(side[label]) if label in side else ABSENT for side in (before, after)
@@ -86,40 +118,91 @@ def _statuses(old: Result, new: Result) -> PageTable:
             if words[0] != words[1]:
                 group = where(new, after[label]) if label in after else ""
                 rows.append(
-                    [f"{name}: {label}", words[0], f"{words[1]} ({group})" if group else words[1]]
+                    [f"{title}: {label}", words[0], f"{words[1]} ({group})" if group else words[1]]
                 )
+    paired = {name for names in counterparts.values() for name in names}
+    for name in dict.fromkeys(c.name for c in (*new.candidates, *old.candidates)):
+        ranked = ["ranked" if side.standing(name) else "not ranked" for side in (old, new)]
+        if name not in paired and ranked[0] != ranked[1]:
+            rows.append([name, ranked[0], f"{ranked[1]}, not compared"])
     return text_table("Statuses", ["Criterion", "Old", "New"], rows)
 
 
-def _metrics(old: Result, new: Result) -> Iterator[list[str]]:
+def _yardsticks(old: Result, new: Result) -> list[Yardstick]:
+    """For every metric of a criterion in either audit, of an annex, or of the main tables."""
     roles, everywhere = new.roles, [OVERALL, *new.attribute_names]
-    parity = (roles.impact, *roles.error_gaps, roles.stability_parity)
-    yardsticks = [
-        *criterion_yardsticks(new),
-        *(metric_yardstick(new, name, everywhere) for name in (*roles.by_group, roles.spread)),
-        *(metric_yardstick(new, name) for name in parity),
-    ]
-    for name in (
-        standing.candidate for standing in new.selection.ranking if old.standing(standing.candidate)
-    ):
+    names = [*roles.by_group, *roles.group_errors, roles.spread, *roles.error_gaps]
+    names += [roles.stability_parity, *(criterion.metric for criterion in old.selection.criteria)]
+    names += [m.name for m in new.metrics.values() if m.family == "outcome" and m.name == m.base]
+    known = (name for name in dict.fromkeys(names) if name in new.metrics)
+    return [*criterion_yardsticks(new), *(metric_yardstick(new, n, everywhere) for n in known)]
+
+
+def _metrics(old: Result, new: Result) -> Iterator[list[str]]:
+    yardsticks, counterparts = _yardsticks(old, new), _counterparts(old, new)
+    for title, (before, after) in counterparts.items():
         distinct: dict[str, Pair] = {}
-        for pair in pair_figures(old, name, name, yardsticks):
+        for pair in pair_figures(old, before, after, yardsticks):
             distinct.setdefault(pair.name, pair)  # A criterion's yardstick comes first, and stays.
         for pair in beyond_noise(list(distinct.values())):
             yield [
-                f"{name}: {pair.name}",
+                f"{title}: {pair.name}",
                 *(f"{number(f.value)} ({interval(f)})" for f in (pair.old, pair.new)),
                 pair.verdict,
             ]
+    if (old.subject, new.subject) in counterparts.values():
+        yield from _one_sided(old, new, {yardstick.metric.name for yardstick in yardsticks})
+    else:
+        states = ("ranked" if side.standing(side.subject) else "not trained" for side in (old, new))
+        yield ["The model under review", *states, NOT_COMPARED]
     if any(repriced(old, yardstick) for yardstick in yardsticks):
         yield ["Costs", costs_words(old), costs_words(new), "cost is not compared"]
-    for attribute, (before, after) in changed_references(old, new).items():
+    for attribute, moved in changed_sides(old, new).items():
         yield [
-            f"Reference of {attribute}",
-            before,
-            after,
-            "its parity figures are not compared",
+            f"Groups of {attribute}",
+            "as they were",
+            join(moved),
+            "their figures are not compared",
         ]
+    for attribute, (before, after) in changed_references(old, new).items():
+        yield [f"Reference of {attribute}", before, after, "its parity figures are not compared"]
+
+
+def _one_sided(old: Result, new: Result, metrics: set[str]) -> Iterator[list[str]]:
+    """The figures of the model under review that only one of the audits has."""
+    metrics = metrics | {criterion.metric for criterion in old.selection.criteria}
+    sides = []
+    for result in (old, new):
+        record = result.candidate(result.subject)
+        sides.append(
+            {
+                (f.metric, f.attribute, f.group.casefold()): (
+                    result.metrics[f.metric].label,
+                    where(result, f) or "everyone",
+                )
+                for f in record.figures[record.judged_on]
+                if f.metric in metrics and f.rows == ALL_ROWS and f.value is not None
+            }
+        )
+    for has, lacks in (sides, sides[::-1]):
+        words = ["measured" if side is has else "not measured" for side in sides]
+        by_group: dict[str, list[str]] = {}
+        for label, group in (names for key, names in has.items() if key not in lacks):
+            by_group.setdefault(group, []).append(lower_first(label))
+        by_metrics: dict[str, list[str]] = {}
+        for group, labels in by_group.items():
+            by_metrics.setdefault(join(labels), []).append(group)
+        for listed, groups in by_metrics.items():
+            yield [f"For {join(groups)}: {listed}", *words, NOT_COMPARED]
+
+
+def _config(result: Result) -> dict[str, str]:
+    """Criteria go by what they are on, and not by their place in the list."""
+    rest = {key: value for key, value in result.provenance.config.items() if key != "criteria"}
+    return dict(_flatten(rest)) | {
+        f"Criterion: {title_of(result.metrics[metric], [attribute])}": range_words(*ends)
+        for (metric, attribute), ends in accepted_ranges(result, result.subject).items()
+    }
 
 
 def _data(result: Result, new: Result) -> dict[str, str]:

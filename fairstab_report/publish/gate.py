@@ -3,21 +3,24 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from fairstab_report.errors import AuditError
-from fairstab_report.publish.changes import beyond_noise, changed_references, pair_figures, repriced
+from fairstab_report.publish.baseline import against_baseline
+from fairstab_report.publish.checks import Check
 from fairstab_report.report.standings import advice, needs_note, state
-from fairstab_report.report.wording import accepted, count, interval, join, notes, number, where
-from fairstab_report.report.yardsticks import criterion_yardsticks
+from fairstab_report.report.tables import status_word
+from fairstab_report.report.wording import (
+    accepted,
+    count,
+    interval,
+    join,
+    notes,
+    number,
+    people,
+    where,
+)
+from fairstab_report.result.candidates import CandidateRecord
+from fairstab_report.result.figures import TOO_FEW
 from fairstab_report.result.model import Result
 from fairstab_report.result.selection import Assessment, Criterion, Status
-
-
-@dataclass(frozen=True)
-class Check:
-    name: str
-    passed: bool
-    kind: str
-    detail: str
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,8 @@ class Gate:
     candidate: str
     role: str
     checks: list[Check]
+    # Whatever was not assessed or not trained.
+    notes: list[str]
 
     @property
     def passed(self) -> bool:
@@ -60,12 +65,8 @@ def run_gate(
     role = notes(role, needs_note(result, candidate.name))
     standing = result.standing(candidate.name)
     if standing is None:
-        return Gate(
-            result.title,
-            candidate.name,
-            role,
-            [Check("Training", False, "not trained", candidate.error or "")],
-        )
+        failure = Check("Training", False, "not trained", candidate.error or "")
+        return Gate(result.title, candidate.name, role, [failure], list(_notes(result, candidate)))
     checks = [
         _check(result, c, a, strict)
         for c, a in zip(result.selection.criteria, standing.assessments, strict=True)
@@ -76,9 +77,38 @@ def run_gate(
         checks.append(Check("Decisions", False, "constant", "It gives everyone the same decision."))
     if candidate.leaks:
         checks.append(Check("Features", False, "leak", f"It {state(result, standing)}."))
+    for test_set, assessments in standing.confirmations.items():
+        pairs = zip(result.selection.criteria, assessments, strict=True)
+        checks += [_further_check(result, c, a, test_set, strict) for c, a in pairs if a.applies]
     if baseline:
-        checks += _against_baseline(result, candidate.name, baseline, named=bool(model))
-    return Gate(result.title, candidate.name, role, checks)
+        checks += against_baseline(result, candidate.name, baseline, named=bool(model))
+    return Gate(result.title, candidate.name, role, checks, list(_notes(result, candidate)))
+
+
+def _notes(result: Result, candidate: CandidateRecord) -> Iterator[str]:
+    standing = result.standing(candidate.name)
+    for test_set in [candidate.judged_on, *standing.confirmations] if standing else ():
+        figures = candidate.select(result.roles.rate, result.attribute_names, test_set)
+        if small := [where(result, figure) for figure in figures if figure.reason == TOO_FEW]:
+            place = "" if test_set == candidate.judged_on else f" on {test_set}"
+            least = people(result.method.min_group_size)
+            yield f"Not assessed{place}, with fewer than {least}: {join(small, len(small) + 1)}."
+    if result.data.withheld:
+        yield f"In no figure, so that no total gives them away: {people(result.data.withheld)}."
+    checked = {name for criterion in result.selection.criteria for name in criterion.attributes}
+    if unchecked := [name for name in result.attribute_names if name not in checked]:
+        yield f"Not assessed, as no criterion is on it: {join(unchecked, len(unchecked) + 1)}."
+    yield from (f"Not trained: {c.name} ({c.error})." for c in result.candidates if c.error)
+
+
+def _further_check(
+    result: Result, criterion: Criterion, assessment: Assessment, test_set: str, strict: bool
+) -> Check:
+    """It only confirms the choice, and is often small. So a miss within noise fails if `strict`."""
+    check = _check(result, criterion, assessment, strict=False)
+    passed = assessment.inside if strict else assessment.status is not Status.FAILED
+    kind = check.kind if assessment.value is not None else "not assessed"
+    return Check(f"{check.name}, on {test_set}", passed, kind, check.detail)
 
 
 def _check(result: Result, criterion: Criterion, assessment: Assessment, strict: bool) -> Check:
@@ -100,64 +130,8 @@ def _check(result: Result, criterion: Criterion, assessment: Assessment, strict:
     if strict and assessment.marginal and assessment.inside:
         return Check(name, False, "met, but perhaps by luck (strict)", detail)
     if assessment.status is not Status.INCONCLUSIVE:
-        return Check(name, assessment.status is Status.MET, assessment.status, detail)
+        return Check(name, assessment.status is Status.MET, status_word(assessment), detail)
     kind = f"inconclusive, estimate {'inside' if assessment.inside else 'outside'} the range"
     if strict and assessment.inside:
         return Check(name, False, f"{kind} (strict)", detail)
     return Check(name, assessment.inside, kind, detail)
-
-
-def _against_baseline(
-    result: Result, name: str, baseline: Result, *, named: bool
-) -> Iterator[Check]:
-    """A named model is compared with itself; otherwise, with what the baseline had under review."""
-    before = name if named and baseline.standing(name) else baseline.subject
-    yardsticks = criterion_yardsticks(result)
-    pairs = pair_figures(baseline, before, name, yardsticks)
-    moved = changed_references(baseline, result)
-    relative = [
-        a
-        for yardstick in yardsticks
-        if yardstick.metric.direction == "equal"
-        for a in yardstick.attributes
-    ]
-    for attribute in (attribute for attribute in moved if attribute in relative):
-        old, new = moved[attribute]
-        detail = (
-            f"The reference was {old} and is now {new}. Set groups.{attribute}.reference, so "
-            "that audits compare."
-        )
-        yield Check(f"Baseline: {attribute}", False, "not comparable", detail)
-    if new_costs := any(repriced(baseline, yardstick) for yardstick in yardsticks):
-        detail = "The costs differ from the baseline's. Audit that again at these costs."
-        yield Check("Baseline: costs", False, "not comparable", detail)
-    compared = {(pair.new.attribute, pair.new.group) for pair in pairs}
-    unmatched = {
-        where(result, figure): None
-        for yardstick in yardsticks
-        for figure in yardstick.figures(name)
-        if where(result, figure) and (figure.attribute, figure.group) not in compared
-    }
-    skipped = f" The baseline has no figure for {join(unmatched)}." if unmatched else ""
-    if not (pairs or moved or new_costs):
-        raise AuditError(
-            "The baseline has none of the figures that the criteria use. Give an audit of the "
-            "same kind."
-        )
-    worse = [
-        f"{pair.name}, {pair.change}" for pair in beyond_noise(pairs) if pair.verdict == "worsened"
-    ]
-    if worse:
-        yield Check(
-            "Baseline",
-            False,
-            "worsened beyond noise",
-            f"Against {before} in the baseline: {join(worse, 20)}.",
-        )
-    elif pairs:
-        yield Check(
-            "Baseline",
-            True,
-            "no worsening",
-            f"{count(len(pairs), 'figure')} compared with {before} in the baseline.{skipped}",
-        )

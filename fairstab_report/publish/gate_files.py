@@ -3,6 +3,7 @@
 import re
 from xml.etree import ElementTree
 
+from fairstab_report.errors import one_line
 from fairstab_report.publish.gate import Gate
 
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -34,6 +35,8 @@ def to_junit(gate: Gate) -> bytes:
                 type=check.kind,
                 message=f"{check.kind}: {check.detail}",
             )
+    if gate.notes:
+        add(suite, "system-out", "\n".join(map(one_line, gate.notes)))
     return bytes(ElementTree.tostring(root, encoding="utf-8", xml_declaration=True))
 
 
@@ -56,4 +59,5 @@ def to_markdown(gate: Gate) -> bytes:
             _literal(check.detail),
         ]
         lines.append(f"| {' | '.join(cells)} |")
+    lines += [f"\n{_literal(note)}" for note in gate.notes]
     return ("\n".join(lines) + "\n").encode()

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote
 
 from fairstab_report.errors import AuditError
@@ -20,8 +21,9 @@ from fairstab_report.report.charts import (
 from fairstab_report.report.decisions import costs_words
 from fairstab_report.report.page import environment
 from fairstab_report.report.standings import VERDICT_STATUS, VERDICT_WORDS
-from fairstab_report.report.tables import Cell, PageTable, TableRow
+from fairstab_report.report.tables import Cell, PageTable, TableRow, headings, in_parts
 from fairstab_report.report.verdict import headline
+from fairstab_report.report.wording import interval, notes, number, where
 from fairstab_report.report.yardsticks import Yardstick, criterion_yardsticks
 from fairstab_report.result.figures import Figure
 from fairstab_report.result.metrics import Accepted
@@ -39,7 +41,16 @@ class Listed:
     title: str
     created: str
     row: TableRow
-    trends: dict[str, tuple[Figure | None, Accepted]]
+    model: str
+    trends: dict[str, "Mark"]
+
+
+class Mark(NamedTuple):
+    """A criterion's deciding figure, the group that it is of, and the range."""
+
+    figure: Figure | None
+    group: str
+    accepted: Accepted
 
 
 def write_index(folder: Path) -> tuple[Path, int, list[str]]:
@@ -71,7 +82,7 @@ def write_index(folder: Path) -> tuple[Path, int, list[str]]:
                 "Audits, newest first", columns, [audit.row for audit in reversed(audits)], "text"
             ),
             trends={
-                title: list(_trends(history))
+                title: (list(_trends(history)), _trend_tables(history))
                 for title, history in histories.items()
                 if len(history) > 1
             },
@@ -83,19 +94,28 @@ def write_index(folder: Path) -> tuple[Path, int, list[str]]:
 
 
 def _find(folder: Path, unreadable: list[str]) -> Iterator[Listed]:
-    """Every report, and every results.json that has no report beside it."""
-    with_report = set()
-    for path in [*sorted(folder.rglob("*.html")), *sorted(folder.rglob("results.json"))]:
+    """Every audit once, however many copies there are, by its report where it has one."""
+    seen = set()
+    pages = sorted(folder.rglob("*.html"), key=lambda path: (path.name != "report.html", path))
+    for path in [*pages, *sorted(folder.rglob("results.json"))]:
         place = path.relative_to(folder).as_posix()
+        if path.suffix == ".json" and path.with_name("report.html").exists():
+            continue
         try:
-            if path.suffix == ".json" and path.parent in with_report:
-                continue
             content = read_audit_file(path)
-            if path.name in ("results.json", "report.html") or DIGEST.search(content):
-                yield _listed(parse_result(content, place), place)
-                with_report.add(path.parent)
+        except AuditError:  # Its message has the whole path.
+            unreadable.append(f"{place} cannot be read, or is too large.")
+            continue
+        if not (path.name in ("results.json", "report.html") or DIGEST.search(content)):
+            continue
+        try:
+            result = parse_result(content, place)
         except AuditError as error:
             unreadable.append(str(error))
+            continue
+        if (key := (result.audit_id, result.provenance.created)) not in seen:
+            seen.add(key)
+            yield _listed(result, place)
 
 
 def _listed(result: Result, place: str) -> Listed:
@@ -108,14 +128,16 @@ def _listed(result: Result, place: str) -> Listed:
             word=VERDICT_WORDS[result.verdict],
         ),
     ]
-    trends = {
-        _trend_title(yardstick): (yardstick.figure(result.subject), yardstick.accepted)
-        for yardstick in criterion_yardsticks(result)
-    }
+    trends = {}
+    for yardstick in criterion_yardsticks(result):
+        figure = yardstick.figure(result.subject)
+        group = where(result, figure) if figure else ""
+        trends[_trend_title(yardstick)] = Mark(figure, group, yardstick.accepted)
     return Listed(
         result.title,
         result.provenance.created,
         TableRow(Cell(result.title, place, link=quote(place)), cells),
+        result.subject,
         trends,
     )
 
@@ -131,8 +153,12 @@ def _trends(history: list[Listed]) -> Iterator[Chart]:
     ticks = thinned([(at, audit.created[:10]) for at, audit in enumerate(history)], MOST_DATES)
     margin = 0.15 * len(history)
     axis = Axis("Audits in order of date", (-margin, len(history) - 1 + margin), ticks)
-    for label, (_, accepted) in history[-1].trends.items():
-        figures = [(at, audit.trends.get(label, (None,))[0]) for at, audit in enumerate(history)]
+    for label, (*_, accepted) in history[-1].trends.items():
+        figures = [
+            (at, each.trends[label].figure)
+            for at, each in enumerate(history)
+            if label in each.trends
+        ]
         points = [
             Point(at, f.value, "", y_span=span_of(f.low, f.high))
             for at, f in figures
@@ -142,3 +168,21 @@ def _trends(history: list[Listed]) -> Iterator[Chart]:
             label, [Series("", COLOURS[0], "circle", "line", points)], axis, "", y_range=accepted
         ):
             yield chart
+
+
+def _trend_tables(history: list[Listed]) -> list[PageTable]:
+    """The points of the charts. The worst group, and the model, may differ from one to the next."""
+
+    def cell(mark: Mark | None) -> Cell:
+        if mark is None or mark.figure is None:
+            return Cell("no value" if mark else "not checked", style="quiet")
+        return Cell(number(mark.figure.value), notes(interval(mark.figure), mark.group))
+
+    labels = list(history[-1].trends)
+    rows = [
+        TableRow(
+            Cell(audit.created[:10], audit.model), [cell(audit.trends.get(each)) for each in labels]
+        )
+        for audit in history
+    ]
+    return in_parts(PageTable("The figures", headings("Audit and model", *labels), rows))

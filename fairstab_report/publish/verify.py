@@ -1,17 +1,20 @@
-"""Checks a report against its digest, and its result against a fresh one."""
+"""Checks a report against its digest, and its result and page against fresh ones."""
 
+import re
 from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
 
 from fairstab_report.errors import AuditError
-from fairstab_report.report.wording import count
+from fairstab_report.report.render import render_report
+from fairstab_report.report.wording import count, join
 from fairstab_report.result.figures import Figure, FigureKey
 from fairstab_report.result.model import Result
-from fairstab_report.result.storage import DIGEST, EMBEDDED, digest_of
+from fairstab_report.result.storage import DAMAGE, DIGEST, EMBEDDED, digest_of, is_sealed, unpack
 
 # Another processor may add up the same numbers in another order.
 TOLERANCE = 2e-6
-DECIDED = {"verdict", "recommended", "selection", "method", "data"}
-WORDING = {"label", "reason", "treatment", "source"}
+PACKED = re.compile(rb'(?<=<template id="fairstab-)(\w+)">([A-Za-z0-9+/=]*)(?=</template>)')
 
 
 def digest_problems(report: bytes, name: str, expected: str | None = None) -> Iterator[str]:
@@ -20,7 +23,7 @@ def digest_problems(report: bytes, name: str, expected: str | None = None) -> It
         raise AuditError(f"{name} is not a report, so it has no digest. Give a report.html.")
     if not stated:
         yield "The file has no digest: it was edited, or is no report from fairstab."
-    elif stated[0].decode() != digest_of(report):
+    elif not is_sealed(report):
         yield "The file does not match its digest: it was edited after it was made."
     if expected and expected.strip().lower().removeprefix("sha256:") != digest_of(report):
         yield "The digest is not the one that you recorded."
@@ -45,30 +48,52 @@ def input_problems(
         )
 
 
-def result_problems(stored: Result, fresh: Result) -> list[str]:
-    """Where the stored figures, statuses and ranking differ from those computed now."""
+def result_problems(stored: Result, fresh: Result, *, renamed: bool) -> Iterator[str]:
+    """Where the two differ. With a `renamed` data file, its name may."""
     theirs, ours = _figures(stored), _figures(fresh)
-    problems = []
-    # A later release may compute metrics that the report's did not know.
-    keys = theirs | {key: figure for key, figure in ours.items() if figure.metric in stored.metrics}
-    if different := [key for key in keys if not _agree(theirs.get(key), ours.get(key))]:
+    if different := [key for key in theirs | ours if not _agree(theirs.get(key), ours.get(key))]:
         candidate, key = different[0]
-        problems.append(
-            f"{count(len(different), 'figure')} came out differently, such as {candidate} / {key}."
+        yield f"{count(len(different), 'figure')} came out differently, as {candidate} / {key}."
+    exclude: Any = {
+        "provenance": {"created", "versions"},
+        "candidates": {"__all__": {"figures"}},
+        "data": {"source"} if renamed else set(),
+    }
+    was, now = (each.model_dump(exclude=exclude) for each in (stored, fresh))
+    if places := list(_differences(was, now)):
+        yield f"These parts of the result came out differently: {join(places, 8)}."
+
+
+def page_problems(report: bytes, stored: Result, templates: Path | None) -> Iterator[str]:
+    """Whether the page, with its charts and scripts, is the one that its own results give."""
+    static = b'<template id="fairstab-plotly">' not in report
+    again = render_report(stored, static=static, templates=templates)
+    if _unpacked(report) != _unpacked(again):
+        yield (
+            "The page is not the one that its results give: it was edited, or made with other "
+            "templates or versions."
         )
-    if not _agree(*(result.model_dump(include=DECIDED) for result in (stored, fresh))):
-        problems.append("The criteria, statuses, ranking or counts came out differently.")
+
+
+def _unpacked(report: bytes) -> bytes | None:
+    """Machines compress the same bytes differently, and then the digest differs too."""
+    try:
+        return PACKED.sub(
+            lambda found: found[1] + unpack(found[2]), DIGEST.sub(b"", report, count=1)
+        )
+    except DAMAGE:
+        return None
+
+
+def version_hints(stored: Result, fresh: Result) -> list[str]:
     now = fresh.provenance.versions
     changed = [
         f"{name} {then} (now {now.get(name)})"
         for name, then in stored.provenance.versions.items()
         if now.get(name) != then
     ]
-    if problems and changed:
-        problems.append(
-            f"The report was made with other versions, which may explain it: {', '.join(changed)}."
-        )
-    return problems
+    hint = f"The report was made with other versions, which may explain it: {', '.join(changed)}."
+    return [hint] if changed else []
 
 
 def _figures(result: Result) -> dict[tuple[str, FigureKey], Figure]:
@@ -81,15 +106,23 @@ def _figures(result: Result) -> dict[tuple[str, FigureKey], Figure]:
 
 
 def _agree(first: object, second: object) -> bool:
-    """Whether two pieces of a result are equal, but for rounding and wording."""
-    if isinstance(first, Figure) and isinstance(second, Figure):
-        return _agree(first._asdict(), second._asdict())
-    if isinstance(first, dict) and isinstance(second, dict):
-        return all(
-            _agree(first.get(key), second.get(key)) for key in (first | second).keys() - WORDING
-        )
-    if isinstance(first, list | tuple) and isinstance(second, list | tuple):
-        return len(first) == len(second) and all(map(_agree, first, second))
-    if isinstance(first, float) and isinstance(second, float):
-        return abs(first - second) <= TOLERANCE
-    return bool(first == second)
+    return first == second or not any(_differences(first, second))
+
+
+def _differences(first: object, second: object, place: str = "result") -> Iterator[str]:
+    """The places in which two pieces of a result differ by more than rounding."""
+    if isinstance(first, dict) and isinstance(second, dict) and first.keys() == second.keys():
+        for key in first:
+            yield from _differences(first[key], second[key], f"{place}.{key}")
+    elif (
+        isinstance(first, list | tuple)
+        and isinstance(second, list | tuple)
+        and len(first) == len(second)
+    ):
+        for at, pair in enumerate(zip(first, second, strict=True)):
+            yield from _differences(*pair, f"{place}[{at}]")
+    elif isinstance(first, float) and isinstance(second, float):
+        if not abs(first - second) <= TOLERANCE:
+            yield place
+    elif first != second:
+        yield place

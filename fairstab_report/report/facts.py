@@ -93,6 +93,8 @@ def not_assessed(result: Result, names: Sequence[str]) -> Iterator[str]:
         if groups:
             tested = f"tested with {whose[0]}" if len(small) > 1 else "tested"
             yield f"{join(groups, 12)}, with fewer than {least} {tested}."
+    if result.data.withheld:
+        yield f"In no figure, so that no total gives them away: {people(result.data.withheld)}."
     for name in names[:1]:
         lacking: dict[str, dict[str, None]] = {}
         for criterion in result.selection.criteria:

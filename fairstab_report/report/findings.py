@@ -18,7 +18,12 @@ from fairstab_report.result.model import Result
 
 def all_findings(result: Result) -> list[Finding]:
     """Warnings first: the stored findings, and those that follow from the figures."""
-    findings = [*_gap_findings(result), *result.findings, *_unknown_findings(result)]
+    findings = [
+        *_gap_findings(result),
+        *result.findings,
+        *_withheld_findings(result),
+        *_unknown_findings(result),
+    ]
     return sorted(findings, key=lambda finding: finding.level is not Severity.WARNING)
 
 
@@ -49,6 +54,22 @@ def _gap_findings(result: Result) -> Iterator[Finding]:
                 f"explains. {' '.join(groups[:3])}{more}"
             )
             yield Finding.warning(FindingKind.GAP, text, [name])
+
+
+def _withheld_findings(result: Result) -> Iterator[Finding]:
+    record, said = result.candidate(result.subject), []
+    if result.data.withheld:
+        said.append(f"In no figure: {people(result.data.withheld)}.")
+    for name, withheld in record.withheld.items():
+        place = f"some splits of {name}" if len(result.seeds(record, name)) > 1 else name
+        said.append(f"Left out of {record.name}'s figures on {place}: {people(withheld)}.")
+    if said:
+        text = (
+            f"{' '.join(said)} They are in groups of under {result.method.min_group_size}, and "
+            "subtracting the published totals would give them away. To count them, merge those "
+            "groups."
+        )
+        yield Finding.warning(FindingKind.WITHHELD, text)
 
 
 def _unknown_findings(result: Result) -> Iterator[Finding]:

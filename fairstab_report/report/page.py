@@ -3,12 +3,16 @@
 import base64
 import hashlib
 from collections.abc import Iterable
+from dataclasses import fields, is_dataclass, replace
+from enum import Enum
 from importlib import resources
 from pathlib import Path
+from types import SimpleNamespace
 
 import jinja2
 from jinja2.sandbox import SandboxedEnvironment
 from markupsafe import Markup
+from pydantic import BaseModel
 
 from fairstab_report.errors import AuditError, describe, suggest
 from fairstab_report.report import svg, wording
@@ -33,16 +37,17 @@ def security_policy(scripts: Iterable[bytes] = ()) -> Markup:
     )
 
 
+def is_customised(report: bytes) -> bool:
+    return b'<meta name="fairstab-templates"' in report
+
+
 def environment(overrides: Path | None = None) -> jinja2.Environment:
     """Templates in `overrides` replace built-in ones of the same name, and run in a sandbox."""
     built_in = jinja2.PackageLoader("fairstab_report")
-    loaders = (
-        [jinja2.DictLoader(_read_overrides(overrides, built_in)), built_in]
-        if overrides
-        else [built_in]
-    )
+    own = _read_overrides(overrides, built_in) if overrides else {}
+    loaders = [jinja2.DictLoader(own), built_in, jinja2.PrefixLoader({"default": built_in})]
     made = (SandboxedEnvironment if overrides else jinja2.Environment)(
-        loader=jinja2.ChoiceLoader([*loaders, jinja2.PrefixLoader({"default": built_in})]),
+        loader=jinja2.ChoiceLoader(loaders),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -53,8 +58,26 @@ def environment(overrides: Path | None = None) -> jinja2.Environment:
         "draw": lambda chart: (svg.Drawing(chart), None),
         "symbol_path": svg.symbol_path,
         "policy": security_policy(),
+        "customised": bool(own),
     }
     return made
+
+
+def plain(value: object) -> object:
+    """The same names and values, with none of pydantic's methods, some of which run code."""
+    if isinstance(value, BaseModel):
+        kind = type(value)
+        names = [*kind.model_fields, *(n for n, v in vars(kind).items() if isinstance(v, property))]
+        return SimpleNamespace(**{name: plain(getattr(value, name)) for name in names})
+    if isinstance(value, Enum):
+        return value.value
+    if isinstance(value, dict):
+        return {plain(key): plain(item) for key, item in value.items()}
+    if type(value) is list or type(value) is tuple:
+        return type(value)(map(plain, value))
+    if is_dataclass(value) and not isinstance(value, type):
+        return replace(value, **{f.name: plain(getattr(value, f.name)) for f in fields(value)})
+    return value
 
 
 def _read_overrides(folder: Path, built_in: jinja2.BaseLoader) -> dict[str, str]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from functools import cache
-from importlib import resources
+from importlib import metadata, resources
 from pathlib import Path
 
 import jinja2
@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from fairstab_report.errors import AuditError, describe
 from fairstab_report.report.charts import Chart
-from fairstab_report.report.page import asset, environment, security_policy
+from fairstab_report.report.page import asset, environment, plain, security_policy
 from fairstab_report.report.sections import (
     annexes,
     data,
@@ -80,9 +80,9 @@ def render_report(result: Result, *, static: bool = False, templates: Path | Non
 
     context: dict[str, object] = {
         "draw": draw,
-        "result": result,
+        "result": plain(result) if templates else result,
         "title": result.title,
-        "sections": sections,
+        "sections": plain(sections) if templates else sections,
         "interactive": not static,
         "packed_results": pack(to_json(result)),
     }
@@ -91,6 +91,7 @@ def render_report(result: Result, *, static: bool = False, templates: Path | Non
         context |= {
             "policy": security_policy([script.encode(), plotly]),
             "script": Markup(script),
+            "licence": _plotly_notice(plotly),
             "packed_plotly": packed_plotly,
             "pack_charts": lambda: pack(
                 json.dumps([_for_plotly(drawing) for drawing in drawings]).encode()
@@ -102,6 +103,15 @@ def render_report(result: Result, *, static: bool = False, templates: Path | Non
         raise AuditError(
             f"A template cannot be rendered: {describe(error)}. Correct it."
         ) from error
+
+
+def _plotly_notice(script: bytes) -> str:
+    """The comment that heads plotly.js, and the terms that it names."""
+    header = script.partition(b"*/")[0].decode().replace("/*", "").replace("*", "")
+    read = metadata.distribution("plotly").read_text
+    terms = read("licenses/LICENSE.txt") or read("LICENSE.txt") or ""
+    lines = filter(None, (line.strip(" .") for line in header.splitlines()))
+    return f"Charts are drawn by {'. '.join(lines)}. {''.join(terms.partition('Permission')[1:])}"
 
 
 def _for_plotly(drawing: Drawing) -> dict[str, object]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from fairstab_report.errors import one_line
 from fairstab_report.report import facts
 from fairstab_report.report.decisions import rule_sentence
 from fairstab_report.report.standings import (
@@ -37,7 +38,7 @@ class VerdictText:
 
     def __str__(self) -> str:
         lines = (f"{label}: {text}" for label, text in self.lines)
-        return "\n".join([self.headline, self.why, *lines])
+        return "\n".join(map(one_line, [self.headline, self.why, *lines]))
 
 
 def make_verdict(result: Result) -> VerdictText:

@@ -1,10 +1,11 @@
 """Numbers, ranges and lists in words."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 from fairstab_report.result.candidates import Confusion
 from fairstab_report.result.curves import ShareLine
-from fairstab_report.result.figures import OVERALL, Figure
+from fairstab_report.result.figures import OVERALL, Figure, open_ended
 from fairstab_report.result.model import Result
 from fairstab_report.result.selection import Assessment, Criterion
 
@@ -46,13 +47,13 @@ def is_significant(figure: Figure) -> bool:
 
 
 def accepted(criterion: Criterion) -> str:
-    if criterion.min is not None and criterion.max is not None:
-        return f"{short(criterion.min)} to {short(criterion.max)}"
-    return (
-        f"at least {short(criterion.min)}"
-        if criterion.min is not None
-        else f"at most {short(criterion.max or 0)}"
-    )
+    return range_words(*open_ended(*criterion.accepted))
+
+
+def range_words(low: float, high: float) -> str:
+    if math.isinf(low):
+        return f"at most {short(high)}"
+    return f"at least {short(low)}" if math.isinf(high) else f"{short(low)} to {short(high)}"
 
 
 def where(result: Result, about: Assessment | Figure | Confusion | ShareLine) -> str:

@@ -10,6 +10,14 @@ from fairstab_report.result.model import Result
 from fairstab_report.result.selection import Criterion
 
 
+def title_of(metric: MetricInfo, attributes: Sequence[str]) -> str:
+    if list(attributes) == [OVERALL]:
+        return metric.label
+    if len(attributes) == 1:
+        return f"{metric.label} by {attributes[0]}"
+    return f"{metric.label}, worst group"
+
+
 @dataclass(frozen=True)
 class Yardstick:
     """A metric on some attributes. A candidate is shown by its worst group there.
@@ -25,11 +33,7 @@ class Yardstick:
 
     @property
     def title(self) -> str:
-        if list(self.attributes) == [OVERALL]:
-            return self.metric.label
-        if len(self.attributes) == 1:
-            return f"{self.metric.label} by {self.attributes[0]}"
-        return f"{self.metric.label}, worst group"
+        return title_of(self.metric, self.attributes)
 
     @property
     def accepted(self) -> Accepted:

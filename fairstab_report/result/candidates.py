@@ -61,6 +61,7 @@ class CandidateRecord(Record):
         rule: how it decides. A result of format version 1 does not say.
         judged_on: the test set whose figures decide its criteria and fill its tables.
         people: how many it was measured on, in each test set.
+        withheld: how many more each has, whom some split leaves out so as not to give them away.
         unknown: how many of those that it is judged on have no group, for each attribute.
     """
 
@@ -79,6 +80,7 @@ class CandidateRecord(Record):
     rule: DecisionRule | None = None
     judged_on: str = TEST
     people: dict[str, int] = {}
+    withheld: dict[str, int] = {}
     unknown: dict[str, int] = {}
     members: int = 0
     tuned: list[dict[str, JsonValue]] = []

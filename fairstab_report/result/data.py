@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from fairstab_report.result.record import Record
 
 LABELLED_VALUES = 3
+# Stands for the values that too few people have for them to be published.
+RARE = "rare values"
 
 
 def some_of(values: Sequence[str]) -> str:
@@ -46,7 +48,10 @@ class FeatureInfo(Record):
 
 
 class DataInfo(Record):
-    """`person` is the column that tells `people` apart. Without one, each row is a person."""
+    """`person` is the column that tells `people` apart. Without one, each row is a person.
+
+    The `withheld` people are in the counts here, and in no figure.
+    """
 
     source: str
     sha256: str
@@ -55,6 +60,7 @@ class DataInfo(Record):
     rows_used: int
     people: int
     person: str | None = None
+    withheld: int = 0
     left_out: dict[str, int]
     target: str | None
     positive: str

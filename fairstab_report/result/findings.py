@@ -31,6 +31,7 @@ class FindingKind(StrEnum):
     REPAIR = "repair"
     # Of the figures. The report derives these, so they are not stored.
     GAP = "gap"
+    WITHHELD = "withheld"
     UNKNOWN = "unknown"
 
 

@@ -1,6 +1,7 @@
 """Writes a result as JSON, packs it into a report, and reads it back from either."""
 
 import base64
+import contextlib
 import gzip
 import hashlib
 import io
@@ -20,6 +21,7 @@ from fairstab_report.result.model import FORMAT_VERSION, Result
 # Reports of every release are read with these two patterns.
 EMBEDDED = re.compile(rb'<template id="fairstab-results">([A-Za-z0-9+/=]*)</template>')
 DIGEST = re.compile(rb'(?<=<meta name="fairstab-digest" content=")[0-9a-f]*(?=">)')
+OTHER_FILES = re.compile(rb'\s*\{\s*"format_version"|model,intervention,level,test_set,')
 # What unpacking, parsing and migrating raise on a file that is not whole.
 DAMAGE = (
     ValueError,
@@ -41,6 +43,10 @@ def pack(content: bytes) -> str:
     return base64.b64encode(gzip.compress(content, compresslevel=6, mtime=0)).decode()
 
 
+def unpack(packed: bytes) -> bytes:
+    return gzip.GzipFile(fileobj=io.BytesIO(base64.b64decode(packed))).read(limits.RESULT_BYTES)
+
+
 def digest_of(report: bytes) -> str:
     """SHA-256 of a report's bytes with its digest field blank."""
     return hashlib.sha256(DIGEST.sub(b"", report, count=1)).hexdigest()
@@ -48,6 +54,21 @@ def digest_of(report: bytes) -> str:
 
 def seal(report: bytes) -> bytes:
     return DIGEST.sub(digest_of(report).encode(), report, count=1)
+
+
+def is_sealed(report: bytes) -> bool:
+    stated = DIGEST.search(report)
+    return stated is not None and stated[0].decode() == digest_of(report)
+
+
+def is_audit_file(path: Path) -> bool:
+    """Whether it is a report, a results.json or a metrics.csv, under any name."""
+    if not path.is_file():
+        return False
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        start = file.read(1000)
+        return bool(DIGEST.search(start) or OTHER_FILES.match(start))
+    return False
 
 
 def read_audit_file(path: Path) -> bytes:
@@ -69,9 +90,12 @@ def parse_result(content: bytes, name: str) -> Result:
     damaged = f"{name} is damaged, or is not a results.json or report.html from fairstab"
     try:
         if embedded := EMBEDDED.search(content):
-            content = gzip.GzipFile(fileobj=io.BytesIO(base64.b64decode(embedded[1]))).read(
-                limits.RESULT_BYTES
-            )
+            if not is_sealed(content):
+                raise AuditError(
+                    f"{name} does not match its digest: it was edited after it was made, or its "
+                    "line endings were changed. Restore it, or run the audit again."
+                )
+            content = unpack(embedded[1])
         stored = json.loads(content)
         version = stored["format_version"]
         if version > FORMAT_VERSION:

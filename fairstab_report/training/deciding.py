@@ -1,6 +1,6 @@
 """Applies each candidate's rule to its scores, for the full fit and for each member on its own."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -30,7 +30,7 @@ class _Tested:
     """The rows that a share is of, and where they lie in the `predictions`."""
 
     rows: Array
-    place: Array | slice
+    place: Array
     predictions: Predictions
 
     @property
@@ -42,7 +42,8 @@ class _Tested:
 class Decider:
     """A cut-off is set on the test rows, by their scores alone.
 
-    Further test sets get that same cut-off, as new rows would.
+    Further test sets get that same cut-off, as new rows would. `kept` gives, for a model and each
+    split, which of the rows that it is judged on count.
     """
 
     dataset: Dataset
@@ -50,6 +51,7 @@ class Decider:
     everyone: Split | None
     settings: Evaluation
     matched: set[str | None]
+    kept: Callable[[str], Sequence[Array]]
     # For each model that is matched: how often it calls each row positive, or NaN for no decision.
     _called: dict[str, Array] = field(default_factory=dict)
 
@@ -94,12 +96,16 @@ class Decider:
         return self._finished(outputs, DecisionRule(kind=RuleKind.RECORDED, members=rule))
 
     def _tested(self, outputs: Outputs) -> list[_Tested]:
+        kept = self.kept(outputs.candidate.model_name)
         if not outputs.candidate.trained:
             rows = self.everyone.scored if self.everyone else self.splits[0].test_sets[TEST]
-            rows = rows[self.dataset.usable(outputs.candidate.model_name)[rows]]
-            return [_Tested(rows, rows, outputs.predictions[0])]
-        pairs = zip(self.splits, outputs.predictions, strict=True)
-        return [_Tested(split.test_sets[TEST], split.place_of(TEST), each) for split, each in pairs]
+            return [_Tested(rows[kept[0]], rows[kept[0]], outputs.predictions[0])]
+        return [
+            _Tested(
+                split.test_sets[TEST][mask], split.place_of(TEST).start + np.flatnonzero(mask), each
+            )
+            for split, mask, each in zip(self.splits, kept, outputs.predictions, strict=True)
+        ]
 
     def _remember(self, name: str, parts: Sequence[_Tested]) -> None:
         rows, size = np.concatenate([part.rows for part in parts]), len(self.dataset.label)

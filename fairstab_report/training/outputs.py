@@ -50,9 +50,9 @@ class Outputs:
         return self.candidate.ranks or "scores" in self.provides
 
     def rows(
-        self, dataset: Dataset, splits: Sequence[Split], test_set: str, usable: Array
+        self, dataset: Dataset, splits: Sequence[Split], test_set: str, kept: Sequence[Array]
     ) -> list[Rows]:
-        """For each split, the test set's rows that are `usable`."""
+        """For each split, the test set's rows that are `kept`."""
         parts, trained = [], self.candidate.trained
         for at, split in enumerate(splits):
             rows, found = split.test_sets[test_set], self.predictions[at if trained else 0]
@@ -67,7 +67,7 @@ class Outputs:
                 favorable=dataset.favorable,
                 costs=dataset.costs,
             )
-            parts.append(part if usable[rows].all() else part.take(usable[rows]))
+            parts.append(part if kept[at].all() else part.take(kept[at]))
         return parts
 
 
