@@ -15,6 +15,7 @@ from scipy import sparse, special
 
 from fairstab_report.catalog.metrics import Metric
 from fairstab_report.catalog.rows import Array, Rows
+from fairstab_report.catalog.rules import cut_off_for
 from fairstab_report.measurement.population import Partition, ScoredPopulation
 from fairstab_report.measurement.statistics import Cells
 
@@ -55,12 +56,21 @@ class Refits:
 
 
 class Refitter:
-    """Measures members as if each were the candidate. `rows` has one part per split."""
+    """Measures members as if each were the candidate. `rows` has one part per split.
+
+    Under a share, every member gives just that share of the test rows. The deployed fit has a fixed
+    cut-off, and misses it by about `share_error`. So the members are made to, either way in turn.
+    """
 
     def __init__(
-        self, population: ScoredPopulation, rows: Sequence[Rows], *, ensemble: bool
+        self,
+        population: ScoredPopulation,
+        rows: Sequence[Rows],
+        *,
+        ensemble: bool,
+        share_error: float = 0,
     ) -> None:
-        self._population, self._rows = population, rows
+        self._population, self._rows, self._share_error = population, rows, share_error
         members, splits = len(rows[0].members), len(rows)
         self._count = min(members, max(math.ceil(MOST_FITS / splits), LEAST_MEMBERS))
         # The deployed fit varies, and so does the mean over splits. An ensemble averages its
@@ -69,13 +79,15 @@ class Refitter:
 
     @cached_property
     def _members(self) -> list[list[Rows]]:
-        return [
-            [
-                replace(part, decision=part.member_decisions[at], score=part.members[at])
-                for part in self._rows
-            ]
-            for at in range(self._count)
-        ]
+        return [[self._member(part, at) for part in self._rows] for at in range(self._count)]
+
+    def _member(self, part: Rows, at: int) -> Rows:
+        score, decision = part.members[at], part.member_decisions[at]
+        if self._share_error and len(score):
+            miss = (-1) ** at * self._share_error / math.sqrt(self._scale)
+            share = float(np.average(decision, weights=part.weight)) + miss
+            decision = score > cut_off_for(share, score, part.weight)
+        return replace(part, decision=decision, score=score)
 
     @cached_property
     def _by_half(self) -> list[sparse.csc_array]:

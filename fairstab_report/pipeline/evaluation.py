@@ -1,5 +1,6 @@
 """Measures each candidate as its outputs arrive, so that the outputs need not be kept."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -25,6 +26,7 @@ from fairstab_report.pipeline.setup import Setup
 from fairstab_report.result.candidates import CandidateRecord
 from fairstab_report.result.curves import Curves
 from fairstab_report.result.figures import EVERYONE, SHARED, TEST
+from fairstab_report.result.rules import RuleKind
 from fairstab_report.selection.criteria import compared_metrics
 from fairstab_report.training.candidates import Candidate
 from fairstab_report.training.deciding import Decider
@@ -85,14 +87,24 @@ class Evaluator:
         candidate = outputs.candidate
         roster = self._roster(candidate.model_name, test_set)
         population, rows = roster.population, self._rows(outputs, roster)
-        ensemble = self._settings.predictor == "ensemble"
         return Estimation(
             population,
             rows,
             outputs.provides | self._setup.provides,
             few_members=self._settings.members == "auto" and candidate.trained,
-            refitter=Refitter(population, rows, ensemble=ensemble) if candidate.trained else None,
+            refitter=self._refitter(outputs, population, rows) if candidate.trained else None,
         )
+
+    def _refitter(
+        self, outputs: Outputs, population: ScoredPopulation, rows: list[Rows]
+    ) -> Refitter:
+        rule, dataset, error = outputs.rule, self._setup.dataset, 0.0
+        if rule and rule.kind in (RuleKind.SHARE, RuleKind.MATCH) and rule.share:
+            error = math.sqrt(
+                rule.share * (1 - rule.share) / dataset.population.count(dataset.used)
+            )
+        ensemble = self._settings.predictor == "ensemble"
+        return Refitter(population, rows, ensemble=ensemble, share_error=error)
 
     def _judged_on(self, model: str | None) -> str:
         return EVERYONE if self._setup.everyone and model in self._setup.dataset.recorded else TEST
