@@ -35,6 +35,10 @@ if TYPE_CHECKING:
 
 Location = str | os.PathLike[str]
 OUTPUT_FILES = ("report.html", "results.json", "metrics.csv")
+OWN_TEMPLATES = (
+    "The report was made with its own templates, which it does not hold. Give their folder as the "
+    "templates, or an empty folder for the built-in ones."
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -97,6 +101,12 @@ class Audit:
         inputs = self._plan.setup.inputs if self._plan else [self._loaded_from]
         keep_inputs([*inputs, *(Path(templates).rglob("*") if templates else ())], [Path(path)])
         self._keep_audits(Path(path))
+        if (
+            not (self._plan or templates)
+            and is_audit_file(Path(path))
+            and is_customised(read_audit_file(Path(path)))
+        ):
+            raise AuditError(OWN_TEMPLATES)
         write_files(
             {
                 Path(path): render_report(
@@ -172,10 +182,7 @@ class Audit:
 
     def _templates(self, given: Location | None) -> Path | None:
         if self._customised and not given:
-            raise AuditError(
-                "This audit's report was made with its own templates, which it does not hold. Give "
-                "their folder as the templates, or an empty folder for the built-in ones."
-            )
+            raise AuditError(OWN_TEMPLATES)
         configured = self._plan.setup.templates if self._plan else None
         return Path(given) if given else configured
 

@@ -29,8 +29,13 @@ def blanked(column, share):
         (EVEN[EVEN.g != "c"], {}, "No longer covered: g: c"),
         (EVEN[:4104], {}, "No longer covered: g: c"),
         (blanked("g", 0.11), {}, "of unknown g grew from 0.0% to 11.0%"),
-        (blanked("d", 0.2), {}, "no label or no output grew"),
-        (blanked("y", 0.2), {}, "no label or no output grew"),
+        (blanked("d", 0.2), {}, "with no output grew"),
+        (blanked("y", 0.2), {}, "left out of the accuracy grew"),
+        (EVEN, {"data": {"positive": 0}}, "The positive class was y = 1, and is now y = 0"),
+        (EVEN.assign(z=EVEN.d), {"data": {"target": "z"}}, "true labels was y, and is now z"),
+        (EVEN.assign(w=1), {"data": {"weight": "w"}}, "The weight was none"),
+        (EVEN.assign(w=1), {"data": {"where": {"w": 1}}}, "now filtered by w"),
+        (EVEN.assign(h=EVEN.g), {"groups": {"g": {"column": "h"}}}, "read from g, and is from h"),
         (EVEN, {"criteria": [ACCURATE]}, "by g: criterion removed"),
         (EVEN, {"criteria": [ACCURATE | {"min": 0.7}, *FNR_GAP]}, "Accuracy: criterion loosened"),
         (EVEN, {"groups": {"g": {"privileged": ["a"]}}}, "b was b, and is disadvantaged"),
@@ -72,6 +77,22 @@ def test_a_failure_on_a_further_test_set_fails_the_gate_and_so_does_dropping_the
     assert "FAIL  C2 False negative rate difference by g, on next: failed" in outcome.output
     assert "Not assessed on next, with fewer than 5 people: g: c" in Path("s.md").read_text()
     assert "next: lost coverage" in cli("check", saved("main"), "--baseline", "both").output
+
+
+@pytest.mark.parametrize(
+    ("frame", "words"),
+    [
+        (blanked("g", 0.2), "of unknown g grew"),
+        (blanked("d", 0.2), "with no output grew"),
+        (errors(a=(50, 1000, 1100), b=(125, 1000, 1000), c=(50, 1000, 1000)), "(g: b, on next)"),
+    ],
+)
+def test_a_further_test_set_is_held_to_the_baseline_too(frame, words):
+    for folder, rows in (("old", EVEN), ("new", frame)):
+        rows.to_csv("next.csv", index=False)
+        saved(folder, data={"test_sets": {"next": "next.csv"}})
+    outcome = cli("check", "new", "--baseline", "old")
+    assert (outcome.exit_code, words in outcome.output) == (1, True)
 
 
 def test_a_miss_within_noise_on_a_further_test_set_fails_only_if_strict():

@@ -94,9 +94,11 @@ def test_render_does_not_drop_the_templates_that_a_report_was_made_with():
     Path("ours/custom.css").write_text("h1 { color: teal }")
     run("--static")
     cli("render", "out", "-o", "later.html", "--templates", "ours")
+    assert cli("render", "out", "-o", "later.html").exit_code == 2
     report = run("--static", report={"templates": "ours"})
     assert cli("verify", report, "--config", "audit.yaml").exit_code == 0
     for source in (report, "out/results.json", "later.html"):
+        Path("again.html").unlink(missing_ok=True)
         assert "made with its own templates" in cli("render", source, "-o", "again.html").output
         for folder in ("ours", "none"):
             cli("render", source, "-o", "again.html", "--templates", folder)

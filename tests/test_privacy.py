@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 
 from fairstab_report.config.parameters import published_parameters
 from fairstab_report.data.population import Grouping, Population
-from fairstab_report.data.subtraction import safe_rows
+from fairstab_report.data.subtraction import Guard
 
 ALONE = "X (prefers no label)"
 
@@ -85,7 +85,7 @@ def test_no_sum_or_difference_across_attributes_leaves_too_few(seed):
         str(at): Grouping(str(at), tuple("x" * 15), 0, each) for at, each in enumerate(codes)
     }
     rows = np.arange(len(first))
-    (kept,) = safe_rows(Population(rows, np.ones(len(rows)), groupings), [rows], least)
+    (kept,) = Guard(Population(rows, np.ones(len(rows)), groupings), least).safe_rows([rows])
     members = np.column_stack([each[kept, None] == np.arange(15) for each in codes])
     large = members.sum(axis=0) >= least
     sets = np.column_stack([np.ones(kept.sum()), members[:, large]])
@@ -113,6 +113,35 @@ def test_a_group_that_loses_its_people_that_way_does_not_pass():
     done = recorded(frame, groups=["sex", "g"], intersections=[["sex", "g"]])
     assert done.result.verdict == "unsettled"
     assert "for g: c, as too many of the group are withheld" in done.verdict
+
+
+@pytest.mark.parametrize(("races", "verdict"), [(1, "qualifies"), (80, "unsettled")])
+def test_a_criterion_that_the_withheld_could_overturn_is_not_met(races, verdict):
+    rows = [(sex, "a", at % 2) for sex in "fm" for at in range(1000)]
+    for race in range(races):
+        rows += [("f", race, 0)] * 4 + [("m", race, at % 2) for at in range(6)]
+    done = recorded(
+        pd.DataFrame(rows, columns=["sex", "g", "d"]),
+        groups=["sex", "g"],
+        intersections=[["sex", "g"]],
+        criteria=[{"metric": "impact_ratio", "group": "sex", "min": 0.8}],
+    )
+    assert (done.result.data.withheld, done.result.verdict) == (4 * races, verdict)
+
+
+@pytest.mark.parametrize("column", ["y", "s"])
+def test_those_with_no_label_or_score_hide_nobody(column):
+    frame = errors(a=(10, 100, 100), b=(10, 100, 100), c=(1, 1, 0), d=(0, 2, 2)).assign(s=0.4)
+    frame[column] = frame[column].mask(frame.g == "d")
+    assert figure(recorded(frame, {"decision": "d", "score": "s"}), "brier").n == 400
+
+
+def test_a_base_rate_less_a_models_counts_leaves_nobody_alone():
+    frame = people().assign(g=lambda f: f.race, d=lambda f: (f.skill > 0) * 1.0)
+    frame.loc[:5, "g"], frame.loc[0, "d"] = list("pqqqrr"), np.nan
+    models = {"m": {"type": "recorded", "decision": "d"}} | QUICK["models"]
+    done = run_audit(QUICK, frame, groups=["g"], models=models, data={"drop": ["race"]})
+    assert done.result.data.people - done.result.candidate("m").people["everyone"] == 6
 
 
 @pytest.mark.parametrize("evaluation", [{"splits": 3}, {"splits": 1, "holdout": 0.3}])

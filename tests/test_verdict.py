@@ -139,6 +139,9 @@ def test_a_failure_on_a_further_test_set_leads_the_verdict_and_names_who_qualifi
 def test_the_first_screen_gives_the_ratio_against_a_small_group_that_is_highest():
     done = recorded(decisions(a=(1500, 5000), b=(81, 90), c=(70, 90)))
     assert "Against g: b (90 people), that of g: a is 0.333." in done.verdict
+    assert done.result.verdict == "unsettled"
+    excused = recorded(decisions(a=(1500, 5000), b=(81, 90)), about={"exclusions": "Interns."})
+    assert excused.result.verdict == "qualifies"
 
 
 def test_identical_candidates_share_their_rank_and_their_first_places():

@@ -27,7 +27,7 @@ from fairstab_report.data.rare_values import without_rare_values
 from fairstab_report.data.raw import raw_column
 from fairstab_report.data.recorded import Recorded, read_recorded
 from fairstab_report.data.sources import Given, Source, load_file, load_source
-from fairstab_report.data.subtraction import safe_rows
+from fairstab_report.data.subtraction import Guard, require_someone
 from fairstab_report.data.suspects import Examiner
 from fairstab_report.data.values import name_key
 from fairstab_report.errors import AuditError
@@ -94,15 +94,29 @@ class Dataset:
     def usable(self, model: str) -> Array:
         return self.recorded[model].known if model in self.recorded else self.scorable
 
+    def scored(self, model: str) -> Array:
+        """The `usable` rows, less those for which a recorded model has a decision and no score."""
+        recorded = self.recorded.get(model)
+        if recorded is None or recorded.score is None:
+            return self.usable(model)
+        return recorded.known & ~np.isnan(recorded.score + recorded.members.sum(axis=0))
+
+    def guard(self, least: int, scored: Array | None = None) -> Guard:
+        subsets = [self.labelled] if self.labels else []
+        if scored is not None:
+            subsets += [scored, *(scored & each for each in subsets)]
+        return Guard(self.population, least, subsets)
+
     def made_safe(self, parts: Sequence[Array], least: int) -> "Dataset":
         """The same, less the people whom the totals of these parts of `main` would give away."""
-        kept, person = safe_rows(self.population, parts, least), self.population.person
-        people = person[
-            np.concatenate([rows[~mask] for rows, mask in zip(parts, kept, strict=True)])
-        ]
+        if self.population.count(self.main) < least:  # Then there is no total at all.
+            return self
+        kept, person = self.guard(least).safe_rows(parts), self.population.person
+        people = person[np.concatenate(parts)[~np.concatenate(kept)]]
         if not len(people):
             return self
         out = np.isin(person, people)
+        require_someone(self.used[~out[self.used]])
         return replace(
             self,
             main=self.main[~out[self.main]],

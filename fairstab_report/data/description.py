@@ -7,7 +7,6 @@ from fairstab_report.config.schema import Config
 from fairstab_report.data.attributes import Attribute
 from fairstab_report.data.dataset import Dataset
 from fairstab_report.data.population import UNKNOWN
-from fairstab_report.data.subtraction import safe_rows
 from fairstab_report.data.values import name_key, natural_order
 from fairstab_report.result.data import AttributeInfo, DataInfo, GroupInfo
 
@@ -18,7 +17,7 @@ def describe_data(dataset: Dataset, config: Config) -> DataInfo:
     """Those who are withheld are in the counts, and in no base rate."""
     least, population = config.evaluation.min_group_size, dataset.population
     counted = np.concatenate([dataset.used, dataset.withheld])
-    rated = dataset.used[safe_rows(population, [dataset.used], config.least_in_a_total)[0]]
+    rated = dataset.used[dataset.guard(config.least_in_a_total).safe_rows([dataset.used])[0]]
     return DataInfo(
         source=dataset.source.table.source,
         sha256=dataset.source.sha256,

@@ -5,6 +5,7 @@ that of whoever remains, and with several attributes there are many such sums an
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import repeat
 
 import numpy as np
@@ -18,71 +19,96 @@ from fairstab_report.errors import AuditError
 ROUNDING = 1e-6
 
 
-def safe_rows(population: Population, parts: Sequence[Array], least: int) -> list[Array]:
-    """For each part, which of its rows can be in its figures.
+@dataclass(frozen=True)
+class Guard:
+    """Keeps totals from leaving under `least` people, of whom some are in a small group.
 
-    Each part has totals of its own, for the groups that have `least` people in all parts together.
-    Leaving someone out can make another group small, so it goes on until nobody is given away.
+    `subsets` mark the rows that some metrics are confined to, which so have totals of their own.
     """
-    kept = [np.ones(len(rows), bool) for rows in parts]
-    while True:
-        left = [rows[mask] for rows, mask in zip(parts, kept, strict=True)]
-        large = _large_groups(population, np.concatenate(left), least)
+
+    population: Population
+    least: int
+    subsets: Sequence[Array] = ()
+
+    def safe_rows(self, parts: Sequence[Array], whole: Array | None = None) -> list[Array]:
+        """For each part, which of its rows can be in its totals.
+
+        A part has totals for the groups with `least` people in all parts together. If the `whole`
+        that it is drawn from has too, so has the rest of that. Leaving someone out can make another
+        group small, so it goes on until nobody is given away.
+        """
+        kept = [np.ones(len(rows), bool) for rows in parts]
+        while True:
+            left = [rows[mask] for rows, mask in zip(parts, kept, strict=True)]
+            large = self._large_groups(np.concatenate(left))
+            if large is None:
+                return kept
+            outs = [self._exposed(rows, large) | self._telling(rows, whole) for rows in left]
+            if not any(out.any() for out in outs):
+                return kept
+            for mask, out in zip(kept, outs, strict=True):
+                mask[mask] = ~out
+
+    def _exposed(self, rows: Array, large: Sequence[Array]) -> Array:
+        """All rows of the people whom the totals of these rows give away."""
+        person, exposed = self.population.person, []
+        for among in (rows, *(rows[each[rows]] for each in self.subsets if not each[rows].all())):
+            totals, small = self._published(among, large)
+            exposed.append(person[among][_given_away(totals, person[among], small, self.least)])
+        return np.isin(person[rows], np.concatenate(exposed))
+
+    def _telling(self, rows: Array, whole: Array | None) -> Array:
+        """The rows of small groups, if with them known the rest of the whole gives anyone away."""
+        nobody = np.zeros(len(rows), bool)
+        if whole is None or (large := self._large_groups(whole)) is None:
+            return nobody
+        small = self._published(rows, large)[1]
+        return (
+            small
+            if small.any() and self._exposed(np.setdiff1d(whole, rows), large).any()
+            else nobody
+        )
+
+    def safe_bands(self, rows: Array, bands: Iterable[Array]) -> Iterator[bool]:
+        """Whether each of the `bands` can be published, beside the figures and those before it.
+
+        Each has, for each row, the set that it is in, or UNKNOWN.
+        """
+        large = self._large_groups(rows)
         if large is None:
-            return kept
-        found = False
-        for rows, mask in zip(left, kept, strict=True):
-            if population.count(rows) >= least:  # Otherwise the part has no figure at all.
-                totals, small = _published(population, rows, large)
-                person = population.person[rows]
-                out = np.isin(person, person[_given_away(totals, person, small, least)])
-                if out.all():
-                    raise AuditError(
-                        "The groups are so small that their totals would give everyone away. "
-                        "Merge groups, remove an intersection, or lower evaluation.min_group_size."
-                    )
-                mask[mask], found = ~out, found or bool(out.any())
-        if not found:
-            return kept
+            yield from repeat(True)
+            return
+        (totals, small), person = self._published(rows, large), self.population.person[rows]
+        for each in bands:
+            safe = not _given_away([*totals, each], person, small, self.least).any()
+            totals += [each] * safe
+            yield safe
+
+    def _large_groups(self, rows: Array) -> list[Array] | None:
+        """For each attribute, which groups have figures. None if nobody is in any other."""
+        population = self.population
+        sizes = [population.head_counts(each, rows) for each in population.groupings.values()]
+        if not any(((size > 0) & (size < self.least)).any() for size in sizes):
+            return None
+        return [size >= self.least for size in sizes]
+
+    def _published(self, rows: Array, large: Sequence[Array]) -> tuple[list[Array], Array]:
+        """Each row's group, overall and by each attribute, or UNKNOWN; and if any is small."""
+        totals, small = [np.zeros(len(rows), np.int32)], np.zeros(len(rows), bool)
+        for grouping, shown in zip(self.population.groupings.values(), large, strict=True):
+            codes = grouping.codes[rows]
+            hidden = (codes != UNKNOWN) & ~shown[codes]
+            totals.append(np.where(hidden, UNKNOWN, codes))
+            small |= hidden
+        return totals, small
 
 
-def safe_bands(
-    population: Population, rows: Array, least: int, bands: Iterable[Array]
-) -> Iterator[bool]:
-    """Whether each of the `bands` can be published, beside the figures and those before it.
-
-    Each has, for each row, the set that it is in, or UNKNOWN.
-    """
-    large = _large_groups(population, rows, least)
-    if large is None:
-        yield from repeat(True)
-        return
-    totals, small = _published(population, rows, large)
-    for each in bands:
-        safe = not _given_away([*totals, each], population.person[rows], small, least).any()
-        totals += [each] * safe
-        yield safe
-
-
-def _large_groups(population: Population, rows: Array, least: int) -> list[Array] | None:
-    """For each attribute, which groups have figures. None if nobody is in any other."""
-    sizes = [population.head_counts(each, rows) for each in population.groupings.values()]
-    if not any(((size > 0) & (size < least)).any() for size in sizes):
-        return None
-    return [size >= least for size in sizes]
-
-
-def _published(
-    population: Population, rows: Array, large: Sequence[Array]
-) -> tuple[list[Array], Array]:
-    """Each row's group, overall and in each attribute, or UNKNOWN; and who is in a small one."""
-    totals, small = [np.zeros(len(rows), np.int32)], np.zeros(len(rows), bool)
-    for grouping, shown in zip(population.groupings.values(), large, strict=True):
-        codes = grouping.codes[rows]
-        hidden = (codes != UNKNOWN) & ~shown[codes]
-        totals.append(np.where(hidden, UNKNOWN, codes))
-        small |= hidden
-    return totals, small
+def require_someone(rows: Array) -> None:
+    if not len(rows):
+        raise AuditError(
+            "The groups are so small that their totals would give everyone away. Merge groups, "
+            "remove an intersection, or lower evaluation.min_group_size."
+        )
 
 
 def _given_away(totals: Sequence[Array], person: Array, small: Array, least: int) -> Array:

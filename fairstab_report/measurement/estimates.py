@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import sparse
@@ -36,6 +36,7 @@ class Estimate:
         influence: of a mean of rows, how much each pair of a person and a group moves it.
         refits: how much it differs between fits, if the deployed fit is not the tested one.
         others: the estimates at each other median that the population may have.
+        span: limits that stand in for those of its interval.
     """
 
     value: Array
@@ -52,10 +53,13 @@ class Estimate:
     influence: Array | None = None
     refits: Refits | None = None
     others: Sequence["Estimate"] = ()
+    span: Limits | None = None
     _limits: dict[float, Limits] = field(default_factory=dict, init=False)
 
     def limits(self, alpha: float = ALPHA) -> Limits:
         """For the fits that were tested. These errors are independent between groups."""
+        if self.span:
+            return self.span
         if alpha not in self._limits:
             low, high = score_interval(self.value, self.variance, self.size, self.edges, alpha)
             if self.member_errors is not None:
@@ -64,6 +68,12 @@ class Estimate:
             low, high = low - np.maximum(self.bias, 0), high - np.minimum(self.bias, 0)
             self._limits[alpha] = self.value, low.clip(*self.bounds), high.clip(*self.bounds)
         return self._limits[alpha]
+
+    def with_anyone(self, more: Array) -> "Estimate":
+        """Its limits are the furthest that so many `more` people could move each value."""
+        share = np.nan_to_num(more / (more + self.people))
+        low, high = (self.value + np.nan_to_num(share * (edge - self.value)) for edge in self.edges)
+        return replace(self, span=(self.value, low, high), refits=None, others=())
 
 
 def mean_of_defined(table: Array) -> Array:

@@ -1,7 +1,7 @@
 """Every figure of one candidate on one test set."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 
 import numpy as np
@@ -26,6 +26,9 @@ from fairstab_report.measurement.significance import gap_tests, with_p_values
 from fairstab_report.result.curves import Curves, least_people
 from fairstab_report.result.figures import ALL_ROWS, Figure, FigureKey
 from fairstab_report.result.metrics import MetricInfo
+
+# Works a metric out from an estimate, with intervals at the `alpha` that it is given.
+ValuesOf = Callable[..., GroupValues]
 
 
 @dataclass(frozen=True)
@@ -56,38 +59,52 @@ def measure(
         for rows, partition, estimate in estimation.estimates(
             metric, by_correctness=True, resample=wanted and scrutiny.resample
         ):
-            for each, values_at in _derivations(metric, rows, partition, estimate, min_group_size):
+            for each, values_of in _derivations(metric, rows, partition, estimate, min_group_size):
                 figures += make_figures(each, estimate, partition, min_group_size)
                 if each.metric in scrutiny.metrics and rows == ALL_ROWS:
-                    # Each group is one more chance to lie outside a range by luck, on one side.
-                    groups = int((partition.sizes >= min_group_size).sum()) - 1
-                    strict, lenient = (
-                        values_at(alpha) if alpha < ALPHA else each.values
-                        for alpha in (scrutiny.alpha, 2 * ALPHA / max(groups, 1))
+                    found = _uncertainty(
+                        each.values, values_of, estimate, partition, min_group_size, scrutiny
                     )
-                    uncertainty |= _uncertainty(each, strict, lenient, partition, test_set)
+                    for group, own in zip(partition.groups, found, strict=True):
+                        uncertainty[
+                            FigureKey(each.metric, partition.attribute, group, rows, test_set)
+                        ] = own
             if metric.gap_test == metric.name:
                 tests |= gap_tests(metric.name, partition, estimate, min_group_size)
     return with_p_values(figures, tests), uncertainty
 
 
 def _uncertainty(
-    derived: Derivation,
-    strict: GroupValues,
-    lenient: GroupValues,
+    values: GroupValues,
+    values_of: ValuesOf,
+    estimate: Estimate,
     partition: Partition,
-    test_set: str,
-) -> dict[FigureKey, Uncertainty]:
-    replicates = derived.values.replicates
-    return {
-        FigureKey(derived.metric, partition.attribute, group, test_set=test_set): Uncertainty(
-            None if replicates is None else replicates[:, at],
-            (float(strict.low[at]), float(strict.high[at])),
-            (float(lenient.low[at]), float(lenient.high[at])),
-            float(derived.values.lasting[at]),
+    min_group_size: int,
+    scrutiny: Scrutiny,
+) -> Iterator[Uncertainty]:
+    """One for each group."""
+    # Each group is one more chance to lie outside a range by luck, on one side.
+    groups = int((partition.sizes >= min_group_size).sum()) - 1
+    strict, lenient = (
+        _at_any_median(values_of, estimate, alpha) if alpha < ALPHA else values
+        for alpha in (scrutiny.alpha, 2 * ALPHA / max(groups, 1))
+    )
+    span = replace(values, low=values.value, high=values.value)
+    if partition.usable is not None and (withheld := partition.usable - partition.sizes).any():
+        span = values_of(estimate.with_anyone(withheld), alpha=ALPHA)
+    for at in range(len(partition.groups)):
+        strict_ends, lenient_ends, span_ends = (
+            (float(each.low[at]), float(each.high[at])) for each in (strict, lenient, span)
         )
-        for at, group in enumerate(partition.groups)
-    }
+        replicates = None if values.replicates is None else values.replicates[:, at]
+        yield Uncertainty(
+            replicates, strict_ends, lenient_ends, span_ends, float(values.lasting[at])
+        )
+
+
+def _at_any_median(values_of: ValuesOf, estimate: Estimate, alpha: float) -> GroupValues:
+    found = (values_of(each, alpha=alpha) for each in (estimate, *estimate.others))
+    return reduce(GroupValues.spanning, found)
 
 
 @np.errstate(divide="ignore", invalid="ignore")
@@ -118,18 +135,13 @@ def _names_from(metric: Metric) -> list[str]:
 
 def _derivations(
     metric: Metric, rows: str, partition: Partition, estimate: Estimate, min_group_size: int
-) -> Iterator[tuple[Derivation, Callable[[float], GroupValues]]]:
-    """Each with what gives its values at another alpha."""
-
+) -> Iterator[tuple[Derivation, ValuesOf]]:
     def derive(
-        name: str, values_of: Callable[..., GroupValues], undefined: str, reference: int | None
-    ) -> tuple[Derivation, Callable[[float], GroupValues]]:
-        def values_at(alpha: float) -> GroupValues:
-            found = (values_of(each, alpha=alpha) for each in (estimate, *estimate.others))
-            return reduce(GroupValues.spanning, found)
-
+        name: str, values_of: ValuesOf, undefined: str, reference: int | None
+    ) -> tuple[Derivation, ValuesOf]:
+        values = _at_any_median(values_of, estimate, ALPHA)
         highest = name in METRICS and bool(METRICS[name].over_highest)
-        return Derivation(name, values_at(ALPHA), undefined, rows, reference, highest), values_at
+        return Derivation(name, values, undefined, rows, reference, highest), values_of
 
     undefined = metric.undefined if rows == ALL_ROWS else f"the group has no {rows} decisions"
     yield derive(metric.name, own_values, undefined, None)

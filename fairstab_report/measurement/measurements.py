@@ -23,12 +23,14 @@ class Uncertainty(NamedTuple):
         replicates: its value in each resample, if there are candidates to compare.
         strict: its interval once the number of candidates is allowed for.
         lenient: the same for the number of its attribute's groups.
+        span: where its value could lie with the people who are withheld.
         lasting: the part of its interval's reach that testing more people would not narrow.
     """
 
     replicates: Array | None
     strict: tuple[float, float]
     lenient: tuple[float, float]
+    span: tuple[float, float]
     lasting: float
 
 

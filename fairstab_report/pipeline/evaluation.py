@@ -3,14 +3,13 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
 from fairstab_report.catalog.metrics import METRICS, describe_metrics
 from fairstab_report.catalog.rows import Rows
 from fairstab_report.config.parameters import published_parameters
-from fairstab_report.data.subtraction import safe_bands
 from fairstab_report.errors import kind_of
 from fairstab_report.measurement.annex import annex_rates, pair_tests
 from fairstab_report.measurement.confusion import count_confusion
@@ -45,12 +44,16 @@ class Evaluator:
         self._scrutiny = Scrutiny(compared, resample=len(setup.candidates) > 1)
         self._rosters = Rosters(setup)
         usable = [setup.dataset.usable(model) for model in setup.config.models]
+        self._scored = {model: setup.dataset.scored(model) for model in setup.config.models}
         self._shared = np.all(usable, axis=0)
         tested = np.concatenate([split.test_sets[TEST] for split in setup.splits])
-        alike = all((has[tested] == self._shared[tested]).all() for has in usable)
+        rosters = (self._roster(model, TEST) for model in setup.config.models)
         # Models that decided different people, as in a trial, can only be compared on their own.
         self._paired = bool(self._shared[tested].any())
-        self.compared_on = SHARED if self._paired and not alike else TEST
+        unlike = self._paired and any(
+            not np.array_equal(each.rows, self._shared_roster.rows) for each in rosters
+        )
+        self.compared_on = SHARED if unlike else TEST
         matched = {candidate.rule.model for candidate in setup.candidates}
         self._decider = Decider(
             setup.dataset,
@@ -67,18 +70,23 @@ class Evaluator:
 
     def _roster(self, model: str, test_set: str) -> Roster:
         if test_set == SHARED:
-            return self._rosters.get(TEST, self._shared)
-        return self._rosters.get(test_set, self._setup.dataset.usable(model))
+            return self._shared_roster
+        return self._rosters.get(test_set, self._setup.dataset.usable(model), self._scored[model])
+
+    @cached_property
+    def _shared_roster(self) -> Roster:
+        return self._rosters.get(TEST, self._shared, np.all(list(self._scored.values()), axis=0))
 
     def shared_population(self) -> ScoredPopulation | None:
-        return self._rosters.get(TEST, self._shared).population if self._paired else None
+        return self._shared_roster.population if self._paired else None
 
     def people(self) -> dict[str, int]:
         """How many each test set has whom some candidate is measured on."""
         setup, dataset = self._setup, self._setup.dataset
         usable = np.any([dataset.usable(model) for model in setup.config.models], axis=0)
         names = [*setup.splits[0].test_sets, *([EVERYONE] if setup.everyone else [])]
-        return {name: self._rosters.get(name, usable).population.people for name in names}
+        scored = np.any(list(self._scored.values()), axis=0)
+        return {name: self._rosters.get(name, usable, scored).population.people for name in names}
 
     def _rows(self, outputs: Outputs, roster: Roster) -> list[Rows]:
         return outputs.rows(self._setup.dataset, roster.splits, roster.test_set, roster.kept)
@@ -134,15 +142,13 @@ class Evaluator:
         judged = self._estimation(outputs, record.judged_on)
         decisions = [part.decision for part in judged.rows if len(part.decision)]
         uniform = np.mean([part.all() or not part.any() for part in decisions]) > 0.5
+        rosters = {name: self._roster(record.model, name) for name in people}
         update = {
             "rule": outputs.rule,
             "constant": bool(uniform and "decisions" in outputs.provides),
             "people": people,
-            "withheld": {
-                name: count
-                for name in people
-                if (count := self._roster(record.model, name).withheld)
-            },
+            "withheld": {name: each.withheld for name, each in rosters.items() if each.withheld},
+            "lacking": {name: each.lacking for name, each in rosters.items() if each.lacking},
             "unknown": {p.attribute: p.unknown for p in judged.population.partitions[1:]},
             "members": len(outputs.predictions[0].members),
             "tuned": [published_parameters(setting) for setting in outputs.tuned],
@@ -175,7 +181,7 @@ class Evaluator:
         metrics = [self._metrics[name] for name in self._setup.roles.by_share]
         name, least = outputs.candidate.model_name, self._setup.config.least_in_a_total
         rows = self._roster(name, self._judged_on(name)).rows
-        told = partial(safe_bands, self._setup.dataset.population, rows, least)
+        told = partial(self._setup.dataset.guard(least).safe_bands, rows)
         # A copy, so that what `judged` has worked out for the figures is not kept with it.
         fresh = Estimation(
             judged.population, judged.rows, judged.has, few_members=judged.few_members

@@ -1,19 +1,22 @@
 """The gate's checks against an earlier audit: nothing is worse, and nothing is checked less."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from typing import Any
 
 from fairstab_report.errors import AuditError
 from fairstab_report.publish.changes import (
     accepted_ranges,
     beyond_noise,
+    changed_outcome,
     changed_references,
     changed_sides,
     pair_figures,
     repriced,
 )
 from fairstab_report.publish.checks import Check
-from fairstab_report.report.wording import count, join, percent, range_words, where
+from fairstab_report.report.standings import VERDICT_WORDS
+from fairstab_report.report.wording import count, join, lower_first, percent, range_words, where
 from fairstab_report.report.yardsticks import criterion_yardsticks, title_of
 from fairstab_report.result.candidates import CandidateRecord
 from fairstab_report.result.figures import OVERALL
@@ -33,7 +36,7 @@ def against_baseline(result: Result, name: str, baseline: Result, *, named: bool
         *_comparability(result, baseline),
         *_loosened(result, name, baseline, before),
         *_lost_groups(result, new, baseline, old),
-        *_unmeasured(_shares(baseline, old), _shares(result, new)),
+        *_unmeasured(result, new, baseline, old),
         *_worsened(result, name, baseline, before),
     ]
     if not checks:
@@ -41,7 +44,7 @@ def against_baseline(result: Result, name: str, baseline: Result, *, named: bool
             "The baseline has none of the figures that the criteria use. Give an audit of the "
             "same kind."
         )
-    return checks
+    return [*checks, *_replaced(result, name, before)]
 
 
 def _comparability(result: Result, baseline: Result) -> Iterator[Check]:
@@ -54,17 +57,29 @@ def _comparability(result: Result, baseline: Result) -> Iterator[Check]:
     }
     sides = changed_sides(baseline, result)
     for attribute, moved in sides.items():
-        yield refused(attribute, f"Its groups hold other values than before: {join(moved)}.")
+        yield refused(attribute, f"Its groups are not the same: {join(moved)}.")
     for attribute, (old, new) in changed_references(baseline, result).items():
         if attribute in relative and attribute not in sides:
-            fix = f"Set groups.{attribute}.reference, so that audits compare."
+            keys = join(f"groups.{part}.reference" for part in attribute.split("&"))
+            fix = f"Set {keys}, so that audits compare."
             yield refused(attribute, f"The reference was {old} and is now {new}. {fix}")
     if any(repriced(baseline, yardstick) for yardstick in yardsticks):
         yield refused("costs", "The costs differ from the baseline's. Audit that at these costs.")
-    old_data, data = baseline.data, result.data
-    if (old_data.favorable == old_data.positive) != (data.favorable == data.positive):
-        detail = f"The favorable outcome was {old_data.favorable}, and is now {data.favorable}."
-        yield refused("outcome", detail)
+    changed = changed_outcome(baseline, result)
+    if baseline.data.weight != result.data.weight:
+        changed["weight"] = baseline.data.weight or "none", result.data.weight or "none"
+    for what, (old, new) in changed.items():
+        yield refused(what, f"The {what} was {old}, and is now {new}.")
+    was, now = (_filters(each) for each in (baseline, result))
+    if added := [column for column in now if column not in was]:
+        yield Check("Baseline: rows", False, LOST, f"Rows are now filtered by {join(added)}.")
+    elif was != now:  # Such as another month
+        yield Check("Baseline: rows", True, "other rows", "data.where has changed.")
+
+
+def _filters(result: Result) -> dict[str, object]:
+    data: Any = result.provenance.config["data"]
+    return {column.casefold(): kept for column, kept in data.get("where", {}).items()}
 
 
 def _loosened(result: Result, name: str, baseline: Result, before: str) -> Iterator[Check]:
@@ -98,13 +113,18 @@ def _covered(result: Result, record: CandidateRecord, test_set: str) -> dict[tup
     }
 
 
+def _test_sets(baseline: Result, old: CandidateRecord, new: CandidateRecord) -> dict[str, str]:
+    """Each of the baseline's, and the one that stands for it now."""
+    standing = baseline.standing(old.name)
+    further = standing.confirmations if standing else {}
+    return {old.judged_on: new.judged_on} | {name: name for name in further}
+
+
 def _lost_groups(
     result: Result, new: CandidateRecord, baseline: Result, old: CandidateRecord
 ) -> Iterator[Check]:
-    standing = baseline.standing(old.name)
-    further = {name: name for name in (standing.confirmations if standing else ())}
-    for was, test_set in {old.judged_on: new.judged_on, **further}.items():
-        title = f"Baseline: {was}" if was in further else "Baseline: groups"
+    for was, test_set in _test_sets(baseline, old, new).items():
+        title = "Baseline: groups" if test_set == new.judged_on else f"Baseline: {test_set}"
         if test_set not in new.figures:
             yield Check(title, False, LOST, "The baseline was tested there, and this audit is not.")
             continue
@@ -113,27 +133,53 @@ def _lost_groups(
             yield Check(title, False, LOST, f"No longer covered: {join(lost, len(lost) + 1)}.")
 
 
-def _shares(result: Result, record: CandidateRecord) -> dict[str, float]:
-    """For each way in which people escape being measured, the share who do."""
-    if record.error:
+def _shares(result: Result, record: CandidateRecord, test_set: str) -> dict[str, float]:
+    """For each way in which people escape being measured there, the share who do."""
+    if test_set not in record.figures:
         return {}
-    tested, data = record.people[record.judged_on], result.data
-    shares = {f"of unknown {name}": count / tested for name, count in record.unknown.items()}
-    # Rows go for want of a label or an output. The config chooses the others that go.
-    lost = sum(rows for reason, rows in data.left_out.items() if reason.startswith("no "))
-    measured = data.rows_used / (data.rows_used + lost)
-    measured *= tested / result.method.people[record.judged_on]  # Others may have more outputs.
-    errors = result.figure(record.name, result.roles.group_errors[0], OVERALL, OVERALL)
-    labelled = errors.n / tested if errors and record.decides else 1
-    return shares | {"with no label or no output": 1 - measured * labelled}
+    data, tested, main = result.data, record.people[test_set], test_set == record.judged_on
+
+    def counted(metric: str, attribute: str = OVERALL) -> int:
+        return sum(figure.n for figure in record.select(metric, [attribute], test_set))
+
+    rates = [m.name for m in result.metrics.values() if m.family == "outcome" and not m.parity]
+    rate = max(rates, key=counted)
+    shares = {
+        f"of unknown {name}": max(1 - counted(rate, name) / tested, 0)
+        for name in result.attribute_names
+    }
+    # The counts of these metrics tell how many have a score, and how many a label.
+    for metric in (*rates, *result.roles.group_errors[:1] * record.decides):
+        if result.metrics[metric].base not in record.not_computed:
+            label = lower_first(result.metrics[metric].label)
+            shares[f"left out of the {label}"] = 1 - counted(metric) / tested
+    unlabelled = sum(rows for why, rows in data.left_out.items() if why.startswith("no label"))
+    lacking, withheld = record.lacking.get(test_set, 0), record.withheld.get(test_set, 0)
+    if result.provenance.original_id and main:  # Format version 1 counted them here.
+        lacking = sum(rows for why, rows in data.left_out.items() if why.startswith("no output"))
+    return shares | {
+        "with no output": lacking / (tested + lacking),
+        "with no label": unlabelled / (data.rows_used + unlabelled) * main,
+        "who are withheld": data.withheld / data.people * main
+        + withheld / (tested + withheld) * (len(result.seeds(record, test_set)) == 1),
+    }
 
 
-def _unmeasured(before: Mapping[str, float], now: Mapping[str, float]) -> Iterator[Check]:
-    for whom in (key for key in before if now.get(key, 0) > before[key] + MOST_GROWTH + 1e-9):
-        detail = (
-            f"The share {whom} grew from {percent(before[whom], 1)} to {percent(now[whom], 1)}."
-        )
-        yield Check("Baseline: people", False, LOST, detail)
+def _unmeasured(
+    result: Result, new: CandidateRecord, baseline: Result, old: CandidateRecord
+) -> Iterator[Check]:
+    for was, test_set in _test_sets(baseline, old, new).items():
+        before, now = _shares(baseline, old, was), _shares(result, new, test_set)
+        title = "Baseline: people" if test_set == new.judged_on else f"Baseline: {test_set}"
+        for whom in (key for key in before if now.get(key, 0) > before[key] + MOST_GROWTH + 1e-9):
+            change = f"{percent(before[whom], 1)} to {percent(now[whom], 1)}"
+            yield Check(title, False, LOST, f"The share {whom} grew from {change}.")
+
+
+def _replaced(result: Result, name: str, before: str) -> Iterator[Check]:
+    if before != name and (standing := result.standing(before)):
+        detail = f"It was {before}, which is still a candidate: {VERDICT_WORDS[standing.verdict]}."
+        yield Check("Baseline: model", True, "another model is under review", detail)
 
 
 def _worsened(result: Result, name: str, baseline: Result, before: str) -> Iterator[Check]:

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 from typing import Any
 
-from fairstab_report.report.wording import SIGNIFICANCE, number, where
+from fairstab_report.report.wording import SIGNIFICANCE, join, number, where
 from fairstab_report.report.yardsticks import Yardstick
 from fairstab_report.result.data import RARE, AttributeInfo
 from fairstab_report.result.figures import Figure, open_ended
@@ -24,7 +24,8 @@ class Pair:
     @property
     def name(self) -> str:
         group = where(self.yardstick.result, self.new) or "everyone"
-        return f"{self.yardstick.metric.label} ({group})"
+        place = f", on {self.yardstick.test_set}" if self.yardstick.test_set else ""
+        return f"{self.yardstick.metric.label} ({group}{place})"
 
     @property
     def change(self) -> str:
@@ -44,19 +45,22 @@ class Pair:
 def pair_figures(
     old: Result, old_name: str, new_name: str, yardsticks: Iterable[Yardstick]
 ) -> list[Pair]:
-    """The yardsticks' figures that both audits define, for the same groups, reference and costs."""
-    pairs = []
-    for yardstick in (each for each in yardsticks if not repriced(old, each)):
-        unlike = {*changed_sides(old, yardstick.result)}
+    """The yardsticks' figures that both audits define alike, also on further test sets."""
+    pairs, earlier_model = [], old.candidate(old_name)
+    standing = old.standing(old_name)
+    test_sets = [None, *(standing.confirmations if standing else ())]
+    for yardstick in (replace(y, test_set=name) for y in yardsticks for name in test_sets):
+        new, metric = yardstick.result, yardstick.metric.name
+        if repriced(old, yardstick) or changed_outcome(old, new):
+            continue
+        unlike = {*changed_sides(old, new)}
         if yardstick.metric.direction == "equal":
-            unlike |= {*changed_references(old, yardstick.result)}
+            unlike |= {*changed_references(old, new)}
         for attribute in (name for name in yardstick.attributes if name not in unlike):
             # A group is spelled as most of its rows are, and that can change between files.
-            earlier = {
-                f.group.casefold(): f
-                for f in old.figures(old_name, yardstick.metric.name, attribute)
-            }
-            for figure in yardstick.result.figures(new_name, yardstick.metric.name, attribute):
+            figures = earlier_model.select(metric, [attribute], yardstick.test_set)
+            earlier = {figure.group.casefold(): figure for figure in figures}
+            for figure in new.candidate(new_name).select(metric, [attribute], yardstick.test_set):
                 before = earlier.get(figure.group.casefold())
                 if before and before.value is not None and figure.value is not None:
                     pairs.append(Pair(yardstick, before, figure))
@@ -84,6 +88,22 @@ def accepted_ranges(result: Result, name: str) -> dict[tuple[str, str], tuple[fl
     return ranges
 
 
+def changed_outcome(old: Result, new: Result) -> dict[str, tuple[str, str]]:
+    """What figures are of, where that changed. A column of decisions may have another name."""
+
+    def value(name: str) -> str:
+        return name.rpartition(" = ")[2].casefold()
+
+    was, now = old.data, new.data
+    facts = {
+        "favorable outcome": (was.favorable, now.favorable),
+        "positive class": (was.positive, now.positive),
+    }
+    if was.target and now.target:
+        facts["column of true labels"] = was.target, now.target
+    return {what: pair for what, pair in facts.items() if value(pair[0]) != value(pair[1])}
+
+
 def changed_references(old: Result, new: Result) -> dict[str, tuple[str, str]]:
     before = {attribute.name: attribute.reference for attribute in old.data.attributes}
     return {
@@ -99,6 +119,7 @@ def changed_references(old: Result, new: Result) -> dict[str, tuple[str, str]]:
 def changed_sides(old: Result, new: Result) -> dict[str, list[str]]:
     """For each attribute, the values that moved to another group. So too for its intersections."""
     before = {attribute.name: _placed(old, attribute) for attribute in old.data.attributes}
+    columns = [{a.name: a.columns for a in each.data.attributes} for each in (old, new)]
     changed = {}
     for attribute in new.data.attributes:
         was, now = before.get(attribute.name, {}), _placed(new, attribute)
@@ -108,6 +129,9 @@ def changed_sides(old: Result, new: Result) -> dict[str, list[str]]:
             if key in was and was[key][1].casefold() != group.casefold()
         ]:
             changed[attribute.name] = moved
+        was_from, now_from = (join(each.get(attribute.name, ())) for each in columns)
+        if was_from and was_from.casefold() != now_from.casefold():
+            changed[attribute.name] = [f"it was read from {was_from}, and is from {now_from}"]
     return changed | {
         attribute.name: changed[part]
         for attribute in new.data.attributes

@@ -7,6 +7,7 @@ from fairstab_report.publish.changes import (
     Pair,
     accepted_ranges,
     beyond_noise,
+    changed_outcome,
     changed_references,
     changed_sides,
     pair_figures,
@@ -157,6 +158,8 @@ def _metrics(old: Result, new: Result) -> Iterator[list[str]]:
         yield ["The model under review", *states, NOT_COMPARED]
     if any(repriced(old, yardstick) for yardstick in yardsticks):
         yield ["Costs", costs_words(old), costs_words(new), "cost is not compared"]
+    for what, (before, after) in changed_outcome(old, new).items():
+        yield [f"The {what}", before, after, "the figures are not compared"]
     for attribute, moved in changed_sides(old, new).items():
         yield [
             f"Groups of {attribute}",

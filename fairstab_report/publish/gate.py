@@ -128,7 +128,7 @@ def _check(result: Result, criterion: Criterion, assessment: Assessment, strict:
     )
     detail = notes(detail, advice(result, assessment)) + "."
     if strict and assessment.marginal and assessment.inside:
-        return Check(name, False, "met, but perhaps by luck (strict)", detail)
+        return Check(name, False, f"{status_word(assessment)} (strict)", detail)
     if assessment.status is not Status.INCONCLUSIVE:
         return Check(name, assessment.status is Status.MET, status_word(assessment), detail)
     kind = f"inconclusive, estimate {'inside' if assessment.inside else 'outside'} the range"

@@ -82,6 +82,12 @@ def state(result: Result, standing: Standing, *, brief: bool = False) -> str:
             f"{meets} by its estimates, but the 95% interval crosses a threshold for "
             f"{named(result, unsure, brief=brief)}"
         )
+    for attribute, group in (a.left_out for a in standing.assessments if a.left_out):
+        return (
+            f"{meets} only if no ratio divides by {attribute}: "
+            f"{result.group_label(attribute, group)}, which has under 2% of the people and by far "
+            "the highest rate. That is the auditor's choice, to be justified in about.exclusions"
+        )
     if marginal := [a for a in standing.assessments if a.marginal]:
         return (
             f"has every 95% interval inside its range, but {named(result, marginal, brief=brief)} "
@@ -166,7 +172,9 @@ def advice(result: Result, assessment: Assessment) -> str:
     notes = []
     if len(assessment.splits_met) > 1 and assessment.value is not None and assessment.applies:
         notes.append(f"met in {sum(assessment.splits_met)} of {len(assessment.splits_met)} splits")
-    if assessment.marginal:
+    if assessment.left_out:
+        notes.append(f"not against {result.group_label(*assessment.left_out)}, which is under 2%")
+    elif assessment.marginal:
         met = assessment.status is Status.MET
         among = f"{result.selection.contenders} candidates" if met else "so many groups"
         notes.append(f"perhaps by luck, among {among}")

@@ -71,6 +71,8 @@ def figure_cell(figure: Figure | None, absent: str = "") -> Cell:
 
 
 def status_word(assessment: Assessment) -> str:
+    if assessment.left_out:
+        return "met, with a group left out"
     if assessment.status is not Status.INCONCLUSIVE:
         return f"{assessment.status}, narrowly" if assessment.marginal else assessment.status
     return "inconclusive, inside" if assessment.inside else "inconclusive, outside"

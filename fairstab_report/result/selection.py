@@ -66,13 +66,15 @@ class Assessment(Record):
     """How one candidate stands on one criterion, told by the group that stands worst.
 
     A `marginal` one could be luck: it is met, but not once the number of candidates is allowed for,
-    or failed, but not once the number of groups is.
+    or failed, but not once the number of groups is. Or it is met only because a group under 2% is
+    `left_out` of the ratios, for which the auditor has given no reason.
     """
 
     criterion: str
     status: Status
     inside: bool = False
     marginal: bool = False
+    left_out: tuple[str, str] | None = None
     attribute: str | None = None
     group: str | None = None
     value: float | None = None

@@ -8,7 +8,7 @@ import numpy as np
 
 from fairstab_report.catalog.rows import Array
 from fairstab_report.measurement.intervals import ALPHA, z_of
-from fairstab_report.measurement.measurements import DRAWS, Measurements
+from fairstab_report.measurement.measurements import DRAWS, Measurements, Uncertainty
 from fairstab_report.result.figures import OVERALL, TOO_FEW, Figure, open_ended
 from fairstab_report.result.metrics import MetricInfo
 from fairstab_report.result.selection import Assessment, Criterion, Status
@@ -77,11 +77,15 @@ class Assessor:
     test_set: str
     splits: int
     people: int
+    # Whether the auditor has said why groups under 2% are left out of impact ratios.
+    excuses: bool
 
     def assess(self, criterion: Criterion, metric: MetricInfo) -> AssessedDraws:
         """The worst group decides. A group with no value leaves it undefined, unless one fails."""
         record = self.candidate.record
         figures = record.select(criterion.metric, criterion.attributes, self.test_set)
+        allowed = Range.of(criterion, metric)
+        figures = [self._unless_overturned(figure, allowed) for figure in figures]
         defined = [figure for figure in figures if figure.value is not None]
         gaps = _gaps(criterion, figures, record.not_computed.get(metric.base))
         base = Assessment(
@@ -97,7 +101,6 @@ class Assessor:
         if not defined:
             return undefined
         draws = np.array([self.candidate.draws(figure, self.test_set) for figure in defined])
-        allowed = Range.of(criterion, metric)
         slack = allowed.slack(draws)
         statuses = [allowed.status(figure) for figure in defined]
         known = [self.candidate.uncertainty[each.key(self.test_set)] for each in defined]
@@ -111,6 +114,8 @@ class Assessor:
             )
         )
         certain = np.asarray((allowed.holds(*limits) & allowed.holds(*strict)).all(axis=0))
+        left_out = None if self.excuses else _left_out(defined, known, allowed, metric)
+        certain &= left_out is None
         refuted = allowed.excludes(*limits) & allowed.excludes(*lenient)
         worst = min(
             range(len(defined)),
@@ -123,6 +128,7 @@ class Assessor:
         found: dict[str, object] = {
             "status": status,
             "marginal": not firm.get(status, True),
+            "left_out": left_out if status is Status.MET else None,
             "inside": bool(slack[:, 0].min() >= 0),
             "attribute": figure.attribute,
             "group": figure.group,
@@ -147,6 +153,15 @@ class Assessor:
             np.asarray(refuted.any(axis=0)),
         )
 
+    def _unless_overturned(self, figure: Figure, allowed: Range) -> Figure:
+        """It has no value to go by, if those who are withheld could take it past a threshold."""
+        if figure.value is None:
+            return figure
+        low, high = np.round(self.candidate.uncertainty[figure.key(self.test_set)].span, 10)
+        if allowed.holds(low, high) or allowed.excludes(low, high):
+            return figure
+        return figure._replace(value=None, reason="the people who are withheld could overturn it")
+
     def assess_deployed(self, criterion: Criterion, metric: MetricInfo) -> AssessedDraws:
         """A default is set aside where a model of its kind has no such metric."""
         lacking = self.candidate.record.not_computed.get(metric.base)
@@ -160,6 +175,20 @@ class Assessor:
         )
         always = np.ones(DRAWS, bool)
         return AssessedDraws(aside, np.full(DRAWS, np.inf), always, ~always)
+
+
+def _left_out(
+    figures: Sequence[Figure], known: Sequence[Uncertainty], allowed: Range, metric: MetricInfo
+) -> tuple[str, str] | None:
+    """A group under 2% that is so clearly the highest that some ratio against it would fail."""
+    if not (metric.parity and metric.direction == "higher"):
+        return None
+    for figure, uncertainty in zip(figures, known, strict=True):
+        least = uncertainty.lenient[0]
+        others = (f for f in figures if f.attribute == figure.attribute and f is not figure)
+        if least > 1 and any(other.limits[1] / least < allowed.low for other in others):
+            return figure.attribute, figure.group
+    return None
 
 
 def _gaps(criterion: Criterion, figures: list[Figure], lacking: str | None) -> dict[str, str]:

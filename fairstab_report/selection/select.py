@@ -86,7 +86,9 @@ class Selector:
 
     def _assess(self, candidate: Measurements, test_set: str) -> list[AssessedDraws]:
         record, splits = candidate.record, 1 if test_set == EVERYONE else self.splits
-        assessor = Assessor(candidate, test_set, splits, record.people[test_set])
+        assessor = Assessor(
+            candidate, test_set, splits, record.people[test_set], bool(self.config.about.exclusions)
+        )
         deployed = record.name == self.config.incumbent
         assess = assessor.assess_deployed if deployed else assessor.assess
         return [assess(each, self.metrics[each.metric]) for each in self.criteria]
