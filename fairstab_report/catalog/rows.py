@@ -56,8 +56,8 @@ class Rows:
             label=self.label[positions],
             decision=self.decision[positions],
             score=self.score[positions],
-            members=self.members[:, positions],
-            member_decisions=self.member_decisions[:, positions],
+            members=np.ascontiguousarray(self.members[:, positions]),
+            member_decisions=np.ascontiguousarray(self.member_decisions[:, positions]),
             weight=self.weight[positions],
         )
 

@@ -129,8 +129,7 @@ class Refitter:
 
     def _statistics(self, metric: Metric, partition: Partition, counted: Array) -> Array:
         cells = Cells(self._population, partition, counted)
-        table = HALVES[np.arange(len(self._population.resamples)) % 2]
-        return np.array([cells.statistic(metric, rows, table) for rows in self._members])
+        return np.array([cells.statistic(metric, rows, HALVES) for rows in self._members])
 
     def _spread(self, values: Array) -> Refits:
         """`values` is members by splits by groups by the two weightings of `HALVES`."""

@@ -15,7 +15,7 @@ from fairstab_report.measurement.population import Partition, ScoredPopulation
 class Cells:
     """The `counted` observations of each group in each split.
 
-    A `table` has a row for each block of people, and a column for each way to weight the blocks.
+    A `table` has a column for each way to weight the blocks of people, who take its rows in turn.
     Its first column leaves the weights as they are.
     """
 
@@ -32,7 +32,7 @@ class Cells:
     def statistic(self, metric: Metric, rows: Sequence[Rows], table: Array) -> Array:
         """Splits by groups by the table's columns. NaN where it has no value."""
         results = np.full((*self._shape, table.shape[1]), np.nan)
-        for place, chosen, blocks in self._each(metric, rows):
+        for place, chosen, blocks in self._each(metric, rows, table):
             if metric.from_totals:
                 results[place] = metric.from_totals(chosen, _totals(chosen, blocks, table))
                 continue
@@ -45,16 +45,20 @@ class Cells:
         """Splits by groups: how much of the statistic noise may account for."""
         assert metric.inflation
         results = np.full(self._shape, np.nan)
-        for place, chosen, blocks in self._each(metric, rows):
+        for place, chosen, blocks in self._each(metric, rows, table):
             results[place] = metric.inflation(chosen, _totals(chosen, blocks, table))
         return results
 
     def _each(
-        self, metric: Metric, rows: Sequence[Rows]
+        self, metric: Metric, rows: Sequence[Rows], table: Array
     ) -> Iterator[tuple[tuple[int, int], Rows, Array]]:
         parts = rows if metric.statistic else [part.of_members(slice(0)) for part in rows]
         for place, positions, weight, blocks in self._cells:
-            yield place, replace(parts[place[0]].take(positions), weight=weight), blocks
+            yield (
+                place,
+                replace(parts[place[0]].take(positions), weight=weight),
+                blocks % len(table),
+            )
 
 
 def _totals(chosen: Rows, blocks: Array, table: Array) -> Totals:

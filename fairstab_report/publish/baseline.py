@@ -1,6 +1,7 @@
 """The gate's checks against an earlier audit: nothing is worse, and nothing is checked less."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -153,16 +154,17 @@ def _shares(result: Result, record: CandidateRecord, test_set: str) -> dict[str,
         if result.metrics[metric].base not in record.not_computed:
             label = lower_first(result.metrics[metric].label)
             shares[f"left out of the {label}"] = 1 - counted(metric) / tested
-    unlabelled = sum(rows for why, rows in data.left_out.items() if why.startswith("no label"))
-    lacking, withheld = record.lacking.get(test_set, 0), record.withheld.get(test_set, 0)
-    if result.provenance.original_id and main:  # Format version 1 counted them here.
-        lacking = sum(rows for why, rows in data.left_out.items() if why.startswith("no output"))
-    return shares | {
-        "with no output": lacking / (tested + lacking),
-        "with no label": unlabelled / (data.rows_used + unlabelled) * main,
-        "who are withheld": data.withheld / data.people * main
-        + withheld / (tested + withheld) * (len(result.seeds(record, test_set)) == 1),
-    }
+    lacking = record.lacking.get(test_set, 0)
+    if main:
+        left_out = Counter({why.partition(" from")[0]: rows for why, rows in data.left_out.items()})
+        shares["with no label"] = left_out["no label"] / (data.rows_used + left_out["no label"])
+        shares["who are withheld"] = data.withheld / data.people
+        if result.provenance.original_id:  # Format version 1 counted them only here.
+            lacking = left_out["no output"]
+    else:
+        withheld = record.withheld.get(test_set, 0)
+        shares["who are withheld"] = withheld / (tested + withheld)
+    return shares | {"with no output": lacking / (tested + lacking)}
 
 
 def _unmeasured(

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from fairstab_report.publish.baseline import against_baseline
 from fairstab_report.publish.checks import Check
-from fairstab_report.report.standings import advice, needs_note, state
+from fairstab_report.report.facts import withheld
+from fairstab_report.report.standings import advice, named, needs_note, state
 from fairstab_report.report.tables import status_word
 from fairstab_report.report.wording import (
     accepted,
@@ -79,7 +80,11 @@ def run_gate(
         checks.append(Check("Features", False, "leak", f"It {state(result, standing)}."))
     for test_set, assessments in standing.confirmations.items():
         pairs = zip(result.selection.criteria, assessments, strict=True)
-        checks += [_further_check(result, c, a, test_set, strict) for c, a in pairs if a.applies]
+        checks += [
+            _further_check(result, c, a, test_set, strict)
+            for c, a in pairs
+            if a.value is not None or (strict and a.applies)
+        ]
     if baseline:
         checks += against_baseline(result, candidate.name, baseline, named=bool(model))
     return Gate(result.title, candidate.name, role, checks, list(_notes(result, candidate)))
@@ -93,8 +98,11 @@ def _notes(result: Result, candidate: CandidateRecord) -> Iterator[str]:
             place = "" if test_set == candidate.judged_on else f" on {test_set}"
             least = people(result.method.min_group_size)
             yield f"Not assessed{place}, with fewer than {least}: {join(small, len(small) + 1)}."
+    for test_set, assessments in standing.confirmations.items() if standing else ():
+        if undefined := [each for each in assessments if each.status is Status.UNDEFINED]:
+            yield f"Not assessed on {test_set}: {named(result, undefined)}."
     if result.data.withheld:
-        yield f"In no figure, so that no total gives them away: {people(result.data.withheld)}."
+        yield withheld(result)
     checked = {name for criterion in result.selection.criteria for name in criterion.attributes}
     if unchecked := [name for name in result.attribute_names if name not in checked]:
         yield f"Not assessed, as no criterion is on it: {join(unchecked, len(unchecked) + 1)}."
@@ -106,9 +114,8 @@ def _further_check(
 ) -> Check:
     """It only confirms the choice, and is often small. So a miss within noise fails if `strict`."""
     check = _check(result, criterion, assessment, strict=False)
-    passed = assessment.inside if strict else assessment.status is not Status.FAILED
-    kind = check.kind if assessment.value is not None else "not assessed"
-    return Check(f"{check.name}, on {test_set}", passed, kind, check.detail)
+    passed = assessment.inside if strict else not assessment.refuted
+    return Check(f"{check.name}, on {test_set}", passed, check.kind, check.detail)
 
 
 def _check(result: Result, criterion: Criterion, assessment: Assessment, strict: bool) -> Check:

@@ -81,6 +81,13 @@ def recall(result: Result, name: str) -> str:
     return f"{_shown(found)}, the share that it finds of those with {result.data.positive}."
 
 
+def withheld(result: Result) -> str:
+    return (
+        f"In no figure, so that no total gives them away: {people(result.data.withheld)}. Merging "
+        "small groups would count them."
+    )
+
+
 def not_assessed(result: Result, names: Sequence[str]) -> Iterator[str]:
     """Each of the candidates may be tested on other people."""
     small: dict[tuple[str, ...], list[str]] = {}
@@ -94,13 +101,15 @@ def not_assessed(result: Result, names: Sequence[str]) -> Iterator[str]:
             tested = f"tested with {whose[0]}" if len(small) > 1 else "tested"
             yield f"{join(groups, 12)}, with fewer than {least} {tested}."
     if result.data.withheld:
-        yield f"In no figure, so that no total gives them away: {people(result.data.withheld)}."
-    for name in names[:1]:
-        lacking: dict[str, dict[str, None]] = {}
-        for criterion in result.selection.criteria:
-            for figure in result.figures(name, criterion.metric, *criterion.attributes):
-                if figure.assessed and figure.value is None and where(result, figure):
-                    lacking.setdefault(criterion.id, {})[where(result, figure)] = None
-        yield from (
-            f"On {key}, {join(found, 12)}, with no value." for key, found in lacking.items()
-        )
+        yield withheld(result)
+    lacking = [
+        (criterion.id, where(result, figure))
+        for name in names[:1]
+        for criterion in result.selection.criteria
+        for figure in result.figures(name, criterion.metric, *criterion.attributes)
+        if figure.assessed and figure.value is None and where(result, figure)
+    ]
+    if lacking:
+        ids, whom = (dict.fromkeys(each) for each in zip(*lacking, strict=True))
+        some = "some of " if len(ids) > 1 else ""
+        yield f"On {some}{join(ids)}: {join(whom, 12)}, with no value."

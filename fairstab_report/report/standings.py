@@ -49,21 +49,31 @@ def needs_note(result: Result, name: str) -> str:
 def named(result: Result, assessments: Sequence[Assessment], *, brief: bool = False) -> str:
     """Criteria by id and metric. Unless `brief`, with the deciding figure or why there is none."""
 
-    def one(assessment: Assessment) -> str:
+    def label(assessment: Assessment) -> str:
         criterion = result.criterion(assessment.criterion)
-        words = lower_first(result.metrics[criterion.metric].label)
-        if criterion.behind_best:
-            words = lower_first(criterion.label)
-        if not brief:
-            if assessment.value is not None:
-                words += f" of {number(assessment.value, criterion.accepted)}"
-            if group := where(result, assessment):
-                words += f" for {group}"
-            if assessment.reason:
-                words += f", as {assessment.reason}"
-        return f"{criterion.id} ({words})"
+        return lower_first(
+            (criterion if criterion.behind_best else result.metrics[criterion.metric]).label
+        )
 
-    return join(map(one, assessments))
+    def one(same: list[Assessment]) -> str:
+        """Several, if they lack a value for the same reason."""
+        first, words = same[0], join(map(label, same))
+        if not brief:
+            if first.value is not None:
+                words += f" of {number(first.value, result.criterion(first.criterion).accepted)}"
+            if group := where(result, first):
+                words += f" for {group}"
+            if first.reason:
+                words += f", as {first.reason}"
+        return f"{', '.join(each.criterion for each in same)} ({words})"
+
+    alike: dict[str, list[Assessment]] = {}
+    for each in assessments:
+        lacks = not brief and each.value is None
+        alike.setdefault(
+            f"{where(result, each)} {each.reason}" if lacks else each.criterion, []
+        ).append(each)
+    return join(map(one, alike.values()))
 
 
 def state(result: Result, standing: Standing, *, brief: bool = False) -> str:
@@ -183,6 +193,6 @@ def advice(result: Result, assessment: Assessment) -> str:
             f"about {assessment.more_people:,} more people would settle it, at these estimates"
         )
     if assessment.not_assessed:
-        groups = (result.group_label(*group) for group in assessment.not_assessed)
+        groups = (f"{a}: {result.group_label(a, g)}" for a, g in assessment.not_assessed)
         notes.append(f"not assessed: {join(groups, 3)}")
     return "; ".join(notes)

@@ -85,10 +85,16 @@ def _why(result: Result) -> str:
     if standing is None:
         return "It could not be trained."
     text = f"It {state(result, standing)}."
-    further = further_misses(result, standing)
-    if further and not any(assessment.refuted for assessment in standing.assessments):
+    # Further test sets are told here if they are what sets the verdict, and in the notes anyway.
+    fails_later = standing.verdict is Verdict.FAILS and not (
+        result.candidate(standing.candidate).constant
+        or any(a.refuted for a in standing.assessments)
+    )
+    further = further_misses(result, standing, brief=True)
+    if further and (fails_later or standing.tier is not Tier.MISSES):
         misses = "; ".join(f"on {name} it {words}" for name, words in further.items())
-        text = f"On the main data it {state(result, standing)}, but {misses}."
+        link = "and" if standing.tier is Tier.MISSES else "but"
+        text = f"On the main data it {state(result, standing)}, {link} {misses}."
     if result.selection.incumbent or standing.tier is Tier.MISSES or len(ranking) == 1:
         return text
     peers = [other for other in ranking[1:] if other.tier == standing.tier]
