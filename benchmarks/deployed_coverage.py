@@ -17,7 +17,7 @@ SCENARIOS = {
     "Tree of depth 4, 20,000 rows": (TREE, 20_000, 200, {}),
     "Tree of depth 4, 2,000 rows": (TREE, 2_000, 300, {}),
     "The same, one split": (TREE, 2_000, 300, {"splits": 1}),
-    "The same, as an ensemble": (TREE, 2_000, 400, {"predictor": "ensemble"}),
+    "The same, as an ensemble": (TREE, 2_000, 800, {"predictor": "ensemble"}),
     "Unpruned tree, 2,000 rows": ({"type": "decision_tree"}, 2_000, 200, {}),
     "Logistic, 20,000 rows": (LOGISTIC, 20_000, 200, {}),
     "Logistic, 2,000 rows": (LOGISTIC, 2_000, 300, {}),
