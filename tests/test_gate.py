@@ -34,7 +34,12 @@ def blanked(column, share):
         (EVEN, {"data": {"positive": 0}}, "The positive class was y = 1, and is now y = 0"),
         (EVEN.assign(z=EVEN.d), {"data": {"target": "z"}}, "true labels was y, and is now z"),
         (EVEN.assign(w=1), {"data": {"weight": "w"}}, "The weight was none"),
-        (EVEN.assign(w=1), {"data": {"where": {"w": 1}}}, "now filtered by w"),
+        (EVEN.assign(w=1), {"data": {"where": {"w": 1}}}, "pass the filter on w"),
+        (
+            EVEN.assign(m=["train", "test"] * 3050),
+            {"evaluation": {"split_column": "m"}},
+            "not marked",
+        ),
         (EVEN.assign(h=EVEN.g), {"groups": {"g": {"column": "h"}}}, "read from g, and is from h"),
         (EVEN, {"criteria": [ACCURATE]}, "by g: criterion removed"),
         (EVEN, {"criteria": [ACCURATE | {"min": 0.7}, *FNR_GAP]}, "Accuracy: criterion loosened"),
@@ -60,6 +65,25 @@ def test_lost_coverage_fails_against_a_baseline(frame, sections, words):
 )
 def test_the_same_or_more_coverage_passes(frame, sections):
     assert cli("check", saved("new", frame, **sections), "--baseline", saved("old")).exit_code == 0
+
+
+def test_rows_that_lose_their_weight_or_a_filter_are_lost_coverage():
+    frame = EVEN.assign(w=1, r=["n", "s"] * 3050)
+    data = {"weight": "w", "where": {"r": ["n", "s"]}}
+    saved("old", frame, data=data)
+    saved("zero", frame.assign(w=[0, 1, 1, 1] * 1525), data=data)
+    saved("narrow", frame, data=data | {"where": {"r": ["n"]}})
+    assert "weight of zero grew" in cli("check", "zero", "--baseline", "old").output
+    assert "pass the filter on r" in cli("check", "narrow", "--baseline", "old").output
+
+
+def test_a_challenger_with_more_outputs_fails_no_baseline():
+    frame = errors(a=(5, 100, 100), b=(5, 100, 100), c=(0, 40, 40)).assign(e=lambda f: f.d)
+    frame["d"] = frame.d.mask(frame.g == "c")
+    models = {name: {"type": "recorded", "decision": name} for name in "de"}
+    saved("old", frame, evaluation={"min_group_size": 100})
+    saved("new", frame, evaluation={"min_group_size": 100}, models=models)
+    assert cli("check", "new", "--baseline", "old").exit_code == 0
 
 
 def test_sides_are_compared_by_their_values():

@@ -112,7 +112,7 @@ def test_a_group_that_loses_its_people_that_way_does_not_pass():
     frame["d"] = frame.index % 2 * (frame.g != "c")
     done = recorded(frame, groups=["sex", "g"], intersections=[["sex", "g"]])
     assert done.result.verdict == "unsettled"
-    assert "for g: c, as too many of the group are withheld" in done.verdict
+    assert "for g: c, as too many are withheld" in done.verdict
 
 
 @pytest.mark.parametrize(("races", "verdict"), [(1, "qualifies"), (80, "unsettled")])
@@ -134,6 +134,25 @@ def test_those_with_no_label_or_score_hide_nobody(column):
     frame = errors(a=(10, 100, 100), b=(10, 100, 100), c=(1, 1, 0), d=(0, 2, 2)).assign(s=0.4)
     frame[column] = frame[column].mask(frame.g == "d")
     assert figure(recorded(frame, {"decision": "d", "score": "s"}), "brier").n == 400
+
+
+def test_all_rows_less_the_labelled_ones_leave_nobody_alone():
+    frame = errors(a=(10, 50, 50), b=(10, 50, 50), s=(1, 2, 2), t=(1, 2, 2))
+    done = recorded(frame.assign(y=frame.y.mask(frame.index == 200)))
+    assert figure(done, "selection_rate").n == figure(done, "accuracy").n == 207
+
+
+def test_one_models_totals_less_anothers_leave_nobody_alone():
+    frame = errors(a=(10, 50, 50), b=(10, 50, 50), **dict.fromkeys("pqrst", (1, 2, 1)))
+    frame = frame.assign(e=frame.d.mask(frame.index > 207), d=frame.d.mask(frame.index > 208))
+    done = recorded(frame, models={name: {"type": "recorded", "decision": name} for name in "de"})
+    assert set(done.metrics.query("metric == 'accuracy' and group == 'overall'").n) == {200, 209}
+
+
+def test_the_share_called_positive_is_not_given_for_too_few():
+    done = recorded(decisions(a=(2, 2), b=(1, 2)))
+    assert done.result.candidates[0].rule.share is None
+    assert "75" not in done.verdict
 
 
 def test_a_base_rate_less_a_models_counts_leaves_nobody_alone():

@@ -1,6 +1,6 @@
 """The audit's rows: the main table and any further test sets, typed and grouped."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -41,8 +41,7 @@ class Dataset:
         main, test_sets: the rows in the audit. Beside a recorded model, they do not depend on
             which other models there are; each model is measured on those that are `usable` to it.
         used: the rows of `main` that some model can use.
-        withheld: the rows that would be `used`, but that published totals would give away. They
-            are in neither `main` nor `used`.
+        withheld: the rows that published totals would give away. They are not in `main`.
         left_out: how many of the main file's rows are not `used`, by the reason.
     """
 
@@ -94,6 +93,9 @@ class Dataset:
     def usable(self, model: str) -> Array:
         return self.recorded[model].known if model in self.recorded else self.scorable
 
+    def usable_by_any(self, models: Iterable[str]) -> Array:
+        return np.asarray(np.any([self.usable(model) for model in models], axis=0))
+
     def scored(self, model: str) -> Array:
         """The `usable` rows, less those for which a recorded model has a decision and no score."""
         recorded = self.recorded.get(model)
@@ -121,7 +123,7 @@ class Dataset:
             self,
             main=self.main[~out[self.main]],
             used=self.used[~out[self.used]],
-            withheld=np.concatenate([self.withheld, self.used[out[self.used]]]),
+            withheld=np.concatenate([self.withheld, self.main[out[self.main]]]),
         )
 
 

@@ -16,7 +16,8 @@ MOST_VALUES = 20
 def describe_data(dataset: Dataset, config: Config) -> DataInfo:
     """Those who are withheld are in the counts, and in no base rate."""
     least, population = config.evaluation.min_group_size, dataset.population
-    counted = np.concatenate([dataset.used, dataset.withheld])
+    withheld = dataset.withheld[dataset.usable_by_any(config.models)[dataset.withheld]]
+    counted = np.concatenate([dataset.used, withheld])
     rated = dataset.used[dataset.guard(config.least_in_a_total).safe_rows([dataset.used])[0]]
     return DataInfo(
         source=dataset.source.table.source,
@@ -25,7 +26,7 @@ def describe_data(dataset: Dataset, config: Config) -> DataInfo:
         rows_read=len(dataset.source.table.cells),
         rows_used=len(counted),
         people=population.count(counted),
-        withheld=population.count(dataset.withheld),
+        withheld=population.count(withheld),
         person=dataset.identity.column,
         left_out=dataset.left_out,
         target=dataset.labels.column if dataset.labels else None,

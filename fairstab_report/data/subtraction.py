@@ -51,11 +51,15 @@ class Guard:
 
     def _exposed(self, rows: Array, large: Sequence[Array]) -> Array:
         """All rows of the people whom the totals of these rows give away."""
-        person, exposed = self.population.person, []
-        for among in (rows, *(rows[each[rows]] for each in self.subsets if not each[rows].all())):
-            totals, small = self._published(among, large)
-            exposed.append(person[among][_given_away(totals, person[among], small, self.least)])
-        return np.isin(person[rows], np.concatenate(exposed))
+        (totals, small), person = self._published(rows, large), self.population.person[rows]
+        subsets = [each[rows] for each in self.subsets if not each[rows].all()]
+        totals += [np.where(among, codes, UNKNOWN) for among in subsets for codes in totals]
+        return np.isin(person, person[_given_away(totals, person, small, self.least)])
+
+    def in_small_groups(self, rows: Array, whole: Array) -> Array:
+        """Which of the rows are in a group that is small in the `whole`."""
+        large = self._large_groups(whole)
+        return np.zeros(len(rows), bool) if large is None else self._published(rows, large)[1]
 
     def _telling(self, rows: Array, whole: Array | None) -> Array:
         """The rows of small groups, if with them known the rest of the whole gives anyone away."""

@@ -25,7 +25,7 @@ from fairstab_report.pipeline.setup import Setup
 from fairstab_report.result.candidates import CandidateRecord
 from fairstab_report.result.curves import Curves
 from fairstab_report.result.figures import EVERYONE, SHARED, TEST
-from fairstab_report.result.rules import RuleKind
+from fairstab_report.result.rules import DecisionRule, RuleKind
 from fairstab_report.selection.criteria import compared_metrics
 from fairstab_report.training.candidates import Candidate
 from fairstab_report.training.deciding import Decider
@@ -83,7 +83,7 @@ class Evaluator:
     def people(self) -> dict[str, int]:
         """How many each test set has whom some candidate is measured on."""
         setup, dataset = self._setup, self._setup.dataset
-        usable = np.any([dataset.usable(model) for model in setup.config.models], axis=0)
+        usable = dataset.usable_by_any(setup.config.models)
         names = [*setup.splits[0].test_sets, *([EVERYONE] if setup.everyone else [])]
         scored = np.any(list(self._scored.values()), axis=0)
         return {name: self._rosters.get(name, usable, scored).population.people for name in names}
@@ -144,11 +144,11 @@ class Evaluator:
         uniform = np.mean([part.all() or not part.any() for part in decisions]) > 0.5
         rosters = {name: self._roster(record.model, name) for name in people}
         update = {
-            "rule": outputs.rule,
+            "rule": _published_rule(outputs.rule, judged.population, least),
             "constant": bool(uniform and "decisions" in outputs.provides),
             "people": people,
             "withheld": {name: each.withheld for name, each in rosters.items() if each.withheld},
-            "lacking": {name: each.lacking for name, each in rosters.items() if each.lacking},
+            "unmeasured": {name: each.unmeasured for name, each in rosters.items()},
             "unknown": {p.attribute: p.unknown for p in judged.population.partitions[1:]},
             "members": len(outputs.predictions[0].members),
             "tuned": [published_parameters(setting) for setting in outputs.tuned],
@@ -214,3 +214,15 @@ class Evaluator:
             leaks=features.leaks if features else [],
             judged_on=self._judged_on(candidate.model_name),
         )
+
+
+def _published_rule(
+    rule: DecisionRule | None, population: ScoredPopulation, least: int
+) -> DecisionRule | None:
+    """What came of it is a figure like any other, and is not given for too few people."""
+    if rule is None or population.partitions[0].split_sizes.min() >= least:
+        return rule
+    if population.people >= least:
+        return rule.model_copy(update={"share_span": None})
+    hidden = dict.fromkeys(["share", "share_span", "wanted", "cut_off"])
+    return rule.model_copy(update={**hidden, "missed": False})

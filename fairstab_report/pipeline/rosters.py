@@ -6,7 +6,7 @@ import numpy as np
 
 from fairstab_report.catalog.rows import Array
 from fairstab_report.data.splits import Split
-from fairstab_report.data.subtraction import require_someone
+from fairstab_report.data.subtraction import Guard, require_someone
 from fairstab_report.measurement.population import ScoredPopulation
 from fairstab_report.pipeline.setup import Setup
 from fairstab_report.result.figures import EVERYONE, TEST
@@ -19,14 +19,16 @@ MOST_KEPT = 12
 class Roster:
     """`kept` says, for each split, which of the test set's rows count.
 
-    The rest are of the people who are `withheld`, or for whom an output is `lacking`.
+    Attributes:
+        withheld: the people whom some split leaves out, besides those whom every figure does.
+        unmeasured: the people who are in no split, by the reason.
     """
 
     splits: list[Split]
     test_set: str
     kept: list[Array]
     withheld: int
-    lacking: int
+    unmeasured: dict[str, int]
     population: ScoredPopulation
 
     @property
@@ -59,12 +61,15 @@ class Rosters:
         parts = [split.test_sets[test_set] for split in splits]
         own = [rows[usable[rows]] for rows in parts]
         guard, count = dataset.guard(config.least_in_a_total, scored), dataset.population.count
-        whole = None if test_set in dataset.test_sets else dataset.main
-        # A split with too few people has no figure of its own.
-        safe = [
-            mask | (count(rows) < guard.least)
-            for rows, mask in zip(own, guard.safe_rows(own, whole), strict=True)
-        ]
+        further = dataset.test_sets.get(test_set)
+        safe = self._like_deployed(
+            guard, parts, usable, scored, dataset.main if further is None else further
+        )
+        left = [rows[mask] for rows, mask in zip(own, safe, strict=True)]
+        found = guard.safe_rows(left, dataset.main if further is None else None)
+        for rows, mask, among in zip(own, safe, found, strict=True):
+            mask[mask] = among
+            mask |= count(rows) < guard.least  # Such a split has no figure of its own.
         kept = [usable[rows] for rows in parts]
         for mask, among in zip(kept, safe, strict=True):
             mask[mask] = among
@@ -83,5 +88,25 @@ class Rosters:
             config.evaluation.seed,
             *((intended, intended[usable[intended]]) if lost else ()),
         )
-        lacking = count(intended) - count(intended[usable[intended]]) if lost else 0
-        return Roster(splits, test_set, kept, count(withheld), lacking, population)
+        able = count(intended[usable[intended]]) if lost else population.people
+        unmeasured = {
+            "with no output": count(intended) - able if lost else 0,
+            "who are withheld": able - population.people,
+        }
+        return Roster(splits, test_set, kept, count(withheld), unmeasured, population)
+
+    def _like_deployed(
+        self, guard: Guard, parts: list[Array], usable: Array, scored: Array, whole: Array
+    ) -> list[Array]:
+        """Which of each part's usable rows may count.
+
+        Two models' totals can be subtracted too. So one has the same people of small groups as the
+        deployed model, or none of them.
+        """
+        dataset, deployed = self._setup.dataset, self._setup.config.incumbent
+        if deployed:
+            rows = np.concatenate(parts)
+            differs = (usable != dataset.usable(deployed)) | (scored != dataset.scored(deployed))
+            if differs[rows].any() and guard.in_small_groups(rows[differs[rows]], whole).any():
+                return [~guard.in_small_groups(part[usable[part]], whole) for part in parts]
+        return [np.ones(usable[part].sum(), bool) for part in parts]

@@ -1,11 +1,9 @@
 """The gate's checks against an earlier audit: nothing is worse, and nothing is checked less."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from fairstab_report.errors import AuditError
 from fairstab_report.publish.changes import (
     accepted_ranges,
     beyond_noise,
@@ -20,7 +18,7 @@ from fairstab_report.report.standings import VERDICT_WORDS
 from fairstab_report.report.wording import count, join, lower_first, percent, range_words, where
 from fairstab_report.report.yardsticks import criterion_yardsticks, title_of
 from fairstab_report.result.candidates import CandidateRecord
-from fairstab_report.result.figures import OVERALL
+from fairstab_report.result.figures import OVERALL, open_ended
 from fairstab_report.result.metrics import Family
 from fairstab_report.result.model import Result
 
@@ -41,10 +39,8 @@ def against_baseline(result: Result, name: str, baseline: Result, *, named: bool
         *_worsened(result, name, baseline, before),
     ]
     if not checks:
-        raise AuditError(
-            "The baseline has none of the figures that the criteria use. Give an audit of the "
-            "same kind."
-        )
+        detail = "No figure that the criteria use has a value in both audits."
+        checks.append(Check("Baseline", False, "not comparable", detail))
     return [*checks, *_replaced(result, name, before)]
 
 
@@ -71,16 +67,27 @@ def _comparability(result: Result, baseline: Result) -> Iterator[Check]:
         changed["weight"] = baseline.data.weight or "none", result.data.weight or "none"
     for what, (old, new) in changed.items():
         yield refused(what, f"The {what} was {old}, and is now {new}.")
-    was, now = (_filters(each) for each in (baseline, result))
-    if added := [column for column in now if column not in was]:
-        yield Check("Baseline: rows", False, LOST, f"Rows are now filtered by {join(added)}.")
+    was, now = (_config(each, "data").get("where", {}) for each in (baseline, result))
+    if narrowed := [column for column, kept in now.items() if _narrows(was.get(column), kept)]:
+        yield Check(
+            "Baseline: rows", False, LOST, f"Fewer rows now pass the filter on {join(narrowed)}."
+        )
     elif was != now:  # Such as another month
         yield Check("Baseline: rows", True, "other rows", "data.where has changed.")
 
 
-def _filters(result: Result) -> dict[str, object]:
-    data: Any = result.provenance.config["data"]
-    return {column.casefold(): kept for column, kept in data.get("where", {}).items()}
+def _config(result: Result, section: str) -> Any:
+    return result.provenance.config.get(section, {})
+
+
+def _narrows(was: Any, now: Any) -> bool:
+    """Whether a condition of `data.where` is new, or keeps only some of what it did."""
+    if isinstance(was, list) and isinstance(now, list):
+        return set(now) < set(was)
+    if isinstance(was, dict) and isinstance(now, dict):
+        old, new = (open_ended(each.get("min"), each.get("max")) for each in (was, now))
+        return old != new and old[0] <= new[0] and new[1] <= old[1]
+    return was is None
 
 
 def _loosened(result: Result, name: str, baseline: Result, before: str) -> Iterator[Check]:
@@ -149,22 +156,23 @@ def _shares(result: Result, record: CandidateRecord, test_set: str) -> dict[str,
         f"of unknown {name}": max(1 - counted(rate, name) / tested, 0)
         for name in result.attribute_names
     }
+    if result.provenance.original_id:  # Format version 1 dropped the rest without a like count.
+        return shares
     # The counts of these metrics tell how many have a score, and how many a label.
     for metric in (*rates, *result.roles.group_errors[:1] * record.decides):
         if result.metrics[metric].base not in record.not_computed:
             label = lower_first(result.metrics[metric].label)
             shares[f"left out of the {label}"] = 1 - counted(metric) / tested
-    lacking = record.lacking.get(test_set, 0)
+    unmeasured = record.unmeasured[test_set]
+    everyone = tested + sum(unmeasured.values())
+    shares |= {whom: people / everyone for whom, people in unmeasured.items()}
     if main:
-        left_out = Counter({why.partition(" from")[0]: rows for why, rows in data.left_out.items()})
-        shares["with no label"] = left_out["no label"] / (data.rows_used + left_out["no label"])
-        shares["who are withheld"] = data.withheld / data.people
-        if result.provenance.original_id:  # Format version 1 counted them only here.
-            lacking = left_out["no output"]
-    else:
-        withheld = record.withheld.get(test_set, 0)
-        shares["who are withheld"] = withheld / (tested + withheld)
-    return shares | {"with no output": lacking / (tested + lacking)}
+        for reason in ("no label", "a weight of zero"):
+            rows = data.left_out.get(reason, 0)
+            shares[f"with {reason}"] = rows / (data.rows_used + rows)
+        marked = _config(result, "evaluation").get("split_column")
+        shares["not marked for testing"] = 1 - everyone / data.people if marked else 0
+    return shares
 
 
 def _unmeasured(

@@ -74,12 +74,12 @@ def repriced(old: Result, yardstick: Yardstick) -> bool:
 
 def accepted_ranges(result: Result, name: str) -> dict[tuple[str, str], tuple[float, float]]:
     """For each metric and attribute, what all the criteria that apply to a candidate leave."""
-    standing, ranges = result.standing(name), dict[tuple[str, str], tuple[float, float]]()
-    aside = (
-        {each.criterion for each in standing.assessments if not each.applies} if standing else ()
-    )
+    lacking = result.candidate(name).not_computed
+    ranges: dict[tuple[str, str], tuple[float, float]] = {}
     for criterion in result.selection.criteria:
-        if criterion.behind_best or criterion.id in aside:
+        if criterion.behind_best or (
+            criterion.default and result.metrics[criterion.metric].base in lacking
+        ):
             continue
         low, high = open_ended(*criterion.accepted)
         for key in ((criterion.metric, attribute) for attribute in criterion.attributes):

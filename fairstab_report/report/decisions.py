@@ -24,10 +24,10 @@ def rule_sentence(result: Result, name: str) -> str:
     cut_off = "" if rule.cut_off is None else f", at a cut-off of about {number(rule.cut_off)}"
     costs = f", with {costs_words(result)}" if rule.metric and result.method.costs else ""
     members = f" Each member {rule_words(rule.members, result.metrics)}." if rule.members else ""
-    return (
-        f"{name} {rule_words(rule, result.metrics)}{costs}. It predicts {result.data.positive} for "
-        f"{share_words(rule)}{cut_off}.{members}"
-    )
+    called = ""
+    if rule.share is not None:
+        called = f" It predicts {result.data.positive} for {share_words(rule)}{cut_off}."
+    return f"{name} {rule_words(rule, result.metrics)}{costs}.{called}{members}"
 
 
 def share_words(rule: DecisionRule) -> str:

@@ -12,8 +12,12 @@ def _shown(figure: Figure) -> str:
 
 
 def _defined(result: Result, name: str, metric: str) -> list[Figure]:
-    figures = result.figures(name, metric, *result.attribute_names)
-    return [figure for figure in figures if figure.value is not None]
+    """The figures with a value, in the attributes that have two such groups to compare."""
+    by_attribute = (
+        [figure for figure in result.figures(name, metric, attribute) if figure.value is not None]
+        for attribute in result.attribute_names
+    )
+    return [figure for figures in by_attribute if len(figures) > 1 for figure in figures]
 
 
 def worst_off(result: Result, name: str) -> str:
@@ -36,7 +40,7 @@ def _extreme(result: Result, name: str, figures: Sequence[Figure], words: str, s
         return min(sign * end for end in figure.limits)
 
     worst = max(figures, key=lambda figure: (sign * (figure.value or 0), surely(figure)))
-    if len(figures) > 1 and all(figure.value == worst.value for figure in figures):
+    if all(figure.value == worst.value for figure in figures):
         return f"No group: each that has a {label} has {number(worst.value)}."
     text = f"{where(result, worst)} {words.format(label, _shown(worst))}"
     everyone = result.figure(name, worst.metric, OVERALL, OVERALL)

@@ -135,7 +135,7 @@ def confirmations(result: Result, standing: Standing) -> Iterator[str]:
     record, misses = result.candidate(standing.candidate), further_misses(result, standing)
     for name, assessments in standing.confirmations.items():
         counted = name == HOLDOUT and record.judged_on == EVERYONE
-        use = "who also count in its own figures" if counted else "never used for the choice"
+        use = "also counted in its own figures" if counted else "never used for the choice"
         place = f"On {name} ({people(record.people[name])}, {use}) {record.name}"
         if name not in misses:
             yield f"{place} held: every estimate is inside its range."

@@ -252,7 +252,7 @@ def _notes(result: Result, name: str) -> Iterator[str]:
         yield from confirmations(result, standing)
     rule, rate = record.rule, result.data.base_rate
     if rule and rule.kind is RuleKind.OWN and standing.tier is Tier.MISSES and rate:
-        called = rule.share or 0
+        called = rate if rule.share is None else rule.share
         if called < rate / 2 or 1 - called < (1 - rate) / 2:
             yield (
                 f"{name} predicts the rarer label less than half as often as it occurs. If the "

@@ -62,7 +62,7 @@ class CandidateRecord(Record):
         judged_on: the test set whose figures decide its criteria and fill its tables.
         people: how many it was measured on, in each test set.
         withheld: how many more each has, whom some split leaves out so as not to give them away.
-        lacking: how many more each has, for whom it has no output.
+        unmeasured: how many more each has on whom it is not measured at all, by the reason.
         unknown: how many of those that it is judged on have no group, for each attribute.
     """
 
@@ -82,7 +82,7 @@ class CandidateRecord(Record):
     judged_on: str = TEST
     people: dict[str, int] = {}
     withheld: dict[str, int] = {}
-    lacking: dict[str, int] = {}
+    unmeasured: dict[str, dict[str, int]] = {}
     unknown: dict[str, int] = {}
     members: int = 0
     tuned: list[dict[str, JsonValue]] = []

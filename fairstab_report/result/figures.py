@@ -13,8 +13,8 @@ SHARED = "shared"
 ALL_ROWS, CORRECT, INCORRECT = "all", "correct", "incorrect"
 TOO_FEW = "too few people"
 NOBODY_TO_COMPARE = "too few people to compare with"
-WITHHELD = "too many of the group are withheld, lest totals give them away"
-NO_OUTPUT = "an output is missing for nearly all of the group"
+WITHHELD = "too many are withheld, lest totals give them away"
+NO_OUTPUT = "an output is missing for too many of the group"
 
 
 class FigureKey(NamedTuple):

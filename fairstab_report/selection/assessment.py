@@ -206,7 +206,7 @@ def _gaps(criterion: Criterion, figures: list[Figure], lacking: str | None) -> d
     covered = {figure.attribute for figure in assessed}
     for attribute in (name for name in criterion.attributes if name not in covered):
         return {
-            "reason": TOO_FEW
+            "reason": f"there are {TOO_FEW}"
             if attribute == OVERALL
             else f"the groups of {attribute} have {TOO_FEW}"
         }
