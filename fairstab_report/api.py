@@ -100,20 +100,9 @@ class Audit:
         """
         inputs = self._plan.setup.inputs if self._plan else [self._loaded_from]
         keep_inputs([*inputs, *(Path(templates).rglob("*") if templates else ())], [Path(path)])
-        self._keep_audits(Path(path))
-        if (
-            not (self._plan or templates)
-            and is_audit_file(Path(path))
-            and is_customised(read_audit_file(Path(path)))
-        ):
-            raise AuditError(OWN_TEMPLATES)
-        write_files(
-            {
-                Path(path): render_report(
-                    self.result, static=static, templates=self._templates(templates)
-                )
-            }
-        )
+        self._keep_audits(Path(path), templates)
+        page = render_report(self.result, static=static, templates=self._templates(templates))
+        write_files({Path(path): page})
         return Path(path)
 
     def save(
@@ -125,11 +114,8 @@ class Audit:
             self._plan.check_output(folder)
         else:  # A loaded result loses nothing by being saved over itself.
             keep_inputs([self._loaded_from], [report, metrics])
-        result, page = (
-            self.result,
-            render_report(self.result, static=static, templates=self._templates(templates)),
-        )
-        write_files({report: page, results: to_json(result), metrics: to_csv(result)})
+        page = render_report(self.result, static=static, templates=self._templates(templates))
+        write_files({report: page, results: to_json(self.result), metrics: to_csv(self.result)})
         return report
 
     def pipeline(self, candidate: str | None = None, *, split: int | None = None) -> "Pipeline":
@@ -167,12 +153,15 @@ class Audit:
         )
         return deployer.whole() if split is None else deployer.audited(seeds.index(split))
 
-    def _keep_audits(self, path: Path) -> None:
+    def _keep_audits(self, path: Path, templates: Location | None) -> None:
         """A report replaces no other kind of file of an audit, and joins no other audit's."""
         beside = path.with_name("results.json")
         named = path.name.casefold() == "report.html"
         others = [beside, *([] if self._plan else [path])] if named else []
-        if is_audit_file(path) and not DIGEST.search(read_audit_file(path)):
+        old = read_audit_file(path) if is_audit_file(path) else b""
+        if is_customised(old) and not (self._plan or templates):
+            raise AuditError(OWN_TEMPLATES)
+        if old and not DIGEST.search(old):
             raise AuditError(f"{path} is a file of an audit, and no report. Choose another place.")
         if any(
             is_audit_file(other) and load_result(other).audit_id != self.result.audit_id

@@ -58,7 +58,7 @@ class Guard:
 
     def in_small_groups(self, rows: Array, whole: Array) -> Array:
         """Which of the rows are in a group that is small in the `whole`."""
-        large = self._large_groups(whole)
+        large = self._large_groups(whole) if len(rows) else None
         return np.zeros(len(rows), bool) if large is None else self._published(rows, large)[1]
 
     def _telling(self, rows: Array, whole: Array | None) -> Array:

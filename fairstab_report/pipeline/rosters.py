@@ -6,7 +6,7 @@ import numpy as np
 
 from fairstab_report.catalog.rows import Array
 from fairstab_report.data.splits import Split
-from fairstab_report.data.subtraction import Guard, require_someone
+from fairstab_report.data.subtraction import require_someone
 from fairstab_report.measurement.population import ScoredPopulation
 from fairstab_report.pipeline.setup import Setup
 from fairstab_report.result.figures import EVERYONE, TEST
@@ -53,60 +53,62 @@ class Rosters:
         if key not in self._made:
             if len(self._made) == MOST_KEPT:
                 self._made.clear()
-            self._made[key] = self._make(splits, test_set, usable, scored)
+            kept = self._kept(parts, test_set, usable, scored)
+            self._made[key] = self._roster(splits, test_set, usable, kept)
         return self._made[key]
 
-    def _make(self, splits: list[Split], test_set: str, usable: Array, scored: Array) -> Roster:
-        dataset, config = self._setup.dataset, self._setup.config
-        parts = [split.test_sets[test_set] for split in splits]
-        own = [rows[usable[rows]] for rows in parts]
-        guard, count = dataset.guard(config.least_in_a_total, scored), dataset.population.count
-        further = dataset.test_sets.get(test_set)
-        safe = self._like_deployed(
-            guard, parts, usable, scored, dataset.main if further is None else further
-        )
-        left = [rows[mask] for rows, mask in zip(own, safe, strict=True)]
-        found = guard.safe_rows(left, dataset.main if further is None else None)
-        for rows, mask, among in zip(own, safe, found, strict=True):
-            mask[mask] = among
-            mask |= count(rows) < guard.least  # Such a split has no figure of its own.
+    def _kept(self, parts: list[Array], test_set: str, usable: Array, scored: Array) -> list[Array]:
+        """Which of each part's rows are usable, and give nobody away."""
+        dataset = self._setup.dataset
+        guard = dataset.guard(self._setup.config.least_in_a_total, scored)
+        whole = dataset.test_sets.get(test_set, dataset.main)
         kept = [usable[rows] for rows in parts]
-        for mask, among in zip(kept, safe, strict=True):
+        if guard.in_small_groups(self._unlike_deployed(parts, usable, scored), whole).any():
+            # Two models' totals can be subtracted too, so it has all of that one's or none.
+            for rows, mask in zip(parts, kept, strict=True):
+                mask &= ~guard.in_small_groups(rows, whole)
+        own = [rows[mask] for rows, mask in zip(parts, kept, strict=True)]
+        safe = guard.safe_rows(own, whole if whole is dataset.main else None)
+        for rows, mask, among in zip(parts, kept, safe, strict=True):
             mask[mask] = among
-        counted = [rows[mask] for rows, mask in zip(own, safe, strict=True)]
-        for rows in (left for left, before in zip(counted, own, strict=True) if len(before)):
-            require_someone(rows)
-        withheld = np.concatenate(own)[~np.concatenate(safe)]
-        intended = np.concatenate([*parts, *[dataset.withheld] * (test_set in (TEST, EVERYONE))])
+            if dataset.population.count(rows[usable[rows]]) < guard.least:
+                mask[:] = usable[rows]  # Such a split has no figure of its own.
+            else:
+                require_someone(rows[mask])
+        return kept
+
+    def _unlike_deployed(self, parts: list[Array], usable: Array, scored: Array) -> Array:
+        """The rows on which just one of it and the deployed model has an output, or a score."""
+        dataset, deployed = self._setup.dataset, self._setup.config.incumbent
+        rows = np.concatenate(parts)
+        if deployed is None:
+            return rows[:0]
+        differs = (usable != dataset.usable(deployed)) | (scored != dataset.scored(deployed))
+        return rows[differs[rows]]
+
+    def _roster(
+        self, splits: list[Split], test_set: str, usable: Array, kept: list[Array]
+    ) -> Roster:
+        dataset, count = self._setup.dataset, self._setup.dataset.population.count
+        parts = [split.test_sets[test_set] for split in splits]
+        counted = [rows[mask] for rows, mask in zip(parts, kept, strict=True)]
+        intended = np.concatenate(parts)
+        withheld = intended[usable[intended] & ~np.concatenate(kept)]
+        if test_set in (TEST, EVERYONE):
+            intended = np.concatenate([intended, dataset.withheld])
+        able = intended[usable[intended]]
         if usable is dataset.scorable:  # A trained model lacks no output that it should have.
-            intended = intended[usable[intended]]
+            intended = able
         lost = len(intended) > sum(map(len, counted))
         population = ScoredPopulation(
             dataset.population,
             counted,
             dataset.labelled,
-            config.evaluation.seed,
-            *((intended, intended[usable[intended]]) if lost else ()),
+            self._setup.config.evaluation.seed,
+            *((intended, able) if lost else ()),
         )
-        able = count(intended[usable[intended]]) if lost else population.people
         unmeasured = {
-            "with no output": count(intended) - able if lost else 0,
-            "who are withheld": able - population.people,
+            "with no output": count(intended) - count(able) if lost else 0,
+            "who are withheld": count(able) - population.people if lost else 0,
         }
         return Roster(splits, test_set, kept, count(withheld), unmeasured, population)
-
-    def _like_deployed(
-        self, guard: Guard, parts: list[Array], usable: Array, scored: Array, whole: Array
-    ) -> list[Array]:
-        """Which of each part's usable rows may count.
-
-        Two models' totals can be subtracted too. So one has the same people of small groups as the
-        deployed model, or none of them.
-        """
-        dataset, deployed = self._setup.dataset, self._setup.config.incumbent
-        if deployed:
-            rows = np.concatenate(parts)
-            differs = (usable != dataset.usable(deployed)) | (scored != dataset.scored(deployed))
-            if differs[rows].any() and guard.in_small_groups(rows[differs[rows]], whole).any():
-                return [~guard.in_small_groups(part[usable[part]], whole) for part in parts]
-        return [np.ones(usable[part].sum(), bool) for part in parts]
