@@ -22,6 +22,7 @@ lint: $(VENV)/installed-dev
 
 bench: $(VENV)/installed-dev
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/search.py $(or $(DATA),../shared/data)
 
 coverage: $(VENV)/installed-dev
 	for part in interval_coverage verdicts deployed_coverage; do $(BIN)/python benchmarks/$$part.py || exit; done

@@ -139,7 +139,8 @@ class Audit:
         record = self.result.candidate(
             candidate or (self.recommended.name if self.recommended else "")
         )
-        chosen = next((each for each in setup.trained if each.name == record.name), None)
+        trained = self._unpublished.candidates
+        chosen = next((each for each in trained if each.name == record.name), None)
         if chosen is None or record.error:
             raise AuditError(
                 f"{record.name!r} was not trained in this audit. Name a candidate that was."
@@ -204,7 +205,7 @@ class Plan:
                 "Choose another place."
             )
         keep_inputs(self.setup.inputs, [Path(folder, name) for name in OUTPUT_FILES])
-        cached = self.setup.trained and resources.cache
+        cached = self.setup.config.trains and resources.cache
         if cached and Cache(resources.cache_dir).folder.resolve().is_relative_to(place):
             raise AuditError(
                 f"The cache holds each person's scores, and would be published with {folder}. "

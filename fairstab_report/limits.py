@@ -18,6 +18,7 @@ CANDIDATES = 500
 SPLITS = 100
 MEMBERS = 2_000
 TRIES = 1_000
+BAG = 200
 
 
 def require(count: int, limit: int, what: str, fix: str) -> None:

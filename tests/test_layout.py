@@ -26,7 +26,7 @@ def test_a_class_name_has_one_meaning():
 
 
 def test_metrics_are_asked_for_by_their_role():
-    stages = ("measurement", "selection", "pipeline", "report", "publish")
+    stages = ("measurement", "selection", "explore", "pipeline", "report", "publish")
     quoted = {node.value for node in nodes(ast.Constant, *stages)}
     assert quoted & describe_metrics().keys() == set()
 

@@ -6,6 +6,7 @@ from enum import StrEnum
 RECORDED = "recorded"
 NO_INTERVENTION = "none"
 REPAIR = "disparate_impact_remover"
+REWEIGHING = "reweighing"
 
 MODEL_TYPES = {
     "logistic_regression": "sklearn.linear_model.LogisticRegression",
@@ -31,15 +32,18 @@ class InterventionType:
 
     Attributes:
         implementation: at the FEATURES stage a transformer of the encoded matrix, else a learner.
-        parameters: the config keys that it takes, beside those that every intervention does.
+        parameters: the config keys that it takes, beside `models` and `name`.
         swept: the one among them that lists values, each of which makes a candidate.
+        usual_level: whether level 1 is the method as it is known, which needs no level in its name.
     """
 
     label: str
     stage: Stage
     implementation: str
-    parameters: tuple[str, ...] = ()
+    parameters: tuple[str, ...] = ("group",)
     swept: str | None = None
+    most_level: float = 1
+    usual_level: bool = False
     needs_attribute: bool = False
     needs_sample_weight: bool = False
     decides_at_random: bool = False
@@ -62,7 +66,7 @@ INTERVENTIONS = {
         "repair",
         Stage.FEATURES,
         f"{_PACKAGE}.repair.Repair",
-        parameters=("levels", "refit_on_test"),
+        parameters=("group", "levels", "refit_on_test"),
         swept="levels",
         needs_attribute=True,
     ),
@@ -70,12 +74,22 @@ INTERVENTIONS = {
         "decorrelation",
         Stage.FEATURES,
         f"{_PACKAGE}.decorrelation.Decorrelation",
-        parameters=("levels",),
+        parameters=("group", "levels"),
         swept="levels",
         needs_attribute=True,
     ),
-    "reweighing": InterventionType(
-        "reweighing", Stage.FIT, f"{_PACKAGE}.reweighing.Reweighed", needs_sample_weight=True
+    REWEIGHING: InterventionType(
+        "reweighing",
+        Stage.FIT,
+        f"{_PACKAGE}.reweighing.Reweighed",
+        parameters=("group", "levels"),
+        swept="levels",
+        most_level=3,
+        usual_level=True,
+        needs_sample_weight=True,
+    ),
+    "bagging": InterventionType(
+        "bagging", Stage.FIT, f"{_PACKAGE}.bagging.Bagged", parameters=("size",)
     ),
     "equalized_odds": InterventionType(
         "equalized odds",

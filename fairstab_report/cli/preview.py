@@ -9,11 +9,13 @@ from fairstab_report import limits
 from fairstab_report.catalog.metrics import describe_metrics
 from fairstab_report.data.dataset import Dataset
 from fairstab_report.data.description import describe_data
+from fairstab_report.data.splits import Split, rows_of
 from fairstab_report.data.unknowns import likely_twins
 from fairstab_report.errors import AuditError, listing
 from fairstab_report.pipeline.setup import Setup
 from fairstab_report.report.decisions import rule_words
-from fairstab_report.report.wording import count, join
+from fairstab_report.report.verdict import ENSEMBLE
+from fairstab_report.report.wording import count, join, people
 from fairstab_report.result.data import AttributeInfo, GroupInfo, some_of
 from fairstab_report.result.figures import TEST
 
@@ -42,10 +44,18 @@ def preview(setup: Setup, jobs: int | None) -> Iterator[str]:
         "Candidates: "
         f"{join((candidate.name for candidate in setup.candidates), len(setup.candidates) + 1)}."
     )
+    if explore := setup.config.explore:
+        searched = setup.dataset.population.count(rows_of(setup.folds))
+        yield (
+            f"Search: {count(explore.tries, 'trial')} on the {people(searched)} whom no split "
+            "tests, for up to three more candidates."
+        )
     yield from _decisions(setup)
+    if setup.config.trains and setup.config.evaluation.predictor == "ensemble":
+        yield f"Note: {ENSEMBLE}"
     yield (
         _expected_time(setup, jobs)
-        if setup.trained
+        if setup.config.trains
         else "Expected time: seconds, with nothing to train."
     )
 
@@ -90,7 +100,7 @@ def _expected_time(setup: Setup, jobs: int | None) -> str:
     """Times one member of each model and way of fitting, on some of the first split's rows."""
     import joblib
 
-    from fairstab_report.data.splits import Split
+    from fairstab_report.pipeline.search import FINALISTS, expected_fits, usable_spaces
     from fairstab_report.training.fitting import Recipe
     from fairstab_report.training.matrices import Inputs
     from fairstab_report.training.tasks import Task, member_jobs
@@ -108,7 +118,8 @@ def _expected_time(setup: Setup, jobs: int | None) -> str:
     outcome, inputs = setup.dataset.outcome, Inputs(setup.dataset, settings.min_group_size)
     per_fit: dict[tuple[str, str], float] = {}
     fits, seconds = 0, 0.0
-    for candidate in setup.trained:
+    typical = [*usable_spaces(setup).values()][:1] if setup.config.explore else []
+    for candidate in [*setup.trained, *typical * FINALISTS]:
         kind = (candidate.model_name, candidate.intervention.learner)
         if kind not in per_fit:
             (job,) = member_jobs(
@@ -127,6 +138,10 @@ def _expected_time(setup: Setup, jobs: int | None) -> str:
             per_fit[kind] = (time.perf_counter() - started) / share
         least = least_fits(Tuning(candidate, outcome, setup.splits, settings))
         fits, seconds = fits + least, seconds + least * per_fit[kind]
+    if typical:  # A fit on few rows takes longer than its share of them.
+        smaller = (len(setup.folds[0].train) / len(first.train)) ** 0.75
+        fits += expected_fits(setup)
+        seconds += expected_fits(setup) * per_fit[kind] * smaller
     seconds = seconds / jobs + 4
     duration = f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"
     longer = " Longer if auto needs more members." if settings.members == "auto" else ""

@@ -1,6 +1,5 @@
 """Writes a first config for a data file."""
 
-import math
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -8,16 +7,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import yaml
 
 from fairstab_report.catalog.metrics import METRICS, Need, describe_metrics
 from fairstab_report.config.loading import load_config
 from fairstab_report.config.schema import Config, Group
-from fairstab_report.config.yaml_text import parse_yaml
+from fairstab_report.config.yaml_text import parse_yaml, yaml_line
 from fairstab_report.data.attributes import without_unknowns
 from fairstab_report.data.columns import Table
 from fairstab_report.data.dataset import Dataset
 from fairstab_report.data.outcome import CLASS, Basis
+from fairstab_report.data.splits import SEARCH_EACH_LABEL, SEARCH_PEOPLE
 from fairstab_report.data.values import TRUTH, name_key, value_key
 from fairstab_report.errors import AuditError
 from fairstab_report.report.annexes.local_law_144 import named_kinds
@@ -30,26 +29,16 @@ AGE_BINS = (25, 60)
 # A label that fewer have is rare: a model's own `predict` would seldom give it.
 RARE = 0.2
 
-DEFAULT_MODELS = """\
-# Without models, logistic regression, a random forest and LightGBM are compared. For example:
-# models:
-#   forest: {{type: random_forest, search: {{max_depth: [5, 10]}}}}
+# About the least that leaves the search enough people whom none of six splits tests.
+SEARCHABLE, SEARCHABLE_EACH_LABEL = 6 * SEARCH_PEOPLE, 10 * SEARCH_EACH_LABEL
+
+QUICK_MODELS = """\
+models:
+  logistic regression: {{type: logistic_regression, params: {{max_iter: 1000}}}}
+  LightGBM: {{type: lightgbm}}
+  # forest: {{type: random_forest, search: {{max_depth: [5, 10]}}}}
 # interventions:
 #   - {{type: reweighing, group: {group}}}"""
-
-
-def _yaml(value: object) -> str:
-    """One line of YAML, with quotes around any text that could be read as something else."""
-    if isinstance(value, list):
-        return f"[{', '.join(map(_yaml, value))}]"
-    if isinstance(value, dict):
-        return f"{{{', '.join(f'{_yaml(key)}: {_yaml(item)}' for key, item in value.items())}}}"
-    if isinstance(value, float) or (
-        re.fullmatch(r"[A-Za-z_][\w./-]*|-?(0|[1-9]\d{0,14})", str(value))
-        and str(value).lower() != "null"
-    ):
-        return str(value)
-    return yaml.safe_dump(value, default_style='"', allow_unicode=True, width=math.inf).strip()
 
 
 @dataclass(frozen=True)
@@ -79,14 +68,14 @@ def scaffold(table: Table, request: Request, dataset: Dataset | None = None) -> 
     name = " ".join(request.output.name.split())
     lines = [
         f"# Check it with `fairstab run {name} --dry-run`. docs/config.md explains every key.",
-        f"title: {_yaml(f'Audit of {request.data.name}')}",
+        f"title: {yaml_line(f'Audit of {request.data.name}')}",
         "data:",
         *_data_lines(table, request, list(columns), dataset.identity.column if dataset else None),
         "groups:  # Protected attributes. Models do not see these columns.",
         *(_group_line(table, name, privileged) for name, privileged in columns.items()),
         *_intersection_lines(list(columns), request.profiles),
         *_model_lines(table, request, next(iter(columns)), dataset),
-        *([f"profiles: {_yaml(list(request.profiles))}"] if request.profiles else []),
+        *([f"profiles: {yaml_line(list(request.profiles))}"] if request.profiles else []),
     ]
     config, _ = load_config(parse_yaml("\n".join(lines), request.output.name))
     return "\n".join([*lines, *_default_lines(config), ""])
@@ -119,7 +108,7 @@ def _data_lines(
     }
     for key, (value, remark) in keys.items():
         if value:
-            yield f"  {key}: {_yaml(value)}" + (f"  # {remark}" if remark else "")
+            yield f"  {key}: {yaml_line(value)}" + (f"  # {remark}" if remark else "")
     if request.trains:
         yield "  drop: []  # columns that are not known when the decision is made"
 
@@ -127,9 +116,9 @@ def _data_lines(
 def _intersection_lines(groups: list[str], profiles: Sequence[str]) -> Iterator[str]:
     asked = [name for name in groups if named_kinds(name)] if "nyc_ll144" in profiles else []
     if len(asked) > 1:
-        yield f"intersections: {_yaml([asked])}"
+        yield f"intersections: {yaml_line([asked])}"
     elif len(groups) > 1:
-        yield f"# intersections: {_yaml([groups[:2]])}"
+        yield f"# intersections: {yaml_line([groups[:2]])}"
 
 
 def _model_lines(
@@ -139,20 +128,32 @@ def _model_lines(
     if request.threshold and request.decision:
         raise AuditError("--threshold would do nothing, as --decision has the decisions. Drop one.")
     if request.threshold:
-        threshold = _yaml(parse_yaml(request.threshold.replace("=", ": "), "--threshold"))
+        threshold = yaml_line(parse_yaml(request.threshold.replace("=", ": "), "--threshold"))
     if not request.trains:
         outputs = {"decision": request.decision, "score": request.score}
-        keys = [f"{k}: {_yaml(table.resolve(v, f'--{k}'))}" for k, v in outputs.items() if v]
+        keys = [f"{k}: {yaml_line(table.resolve(v, f'--{k}'))}" for k, v in outputs.items() if v]
         keys += [f"threshold: {threshold}"] if threshold else []
         yield f"models:\n  deployed: {{type: recorded, {', '.join(keys)}}}"
+        if request.target:
+            yield "# explore: {}  # searches for a better model; list its inputs in data.features"
         return
-    yield DEFAULT_MODELS.format(group=_yaml(group))
+    yield QUICK_MODELS.format(group=yaml_line(group))
+    if dataset is None or _is_searchable(dataset):
+        yield "explore: {}  # searches for a fairer and steadier model"
+    else:
+        yield "# explore: {}  # searches for a fairer and steadier model, given more rows"
     share = float(dataset.label[dataset.used].mean()) if dataset else 0.5
     if threshold:
         yield f"threshold: {threshold}"
     elif 0 < min(share, 1 - share) < RARE:
         yield "# One label is rare, so this calls as many positive as are. Set your real share."
         yield f"threshold: {{share: {rounded_share(share)}}}"
+
+
+def _is_searchable(dataset: Dataset) -> bool:
+    rows, count = dataset.used, dataset.population.count
+    rarer = min(count(rows[dataset.label[rows] == side]) for side in (False, True))
+    return count(rows) >= SEARCHABLE and rarer >= SEARCHABLE_EACH_LABEL
 
 
 def _default_lines(config: Config) -> Iterator[str]:
@@ -166,7 +167,7 @@ def _default_lines(config: Config) -> Iterator[str]:
     yield "criteria:  # These are the tool's defaults, not anyone's policy. Set your own."
     for spec in CLASS.default_criteria(basis):
         if not METRICS[metrics[spec.metric].base].lacking(has):
-            yield f"  - {_yaml(spec.model_dump(exclude_none=True))}"
+            yield f"  - {yaml_line(spec.model_dump(exclude_none=True))}"
     yield f"selection: {{objective: {objective_of(config, CLASS.roles(basis))}}}"
 
 
@@ -199,7 +200,7 @@ def _mixed_columns(table: Table, taken: set[str]) -> list[str]:
 def _group_line(table: Table, name: str, privileged: str) -> str:
     column = without_unknowns(table, name, Group())
     if privileged:
-        return f"  {_yaml(name)}: {{privileged: {_yaml([privileged])}}}"
+        return f"  {yaml_line(name)}: {{privileged: {yaml_line([privileged])}}}"
     if column.is_numeric and column.filled.sum() > FEW_VALUES:
         numbers = column.numbers()
         edges = [
@@ -217,7 +218,7 @@ def _group_line(table: Table, name: str, privileged: str) -> str:
             ).tolist()
         )
         return (
-            f"  {_yaml(name)}: {{bins: [{', '.join(f'{edge:.15g}' for edge in edges)}]}}  # "
+            f"  {yaml_line(name)}: {{bins: [{', '.join(f'{edge:.15g}' for edge in edges)}]}}  # "
             "change the edges to suit"
         )
-    return f"  {_yaml(name)}: {{}}  # a group per value; for two sides, {{privileged: [VALUE]}}"
+    return f"  {yaml_line(name)}: {{}}  # a group per value; for two sides, {{privileged: [VALUE]}}"

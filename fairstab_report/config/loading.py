@@ -128,7 +128,7 @@ def _check_names(config: Config) -> None:
         for name in intervention.models or ():
             _require_known(name, trained, f"{place}.models", "a trained model")
     _require_known(config.selection.incumbent, config.models, "selection.incumbent", "a model")
-    if trained and config.data.target is None:
+    if config.trains and config.data.target is None:
         raise AuditError(
             "data.target is missing. Name the column of true labels that models learn."
         )

@@ -49,6 +49,7 @@ class Model(Block):
         10, ge=1, le=limits.TRIES, description="The most settings that search tries."
     )
     folds: int = Field(3, ge=2, le=20)
+    drop: Some[Text] = Field([], description="Features that this model does without.")
     input: Literal["encoded", "raw"] | None = None
     labels: Literal["data", "binary"] | None = Field(
         None, description="Learn the labels as the data has them, or 1 for the positive one."
@@ -66,7 +67,7 @@ class Model(Block):
         if bool(self.type) == bool(self.function):
             raise ValueError("it needs either type or function. Give one of the two.")
         columns = {"decision", "score", "members"}
-        training = {"params", "search", "tries", "folds", "labels"}
+        training = {"params", "search", "tries", "folds", "labels", "drop"}
         if self.type == RECORDED:
             kind, foreign = f"type {RECORDED}", {*training, "input", "fitted"}
         elif self.fitted:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from pathlib import PureWindowsPath
+from typing import Any
 
 from pydantic import JsonValue
 
@@ -28,12 +29,18 @@ def published_config(config: Config, objects: Mapping[str, object]) -> dict[str,
     if "about" in shown:
         shown["about"] = published_about(config)
     for name, model in shown["models"].items():
-        if "function" in model:
-            model["function"] = file_name(model["function"])
         if own_parameters := getattr(objects.get(name), "get_params", None):
             model["params"] = {**own_parameters(), **model.get("params", {})}
-        for key in model.keys() & {"params", "search"}:
-            model[key] = published_parameters(model[key])
+        shown["models"][name] = published_model(model)
+    return shown
+
+
+def published_model(entry: Mapping[str, Any]) -> dict[str, Any]:
+    shown = dict(entry)
+    if "function" in shown:
+        shown["function"] = file_name(shown["function"])
+    for key in shown.keys() & {"params", "search"}:
+        shown[key] = published_parameters(shown[key])
     return shown
 
 

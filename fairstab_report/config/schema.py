@@ -61,7 +61,9 @@ class Data(Block):
     url: str | None = Field(None, description="Where to download the data. Needs sha256.")
     sha256: Text | None = Field(None, pattern="^[0-9a-fA-F]{64}$")
     folktables: Folktables | None = None
-    generated: Literal["lending", "hiring"] | None = Field(None, description="Synthetic data.")
+    generated: Literal["lending", "underwriting", "hiring"] | None = Field(
+        None, description="Synthetic data."
+    )
     target: Text | None = Field(None, description="The column of true labels.")
     positive: Classes | None = Field(None, description="The label or labels that models detect.")
     favorable: Text | None = Field(None, description="The outcome that people want.")
@@ -127,8 +129,9 @@ class Intervention(Block):
     type: str = Field(
         json_schema_extra={"enum": [t for t in INTERVENTIONS if t != NO_INTERVENTION]}
     )
-    group: Text = Field(description="The attribute that it acts on.")
-    levels: Some[Annotated[float, Field(ge=0, le=1)]] = Field([1.0], min_length=1)
+    group: Text | None = Field(None, description="The attribute that it acts on.")
+    levels: Some[Annotated[float, Field(ge=0)]] = Field([1.0], min_length=1)
+    size: int = Field(10, ge=2, le=limits.BAG, description="Bagging: the fits in a bag.")
     models: Some[Text] | None = Field(None, description="By default, every model that can take it.")
     refit_on_test: bool = False
     name: Text | None = Field(None, description="Tells apart two interventions of one type.")
@@ -138,17 +141,38 @@ class Intervention(Block):
         types = [name for name in INTERVENTIONS if name != NO_INTERVENTION]
         if self.type not in types:
             raise ValueError(f"unknown type {self.type!r}. {suggest(self.type, types)}")
-        for key in {key for kind in INTERVENTIONS.values() for key in kind.parameters}:
+        kind = INTERVENTIONS[self.type]
+        for key in sorted({key for each in INTERVENTIONS.values() for key in each.parameters}):
             changed = getattr(self, key) != type(self).model_fields[key].default
-            if changed and key not in INTERVENTIONS[self.type].parameters:
+            if changed and key not in kind.parameters:
                 raise ValueError(f"{key} does not apply to {self.type}. Remove it.")
+        if self.group is None and "group" in kind.parameters:
+            raise ValueError("group is missing. Name the attribute that it acts on.")
+        if max(self.levels) > kind.most_level:
+            raise ValueError(
+                f"levels of {self.type} run from 0 to {kind.most_level:g}. Lower "
+                f"{max(self.levels):g}."
+            )
         return self
+
+    @property
+    def has_levels(self) -> bool:
+        kind = INTERVENTIONS[self.type]
+        return bool(kind.swept) and (kind.swept in self.model_fields_set or not kind.usual_level)
 
     @property
     def sweep(self) -> list[float]:
         """The level of each candidate that it makes. Level 0 is the plain model itself."""
         swept = INTERVENTIONS[self.type].swept
         return sorted(set(getattr(self, swept)) - {0}) if swept else [1.0]
+
+
+class Explore(Block):
+    tries: int = Field(60, ge=1, le=limits.TRIES, description="How many trials the search makes.")
+
+
+def _as_switch(value: object) -> object:
+    return ({} if value else None) if isinstance(value, bool) else value
 
 
 class Costs(Block):
@@ -230,6 +254,9 @@ class Config(Block):
     threshold: Threshold | None = Field(None, description="For trained models without their own.")
     costs: Costs | None = None
     interventions: Some[Intervention] = []
+    explore: Annotated[Explore | None, BeforeValidator(_as_switch)] = Field(
+        None, description="Search for a better model. {} takes the defaults."
+    )
     evaluation: Evaluation = Field(default_factory=Evaluation)
     criteria: Some[CriterionSpec] = Field([], max_length=100)
     selection: SelectionSpec = Field(default_factory=SelectionSpec)
@@ -242,7 +269,7 @@ class Config(Block):
 
     @property
     def trains(self) -> bool:
-        return any(model.trained for model in self.models.values())
+        return bool(self.explore) or any(model.trained for model in self.models.values())
 
     @property
     def incumbent(self) -> str | None:

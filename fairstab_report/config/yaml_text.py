@@ -1,5 +1,6 @@
 """YAML read as people mean it: `no` is a word, `1e-3` a number, and a repeated key an error."""
 
+import math
 import re
 from collections.abc import Hashable
 from typing import Any
@@ -104,3 +105,20 @@ def _check_size(text: str) -> None:
         limits.require(
             values, limits.CONFIG_VALUES, "values in the config, aliases included", "Shorten it."
         )
+
+
+def yaml_line(value: object) -> str:
+    """One line of YAML, with quotes around any text that could be read as something else."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(yaml_line, value))}]"
+    if isinstance(value, dict):
+        pairs = (f"{yaml_line(key)}: {yaml_line(item)}" for key, item in value.items())
+        return f"{{{', '.join(pairs)}}}"
+    if value is None or isinstance(value, bool):
+        return "null" if value is None else str(value).lower()
+    if isinstance(value, float) or (
+        re.fullmatch(r"[A-Za-z_][\w./-]*( [\w./-]+)*|-?(0|[1-9]\d{0,14})", str(value))
+        and str(value).lower() != "null"
+    ):
+        return str(value)
+    return yaml.safe_dump(value, default_style='"', allow_unicode=True, width=math.inf).strip()

@@ -1,6 +1,6 @@
 """The columns that models learn from, as one matrix of numbers and category codes."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -52,7 +52,8 @@ class Features:
     Attributes:
         raw_columns: those that an estimator gets which encodes them itself.
         copies: the columns that were left out for being a protected attribute, and which one.
-        attributes: the attributes that models do see, as themselves or through a listed copy.
+        protected: the columns that models do see and that are an attribute, or a listed copy of
+            one, and which one.
         leaks: the features that nearly give the label away, and that the config does not list.
         confirmed: those that do so too, but that it lists.
         associations: how strongly each other feature goes with each attribute.
@@ -63,10 +64,14 @@ class Features:
     raw_columns: list[str] = field(default_factory=list)
     described: list[FeatureInfo] = field(default_factory=list)
     copies: dict[str, str] = field(default_factory=dict)
-    attributes: list[str] = field(default_factory=list)
+    protected: list[tuple[str, str]] = field(default_factory=list)
     leaks: list[str] = field(default_factory=list)
     confirmed: list[str] = field(default_factory=list)
     associations: dict[str, dict[str, float]] = field(default_factory=dict)
+
+    def attributes(self, dropped: Collection[str] = ()) -> list[str]:
+        """Those that a model sees, if it does without the `dropped` features."""
+        return list(dict.fromkeys(key for name, key in self.protected if name not in dropped))
 
     def add(self, feature: Feature, values: Array) -> None:
         self.matrix[:, len(self.columns)] = values
@@ -103,7 +108,8 @@ def read_features(
         raise AuditError(
             "No column is left for models to learn from. Add features, or take some off data.drop."
         )
-    features = Features(np.empty((len(table.cells), len(names)), order="F"), attributes=seen)
+    features = Features(np.empty((len(table.cells), len(names)), order="F"))
+    features.protected += [(protected[key], key) for key in seen]
     for name in names:
         column = table.column(name)
         own = column if table is main else main.column(name)
@@ -142,12 +148,12 @@ def _admit(
     no_answer = [at for at, key in enumerate(feature.keys or ()) if means_unknown(key)]
     answers = np.where(np.isin(codes, no_answer), -1, codes)
     copied = examiner.copied_attribute(answers, ordered=ordered)
-    if copied and copied not in features.attributes:
-        if not listed:
-            features.copies[feature.name] = copied
-            features.leave_out(feature.name, f": it is a copy of {copied}")
-            return
-        features.attributes.append(copied)
+    if copied and not (listed or copied in features.attributes()):
+        features.copies[feature.name] = copied
+        features.leave_out(feature.name, f": it is a copy of {copied}")
+        return
+    if copied:
+        features.protected.append((feature.name, copied))
     features.add(feature, values)
     if examiner.gives_label_away(codes, ordered=ordered):
         (features.confirmed if listed else features.leaks).append(feature.name)

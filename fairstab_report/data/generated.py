@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+UNDERSTATED = 30
+
 
 def lending(rows: int = 8000, seed: int = 0) -> pd.DataFrame:
     """Loan applicants, with two things planted.
@@ -24,7 +26,7 @@ def lending(rows: int = 8000, seed: int = 0) -> pd.DataFrame:
     repaid = outlook + 0.7 + random.logistic(size=rows) * np.where(young, 1.5, 0.6) > 0
     return pd.DataFrame(
         {
-            "credit_score": np.round(680 + 55 * reliability - 30 * minority, 2),
+            "credit_score": np.round(680 + 55 * reliability - UNDERSTATED * minority, 2),
             "income": np.rint(np.exp(10.8 + 0.35 * means)),
             "debt_ratio": np.round(np.exp(-1.2 + 0.25 * burden), 4),
             "open_accounts": np.minimum(random.poisson(4, rows), 9),
@@ -34,6 +36,15 @@ def lending(rows: int = 8000, seed: int = 0) -> pd.DataFrame:
             "repaid": np.where(repaid, "yes", "no"),
         }
     )
+
+
+def underwriting(rows: int = 8000, seed: int = 0) -> pd.DataFrame:
+    """The same applicants with their cash flow, which is noisier than the score and unbiased."""
+    table = lending(rows, seed)
+    true_score = table["credit_score"] + UNDERSTATED * (table["ethnicity"] == "minority")
+    noise = np.random.default_rng([seed, 1]).normal(0, 25, rows)
+    table.insert(1, "cash_flow", np.rint(900 + 6 * (true_score - 680 + noise)))
+    return table
 
 
 def hiring(rows: int = 6000, seed: int = 0) -> pd.DataFrame:

@@ -132,6 +132,8 @@ def _decision_roles(basis: Basis) -> Roles:
         rate="selection_rate",
         rate_gaps=["selection_rate_difference", "scoring_rate_ratio"],
         impact="impact_ratio",
+        ordering="roc_auc",
+        churn="jitter",
         spread="std",
         spread_gap=stability_gaps[1],
         complements=["tpr", "tnr"],

@@ -43,7 +43,7 @@ def load_source(data: Data, folder: Path, wanted: Wanted, given: Given = None) -
     if given is not None:
         return load_file(given, data, wanted)
     if data.generated:
-        frame = generated.lending() if data.generated == "lending" else generated.hiring()
+        frame = getattr(generated, data.generated)()
         return replace(_from_frame(frame, f"generated {data.generated} data", data), synthetic=True)
     if data.folktables:
         census = data.folktables

@@ -16,6 +16,12 @@ from fairstab_report.result.figures import EVERYONE, HOLDOUT, TEST
 TRAIN = "train"
 MARKS = {"train": TRAIN, "training": TRAIN, "test": TEST, "testing": TEST, "holdout": HOLDOUT}
 
+SEARCH_FOLDS = 3
+# The least that a search can go on: people, and people with each label.
+SEARCH_PEOPLE, SEARCH_EACH_LABEL = 45, 6
+# A split is known by its seed, and no config can give one as large as this.
+SEARCH_SEED = 2**32
+
 
 @dataclass(frozen=True)
 class Split:
@@ -33,6 +39,11 @@ class Split:
         sizes = [len(rows) for rows in self.test_sets.values()]
         at = list(self.test_sets).index(test_set)
         return slice(sum(sizes[:at]), sum(sizes[: at + 1]))
+
+
+def rows_of(splits: Sequence[Split]) -> Array:
+    """The test rows of each, end to end."""
+    return np.concatenate([split.test_sets[TEST] for split in splits])
 
 
 def make_splits(dataset: Dataset, config: Config) -> list[Split]:
@@ -126,6 +137,37 @@ def without_exposed(
             {name: rows[~np.isin(rows, gone)] for name, rows in split.test_sets.items()},
         )
         for split in splits
+    ]
+
+
+def search_folds(dataset: Dataset, config: Config, splits: Sequence[Split]) -> list[Split]:
+    """Folds of the people who are in no test set of any split, so that a search flatters nothing.
+
+    The splits are as they would be without it, and so is every other candidate's figure.
+    """
+    if not config.explore:
+        return []
+    population, main = dataset.population, dataset.main
+    tested = population.person[np.concatenate([split.scored for split in splits])]
+    rows = main[dataset.scorable[main] & ~np.isin(population.person[main], tested)]
+    known = rows[dataset.labelled[rows]]
+    rarer = min(population.count(known[dataset.label[known] == side]) for side in (False, True))
+    if population.count(known) < SEARCH_PEOPLE or rarer < SEARCH_EACH_LABEL:
+        raise AuditError(
+            f"explore: it searches on the people whom no split tests. They are "
+            f"{population.count(known):,}, of whom {rarer:,} have the rarer label, and it needs "
+            f"{SEARCH_PEOPLE} and {SEARCH_EACH_LABEL}. Add rows, lower evaluation.splits, "
+            "test_fraction or holdout, or remove explore."
+        )
+    person = population.number_people(rows)
+    strata = dataset.outcome.strata(dataset.label[rows], person)
+    lots = np.random.default_rng(config.evaluation.seed).random(len(strata))
+    fold = (np.argsort(np.lexsort([lots, strata])) % SEARCH_FOLDS)[person]
+    return [
+        Split(
+            SEARCH_SEED + at, rows[(fold != at) & dataset.labelled[rows]], {TEST: rows[fold == at]}
+        )
+        for at in range(SEARCH_FOLDS)
     ]
 
 

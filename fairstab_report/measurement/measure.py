@@ -1,12 +1,13 @@
 """Every figure of one candidate on one test set."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 
 import numpy as np
 
 from fairstab_report.catalog.metrics import METRICS, PARITIES, Metric
+from fairstab_report.catalog.rows import Array
 from fairstab_report.measurement.bands import Safe, rates_by_band
 from fairstab_report.measurement.estimates import Estimate
 from fairstab_report.measurement.estimation import Estimation
@@ -72,6 +73,29 @@ def measure(
             if metric.gap_test == metric.name:
                 tests |= gap_tests(metric.name, partition, estimate, min_group_size)
     return with_p_values(figures, tests), uncertainty
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def measure_only(
+    estimation: Estimation, wanted: Mapping[str, Collection[str]], min_group_size: int
+) -> list[tuple[Figure, Array | None]]:
+    """Just these metrics on these attributes, each figure with its value in each resample."""
+    found = []
+    for metric in METRICS.values():
+        left = {each for name in _names_from(metric) for each in wanted.get(name, ())}
+        if metric.over_highest or metric.lacking(estimation.has) or not left:
+            continue
+        for rows, partition, estimate in estimation.estimates(metric, resample=True):
+            for each, _ in _derivations(metric, rows, partition, estimate, min_group_size):
+                if partition.attribute in wanted.get(each.metric, ()):
+                    draws = each.values.replicates
+                    found += [
+                        (f, None if draws is None else draws[:, partition.groups.index(f.group)])
+                        for f in make_figures(each, estimate, partition, min_group_size)
+                    ]
+            if not (left := left - {partition.attribute}):
+                break
+    return found
 
 
 def _uncertainty(

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fairstab_report.catalog.metrics import UNBOUNDED
 from fairstab_report.catalog.rows import Array
 from fairstab_report.measurement.population import RESAMPLES
 from fairstab_report.result.candidates import CandidateRecord
@@ -28,10 +29,10 @@ class Uncertainty(NamedTuple):
     """
 
     replicates: Array | None
-    strict: tuple[float, float]
-    lenient: tuple[float, float]
-    span: tuple[float, float]
-    lasting: float
+    strict: tuple[float, float] = UNBOUNDED
+    lenient: tuple[float, float] = UNBOUNDED
+    span: tuple[float, float] = UNBOUNDED
+    lasting: float = 0
 
 
 @dataclass(frozen=True, eq=False)

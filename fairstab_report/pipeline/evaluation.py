@@ -1,7 +1,7 @@
 """Measures each candidate as its outputs arrive, so that the outputs need not be kept."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -10,13 +10,14 @@ import numpy as np
 from fairstab_report.catalog.metrics import METRICS, describe_metrics
 from fairstab_report.catalog.rows import Rows
 from fairstab_report.config.parameters import published_parameters
+from fairstab_report.data.splits import rows_of
 from fairstab_report.errors import kind_of
 from fairstab_report.measurement.annex import annex_rates, pair_tests
 from fairstab_report.measurement.confusion import count_confusion
 from fairstab_report.measurement.estimation import Estimation
 from fairstab_report.measurement.intervals import ALPHA
-from fairstab_report.measurement.measure import Scrutiny, measure, measure_curves
-from fairstab_report.measurement.measurements import Measurements
+from fairstab_report.measurement.measure import Scrutiny, measure, measure_curves, measure_only
+from fairstab_report.measurement.measurements import Measurements, Uncertainty
 from fairstab_report.measurement.population import ScoredPopulation
 from fairstab_report.measurement.refits import Refitter
 from fairstab_report.measurement.stopping import has_enough_members
@@ -46,7 +47,7 @@ class Evaluator:
         usable = [setup.dataset.usable(model) for model in setup.config.models]
         self._scored = {model: setup.dataset.scored(model) for model in setup.config.models}
         self._shared = np.all(usable, axis=0)
-        tested = np.concatenate([split.test_sets[TEST] for split in setup.splits])
+        tested = rows_of(setup.splits)
         rosters = (self._roster(model, TEST) for model in setup.config.models)
         # Models that decided different people, as in a trial, can only be compared on their own.
         self._paired = bool(self._shared[tested].any())
@@ -71,7 +72,8 @@ class Evaluator:
     def _roster(self, model: str, test_set: str) -> Roster:
         if test_set == SHARED:
             return self._shared_roster
-        return self._rosters.get(test_set, self._setup.dataset.usable(model), self._scored[model])
+        usable = self._setup.dataset.usable(model)
+        return self._rosters.get(test_set, usable, self._scored.get(model, usable))
 
     @cached_property
     def _shared_roster(self) -> Roster:
@@ -121,6 +123,23 @@ class Evaluator:
         """This goes by the model's own decisions, so that no threshold can ask for more fits."""
         estimation = self._estimation(outputs, TEST)
         return has_enough_members(estimation, self._setup.roles, self._settings.min_group_size)
+
+    def sketch(self, outputs: Outputs, wanted: Mapping[str, Collection[str]]) -> Measurements:
+        """Only some metrics on some attributes: on the test rows, and for the fits as they are."""
+        record, outputs = self._record(outputs.candidate), self._decider.decide(outputs)
+        if outputs.error:
+            return Measurements(record.model_copy(update={"error": kind_of(outputs.error)}))
+        if not self._setup.dataset.usable(record.model)[rows_of(self._setup.splits)].any():
+            return Measurements(record)
+        roster = self._roster(record.model, TEST)
+        rows, has = self._rows(outputs, roster), outputs.provides | self._setup.provides
+        estimation = Estimation(roster.population, rows, has, few_members=False)
+        found = measure_only(estimation, wanted, self._settings.min_group_size)
+        update = {"rule": outputs.rule, "figures": {TEST: [figure for figure, _ in found]}}
+        return Measurements(
+            record.model_copy(update=update),
+            {figure.key(TEST): Uncertainty(replicates) for figure, replicates in found},
+        )
 
     def evaluate(self, outputs: Outputs) -> Measurements:
         setup, record = self._setup, self._record(outputs.candidate)
@@ -198,7 +217,10 @@ class Evaluator:
     def _record(self, candidate: Candidate) -> CandidateRecord:
         dataset = self._setup.dataset
         features = dataset.features if candidate.trained else None
-        needed = list((features or dataset.recorded[candidate.model_name]).attributes)
+        if features:
+            needed = features.attributes(candidate.dropped)
+        else:
+            needed = list(dataset.recorded[candidate.model_name].attributes)
         if candidate.attribute and candidate.intervention.needs_attribute:
             needed.append(candidate.attribute)
         return CandidateRecord(
@@ -208,10 +230,12 @@ class Evaluator:
             intervention=candidate.intervention_name or candidate.intervention_type,
             intervention_label=candidate.intervention_label,
             level=candidate.level,
-            has_levels=candidate.intervention.swept is not None,
+            has_levels=candidate.has_levels,
             attribute=candidate.attribute,
             needs_attributes=list(dict.fromkeys(needed)),
-            leaks=features.leaks if features else [],
+            leaks=[n for n in features.leaks if n not in candidate.dropped] if features else [],
+            dropped=list(candidate.dropped),
+            found=candidate.origin is not None,
             judged_on=self._judged_on(candidate.model_name),
         )
 

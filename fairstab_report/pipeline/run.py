@@ -5,7 +5,7 @@ import os
 import platform
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
@@ -18,6 +18,7 @@ from fairstab_report.catalog.parts import parts
 from fairstab_report.config.published import published_about
 from fairstab_report.data.description import describe_data
 from fairstab_report.errors import AuditError
+from fairstab_report.explore.contrasts import Contraster
 from fairstab_report.measurement.measurements import Measurements
 from fairstab_report.measurement.population import RESAMPLES
 from fairstab_report.pipeline.evaluation import Evaluator
@@ -26,9 +27,11 @@ from fairstab_report.pipeline.setup import Setup
 from fairstab_report.result.candidates import CandidateRecord, RepairEffect
 from fairstab_report.result.findings import Finding
 from fairstab_report.result.model import FORMAT_VERSION, Method, Provenance, Recommended, Result
+from fairstab_report.result.search import Search
 from fairstab_report.result.selection import Standing, Tier, Verdict
 from fairstab_report.selection.criteria import resolve_criteria
 from fairstab_report.selection.select import Selector
+from fairstab_report.training.candidates import Candidate
 from fairstab_report.training.deciding import in_stages
 from fairstab_report.training.outputs import recorded_outputs
 from fairstab_report.training.running.cache import Cache
@@ -65,17 +68,22 @@ Progress = Callable[["Tally"], None]
 
 @dataclass(frozen=True)
 class Unpublished:
-    """For each candidate, its cut-off in each split, or the whole message of its failure."""
+    """The trained candidates, finalists included.
 
+    For each there is its cut-off in each split, or the whole message of its failure.
+    """
+
+    candidates: Sequence[Candidate]
     cut_offs: Mapping[str, Sequence[float]]
     errors: Mapping[str, str]
 
 
 def run_audit(setup: Setup, resources: Resources, progress: Progress) -> tuple[Result, Unpublished]:
-    created, evaluator = _now(), Evaluator(setup)
-    done: list[Measurements] = []
+    created, done = _now(), list[Measurements]()
     # The workers have the cores, and one thread adds up numbers in the same order on every machine.
     with threadpool_limits(1), _training(setup, resources, progress) as trainer:
+        setup, search = _searched(setup, trainer)
+        evaluator = Evaluator(setup)
         effects, repairs = trainer.repair_effects(setup.trained) if trainer else ([], [])
         for stage in in_stages(setup.candidates):
             outputs = (recorded_outputs(each, setup.dataset) for each in stage if not each.trained)
@@ -87,14 +95,26 @@ def run_audit(setup: Setup, resources: Resources, progress: Progress) -> tuple[R
     position = {candidate.name: at for at, candidate in enumerate(setup.candidates)}
     done.sort(key=lambda each: position[each.name])
     findings = [*fit_findings(done), *protocol_findings(setup.config), *setup.findings, *repairs]
-    result = _result(setup, evaluator, done, effects, findings, created)
-    return result, Unpublished(evaluator.cut_offs, evaluator.errors)
+    result = _result(setup, evaluator, done, effects, findings, search, created)
+    return result, Unpublished(setup.trained, evaluator.cut_offs, evaluator.errors)
+
+
+def _searched(setup: Setup, trainer: "Trainer | None") -> tuple[Setup, Search | None]:
+    """The setup with the search's finalists among its candidates, and the record of it so far."""
+    if not (trainer and setup.config.explore):
+        return setup, None
+    from fairstab_report.pipeline.search import Searcher
+
+    found = Searcher(setup, trainer.runner).run()
+    trainer.runner.tally.planned += trainer.least_fits(found.finalists)
+    candidates, findings = setup.candidates + found.finalists, setup.findings + found.findings
+    return replace(setup, candidates=candidates, findings=findings), found.record
 
 
 @contextlib.contextmanager
 def _training(setup: Setup, resources: Resources, progress: Progress) -> Iterator["Trainer | None"]:
     """With nothing to train there is no trainer, and scikit-learn is not imported."""
-    if not setup.trained:
+    if not setup.config.trains:
         yield None
         return
     from fairstab_report.training.matrices import Inputs
@@ -109,13 +129,16 @@ def _training(setup: Setup, resources: Resources, progress: Progress) -> Iterato
         cache.open()
     # Someone who hands over an object and asks for one job may be debugging it.
     here = setup.from_python if resources.jobs == 1 else ()
-    apart = {each for each in setup.trained if each.foreign and each.model_name not in here}
+
+    def apart(candidate: Candidate) -> bool:
+        return candidate.foreign and (candidate.origin or candidate.model_name) not in here
+
     own = [(each.estimator, each.model.search) for each in setup.trained if each.foreign]
     with Pool(resources.jobs, resources.scheduler, code_version(own)) as pool:
         inputs = Inputs(setup.dataset, settings.min_group_size)
         runner = Runner(inputs, pool, cache, progress, apart)
         trainer = Trainer(setup.dataset, setup.splits, settings, runner)
-        trainer.plan(setup.trained)
+        runner.tally.planned = trainer.least_fits(setup.trained)
         yield trainer
     if cache and runner.tally.fitted:
         cache.trim()
@@ -127,6 +150,7 @@ def _result(
     done: Sequence[Measurements],
     effects: list[RepairEffect],
     findings: list[Finding],
+    search: Search | None,
     created: str,
 ) -> Result:
     config, metrics = setup.config, describe_metrics()
@@ -139,7 +163,8 @@ def _result(
             "settings. If it needs the columns as they are, not standardised, set its input to raw."
         )
     records = {each.name: each.record for each in ranked}
-    criteria = resolve_criteria(config, setup.dataset.outcome, metrics, list(records.values()))
+    lacking = [record.not_computed for record in records.values()]
+    criteria = resolve_criteria(config, setup.dataset.outcome, metrics, lacking)
     selection = Selector(
         config,
         metrics,
@@ -151,6 +176,9 @@ def _result(
         evaluator.compared_on,
         evaluator.shared_population(),
     ).select()
+    if search:
+        by_name = {each.name: each for each in ranked}
+        search = Contraster(config, metrics, setup.roles, selection, by_name).completed(search)
     return Result(
         format_version=FORMAT_VERSION,
         title=config.title,
@@ -171,6 +199,7 @@ def _result(
         roles=setup.roles,
         candidates=[each.record for each in done],
         curves=next(each.curves() for each in done if each.name == selection.subject),
+        search=search,
     )
 
 

@@ -22,7 +22,13 @@ from fairstab_report.data.checks import data_findings
 from fairstab_report.data.dataset import Dataset, load_dataset
 from fairstab_report.data.outcome import Basis
 from fairstab_report.data.sources import Given
-from fairstab_report.data.splits import Split, everyone_split, make_splits, without_exposed
+from fairstab_report.data.splits import (
+    Split,
+    everyone_split,
+    make_splits,
+    search_folds,
+    without_exposed,
+)
 from fairstab_report.errors import AuditError
 from fairstab_report.files import read_bytes
 from fairstab_report.report.page import environment
@@ -48,6 +54,8 @@ class Setup:
 
     Attributes:
         everyone: the rows that recorded models are judged on, where those are not the test rows.
+        folds: the search's rows, if there is a search.
+        objects: the models that are objects: those from Python, and those from functions.
         inputs: the files that the audit reads or its config names.
         from_python: the models that were handed over as objects.
     """
@@ -57,6 +65,8 @@ class Setup:
     dataset: Dataset
     splits: list[Split]
     everyone: Split | None
+    folds: list[Split]
+    objects: Mapping[str, object]
     candidates: list[Candidate]
     findings: list[Finding]
     logo: str | None
@@ -105,7 +115,7 @@ def prepare(
     if (
         dataset.features
         and not dataset.features.columns
-        and not all(c.raw and c.raw.names for c in candidates if c.trained)
+        and (config.explore or not all(c.raw and c.raw.names for c in candidates if c.trained))
     ):
         raise AuditError(
             "Every remaining column holds ids, names, dates, free text, a copy of a protected "
@@ -125,6 +135,8 @@ def prepare(
         dataset,
         splits,
         everyone_split(dataset, config, splits),
+        search_folds(dataset, config, splits),
+        objects,
         candidates,
         [*data_findings(dataset, config), *findings],
         logo,
@@ -167,7 +179,7 @@ def _check_rows(config: Config, dataset: Dataset, splits: list[Split]) -> None:
 
 
 def _check_objective(config: Config, dataset: Dataset, candidates: list[Candidate]) -> None:
-    if objective := config.selection.objective:
+    if (objective := config.selection.objective) and not config.explore:  # Its trials have all.
         metric = METRICS[describe_metrics()[objective].base]
         has = (provided(candidate, dataset) for candidate in candidates)
         if all(reasons := [metric.lacking({"labels", "costs", *each}) for each in has]):

@@ -1,7 +1,7 @@
 """A chart, described once. report/svg.py draws it for print, and report.js hands it to Plotly."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from fairstab_report.report.wording import short
@@ -161,3 +161,14 @@ def _within(allowed: Accepted, axis: Axis) -> Span:
 
 def span_of(low: float | None, high: float | None) -> Span | None:
     return None if low is None or high is None else (low, high)
+
+
+def pareto_series(
+    points: Iterable[Point], across: Callable[[float], float], up: Callable[[float], float]
+) -> Series:
+    """From the most merit across to the least, the points with more upwards than all before."""
+    front: list[Point] = []
+    for point in sorted(points, key=lambda p: (across(p.x), up(p.y)), reverse=True):
+        if not front or up(point.y) > up(front[-1].y):
+            front.append(Point(point.x, point.y, point.hover))
+    return Series("Pareto front", INK, "circle", "front", front)

@@ -23,6 +23,7 @@ from fairstab_report.report.sections import (
     method,
     provenance,
     ranking,
+    search,
     shares,
     subgroups,
     sweep,
@@ -45,6 +46,7 @@ class Section:
 SECTIONS = (
     Section("verdict", "Verdict", first_screen.build),
     Section("ranking", "Ranked recommendations", ranking.build),
+    Section("search", "Search for a better model", search.build),
     Section("funnel", "Selection funnel", funnel.build),
     Section("tradeoffs", "Trade-offs", tradeoffs.build),
     Section("sweep", "Intervention sweep", sweep.build),

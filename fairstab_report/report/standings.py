@@ -174,6 +174,8 @@ def endorsed(result: Result) -> str | None:
     lead, own = result.selection.ranking[0], result.standing(result.subject)
     if own is None or own is lead or own.verdict is Verdict.FAILS:
         return lead.candidate
+    if result.search and (found := result.search.finalist(lead.candidate)) and found.better:
+        return lead.candidate
     return lead.candidate if own.apart and (advantage(result, lead, own) or 0) > 0 else None
 
 

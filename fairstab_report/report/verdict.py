@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fairstab_report.errors import one_line
 from fairstab_report.report import facts
 from fairstab_report.report.decisions import rule_sentence
+from fairstab_report.report.finalists import search_outcome
 from fairstab_report.report.standings import (
     VERDICT_STATUS,
     advantage,
@@ -24,6 +25,11 @@ from fairstab_report.result.model import Result
 from fairstab_report.result.rules import RuleKind, rounded_share
 from fairstab_report.result.selection import Standing, Status, Tier, Verdict
 
+ENSEMBLE = (
+    "With predictor: ensemble, errors are those of the members' mean, and stability is that of "
+    "single members. The mean is steadier. To measure a bag's own stability, use the bagging "
+    "intervention."
+)
 NOISE = {True: ", beyond noise", False: ", within noise", None: ""}
 
 
@@ -48,6 +54,7 @@ def make_verdict(result: Result) -> VerdictText:
     impact = lower_first(result.metrics[result.roles.impact].label)
     lines = [
         ("A better model", _better(result)),
+        ("The search", search_outcome(result)),
         ("Worst off", facts.worst_off(result, subject)),
         (f"Lowest {impact}", facts.lowest_ratio(result, subject)),
         ("Recall", facts.recall(result, subject)),
@@ -56,6 +63,10 @@ def make_verdict(result: Result) -> VerdictText:
         ("What the choice costs", _price(result)),
         ("The decision", " ".join(filter(None, (rule_sentence(result, name) for name in names)))),
         ("How sure", _certainty(result)),
+        (
+            "Note",
+            ENSEMBLE if result.method.trained and result.method.predictor == "ensemble" else "",
+        ),
         *(("Note", note) for name in names for note in _notes(result, name)),
     ]
     return VerdictText(

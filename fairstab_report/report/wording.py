@@ -7,6 +7,7 @@ from fairstab_report.result.candidates import Confusion
 from fairstab_report.result.curves import ShareLine
 from fairstab_report.result.figures import OVERALL, Figure, open_ended
 from fairstab_report.result.model import Result
+from fairstab_report.result.search import GroupValue
 from fairstab_report.result.selection import Assessment, Criterion
 
 MINUS = "\u2212"
@@ -56,7 +57,7 @@ def range_words(low: float, high: float) -> str:
     return f"at least {short(low)}" if math.isinf(high) else f"{short(low)} to {short(high)}"
 
 
-def where(result: Result, about: Assessment | Figure | Confusion | ShareLine) -> str:
+def where(result: Result, about: Assessment | Figure | Confusion | ShareLine | GroupValue) -> str:
     """The group that a figure is about, if it is not everyone."""
     if about.attribute is None or about.group is None or about.attribute == OVERALL:
         return ""

@@ -58,6 +58,8 @@ class CandidateRecord(Record):
 
     Attributes:
         leaks: its features that nearly give the label away. With any, it cannot qualify.
+        dropped: the features that it does without, and others have.
+        found: whether it is a finalist of the search.
         rule: how it decides. A result of format version 1 does not say.
         judged_on: the test set whose figures decide its criteria and fill its tables.
         people: how many it was measured on, in each test set.
@@ -78,6 +80,8 @@ class CandidateRecord(Record):
     error: str | None = None
     constant: bool = False
     leaks: list[str] = []
+    dropped: list[str] = []
+    found: bool = False
     rule: DecisionRule | None = None
     judged_on: str = TEST
     people: dict[str, int] = {}
@@ -95,7 +99,7 @@ class CandidateRecord(Record):
     @property
     def intervention_by(self) -> str:
         """The intervention and its attribute. Its label may name that already."""
-        by = f" by {self.attribute}"
+        by = f" by {self.attribute}" if self.attribute else ""
         return self.intervention_label.removesuffix(by) + by
 
     @property

@@ -72,6 +72,8 @@ class Roles(Record):
         rate: what a group receives. The model under review has it, with or without labels.
         rate_gaps: compare what groups receive, where there are no labels. The first is tested.
         impact: compares what a group receives with what the best-treated group does.
+        ordering: how well scores put people in order, whatever the cut-off.
+        churn: how often two retrainings decide a person differently.
         spread: how much a person's score moves over retrainings.
         spread_gap: compares that between groups.
         complements: metrics whose gaps only mirror another's, and so get no sentence.
@@ -89,6 +91,8 @@ class Roles(Record):
     rate: str
     rate_gaps: list[str]
     impact: str
+    ordering: str
+    churn: str
     spread: str
     spread_gap: str
     complements: list[str]

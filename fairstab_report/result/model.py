@@ -14,6 +14,7 @@ from fairstab_report.result.figures import ALL_ROWS, EVERYONE, Figure, FigureKey
 from fairstab_report.result.findings import Finding
 from fairstab_report.result.metrics import MetricInfo, Roles
 from fairstab_report.result.record import Record
+from fairstab_report.result.search import Search
 from fairstab_report.result.selection import Criterion, Selection, Standing, Verdict
 
 FORMAT_VERSION: Final = 2
@@ -79,6 +80,7 @@ class Result(Record):
     candidates: list[CandidateRecord]
     # Those of the candidate under review, if it has scores.
     curves: Curves | None = None
+    search: Search | None = None
 
     def candidate(self, name: str) -> CandidateRecord:
         if name not in self._candidates:

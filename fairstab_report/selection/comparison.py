@@ -46,6 +46,13 @@ class Comparison:
         return np.asarray(metric.merit(np.array(draws), accepted).min(axis=0))
 
 
+def value_of(metric: MetricInfo, merit: float) -> float | None:
+    """A merit as a value again: the worst group's, or its distance from parity."""
+    if np.isnan(merit):
+        return None
+    return round(merit if metric.direction == "higher" else -merit, 10) + 0.0
+
+
 def moved_figures(changed: Measurements, plain: Measurements) -> list[tuple[str, str, str]]:
     """Where the paired interval of an intervention's effect does not include 0."""
     moved = []

@@ -1,11 +1,10 @@
 """The criteria in force: the config's, or else the defaults."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from fairstab_report.config.schema import Config, CriterionSpec
 from fairstab_report.data.outcome import Basis, Outcome
-from fairstab_report.result.candidates import CandidateRecord
 from fairstab_report.result.figures import OVERALL
 from fairstab_report.result.metrics import Family, MetricInfo, Roles
 from fairstab_report.result.selection import Criterion
@@ -15,7 +14,13 @@ def compared_metrics(config: Config, outcome: Outcome, roles: Roles) -> set[str]
     """Every metric that selection or the report may compare candidates on."""
     usual = {*roles.headline.values(), *roles.error_gaps, roles.impact}
     usual |= {spec.metric for spec in outcome.default_criteria(Basis.of(config))}
+    usual |= {*search_metrics(roles)} if config.explore else set()
     return usual | {spec.metric for spec in config.criteria} | {objective_of(config, roles)}
+
+
+def search_metrics(roles: Roles) -> list[str]:
+    """What a finalist's gain and cost are always given in."""
+    return [roles.overall[0], roles.ordering, roles.churn, roles.rate]
 
 
 def objective_of(config: Config, roles: Roles) -> str:
@@ -32,16 +37,19 @@ def resolve_criteria(
     config: Config,
     outcome: Outcome,
     metrics: Mapping[str, MetricInfo],
-    candidates: Sequence[CandidateRecord],
+    lacking: Sequence[Collection[str]],
 ) -> list[Criterion]:
-    """A default goes only if no candidate is of a kind that has it, never for want of people."""
+    """A default goes only if no candidate is of a kind that has it, never for want of people.
+
+    `lacking` has, for each candidate, the metrics that it cannot have.
+    """
     if config.criteria:
         return _numbered([_criterion(spec, metrics, config) for spec in config.criteria])
     return _numbered(
         [
             _criterion(spec, metrics, config).model_copy(update={"default": True})
             for spec in outcome.default_criteria(Basis.of(config))
-            if any(metrics[spec.metric].base not in each.not_computed for each in candidates)
+            if any(metrics[spec.metric].base not in each for each in lacking)
         ]
     )
 

@@ -1,6 +1,5 @@
 """Makes the selection: statuses, ranking, funnel, nearest miss and alternatives."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -31,7 +30,7 @@ from fairstab_report.selection.alternatives import (
     most_accurate,
 )
 from fairstab_report.selection.assessment import AssessedDraws, Assessor
-from fairstab_report.selection.comparison import NEGLIGIBLE, Comparison, moved_figures
+from fairstab_report.selection.comparison import NEGLIGIBLE, Comparison, moved_figures, value_of
 from fairstab_report.selection.criteria import attributes_for, objective_of
 from fairstab_report.selection.funnel import count_funnel, find_nearest_miss
 from fairstab_report.selection.ranking import Contest, pareto_front
@@ -155,18 +154,12 @@ class Selector:
                     pareto=bool(front[at]),
                     first_share=float(shares[at]),
                     moved=moved_figures(candidate, by_name.get(record.model, candidate)),
-                    objective=self._objective_value(float(objective[at])),
+                    objective=value_of(self._objective, float(objective[at])),
                     assessments=assessments,
                     confirmations=further,
                 )
             )
         return standings
-
-    def _objective_value(self, merit: float) -> float | None:
-        """The worst group's value, or for a parity metric its distance from parity."""
-        if math.isnan(merit):
-            return None
-        return round(merit if self._objective.direction == "higher" else -merit, 10)
 
     def _alternatives(self) -> Alternatives | None:
         deployed = (each for each in self.candidates if each.name == self.config.incumbent)

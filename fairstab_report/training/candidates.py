@@ -31,6 +31,9 @@ class Candidate:
         raw: the columns that it gets, if not the encoded matrix.
         labels: what it learns for the negative and the positive class, if not 0 and 1.
         foreign: whether it has code from outside the libraries that we know.
+        dropped: the features that it does without.
+        spec: its intervention as the config has it.
+        origin: for one that the search made, the model that it is a setting of.
     """
 
     model_name: str
@@ -41,15 +44,38 @@ class Candidate:
     raw: RawColumns | None = None
     labels: tuple[object, ...] = ()
     foreign: bool = False
-    intervention_type: str = NO_INTERVENTION
+    dropped: tuple[str, ...] = ()
+    spec: Intervention | None = None
     intervention_name: str | None = None
     level: float = 0.0
-    attribute: str | None = None
-    refit_on_test: bool = False
+    origin: str | None = None
 
     @property
     def trained(self) -> bool:
         return self.estimator is not None
+
+    @property
+    def intervention_type(self) -> str:
+        return self.spec.type if self.spec else NO_INTERVENTION
+
+    @property
+    def attribute(self) -> str | None:
+        return self.spec.group if self.spec else None
+
+    @property
+    def refit_on_test(self) -> bool:
+        return bool(self.spec and self.spec.refit_on_test)
+
+    @property
+    def has_levels(self) -> bool:
+        return bool(self.spec and self.spec.has_levels)
+
+    @property
+    def strength(self) -> float:
+        """What its learner is told: the level, or the size of a bag."""
+        return (
+            self.spec.size if self.spec and "size" in self.intervention.parameters else self.level
+        )
 
     @property
     def intervention(self) -> InterventionType:
@@ -63,11 +89,11 @@ class Candidate:
     def name(self) -> str:
         if self.intervention_type == NO_INTERVENTION:
             return self.model_name
-        level = f" {self.level:g}" if self.intervention.swept else ""
+        level = f" {self.level:g}" if self.has_levels else ""
         return f"{self.model_name} + {self.intervention_label}{level}"
 
     @property
-    def input_kind(self) -> tuple[str, str, float, bool, str]:
+    def input_kind(self) -> tuple[str, str, float, bool, str, tuple[str, ...]]:
         """Candidates of one kind train on the same matrices."""
         transformer = self.intervention.transformer or ""
         return (
@@ -76,6 +102,7 @@ class Candidate:
             self.level if transformer else 0,
             self.refit_on_test,
             self.raw.kind if self.raw else "",
+            self.dropped,
         )
 
     @property
@@ -117,20 +144,13 @@ def list_candidates(
     """
     candidates, findings = [], []
     for name, model in config.models.items():
-        plain, doubts = _plain(name, config, objects.get(name), built.get(name), dataset)
+        plain, doubts = plain_candidate(name, config, objects.get(name), built.get(name), dataset)
         candidates.append(plain)
         findings += doubts
         for number, spec in enumerate(config.interventions):
             if not model.trained or (spec.models and name not in spec.models):
                 continue
-            changed = replace(
-                plain,
-                rule=rule_of(config, name, changed=True),
-                intervention_type=spec.type,
-                intervention_name=_intervention_name(spec, config),
-                attribute=spec.group,
-                refit_on_test=spec.refit_on_test,
-            )
+            changed = with_intervention(plain, spec, config)
             if (obstacle := _obstacle(changed)) and spec.models:
                 raise AuditError(
                     f"interventions[{number}].models: {name!r} {obstacle}. Take it off the list."
@@ -150,6 +170,17 @@ def list_candidates(
     return candidates, findings
 
 
+def with_intervention(plain: Candidate, spec: Intervention, config: Config) -> Candidate:
+    """At the intervention's first level."""
+    return replace(
+        plain,
+        rule=rule_of(config, plain.model_name, changed=True),
+        spec=spec,
+        intervention_name=_intervention_name(spec, config),
+        level=min(spec.sweep, default=0),
+    )
+
+
 def _intervention_name(spec: Intervention, config: Config) -> str | None:
     """Two of one name on different attributes are told apart, so that they are never one sweep."""
     alike = [i for i in config.interventions if (i.name or i.type) == (spec.name or spec.type)]
@@ -158,7 +189,7 @@ def _intervention_name(spec: Intervention, config: Config) -> str | None:
     return f"{spec.name or INTERVENTIONS[spec.type].label} by {spec.group}"
 
 
-def _plain(
+def plain_candidate(
     name: str, config: Config, given: object, built: "BaseEstimator | None", dataset: Dataset
 ) -> tuple[Candidate, list[Finding]]:
     model = config.models[name]
@@ -166,14 +197,16 @@ def _plain(
     candidate = Candidate(name, model, kind, rule_of(config, name))
     if not model.trained:
         return candidate, []
-    from fairstab_report.training.feeding import choose_columns, feeding_findings
+    from fairstab_report.training.feeding import choose_columns, dropped_features, feeding_findings
     from fairstab_report.training.relabelling import labels_to_learn
     from fairstab_report.training.running.code import is_foreign
 
+    dropped = dropped_features(name, model, dataset)
     candidate = replace(
         candidate,
         estimator=built,
-        raw=choose_columns(name, config, given, built, dataset),
+        dropped=dropped,
+        raw=choose_columns(name, config, given, built, dataset, dropped),
         labels=labels_to_learn(
             name, model, built, dataset.spelled_labels, written_for_us=given is None
         ),

@@ -1,6 +1,6 @@
 """A candidate as a fitted scikit-learn pipeline that takes raw rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -59,6 +59,7 @@ class Preparation(_Fitted):
     """Types, encodes and repairs raw rows as the audit did."""
 
     features: Sequence[Feature]
+    dropped: Collection[str]
     raw: RawColumns | None
     missing: Sequence[str]
     readings: Mapping[str, Reading]
@@ -76,9 +77,11 @@ class Preparation(_Fitted):
         if self.raw:
             return Prepared(self.raw.frame(table), groups)
         assert self.encoder
-        matrix = self.encoder.transform(
-            np.column_stack([f.read(table.column(f.name)) for f in self.features])
-        )
+        columns = [
+            np.zeros(len(X)) if f.name in self.dropped else f.read(table.column(f.name))
+            for f in self.features
+        ]
+        matrix = self.encoder.transform(np.column_stack(columns))
         return Prepared(
             self.transformer.transform(matrix, groups) if self.transformer else matrix, groups
         )
@@ -208,6 +211,7 @@ class Deployer:
         ]
         preparation = Preparation(
             dataset.features.columns,
+            candidate.dropped,
             candidate.raw,
             self.config.data.missing,
             {name_key(name): dataset.table.column(name).reading for name in columns},

@@ -1,6 +1,6 @@
 """Chooses the columns that an estimator gets, so that its parameters land where they were meant."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import chain
 
 import numpy as np
@@ -21,7 +21,7 @@ from fairstab_report.config.schema import Config
 from fairstab_report.data.dataset import Dataset
 from fairstab_report.data.raw import RawColumns
 from fairstab_report.data.values import feature_key
-from fairstab_report.errors import AuditError, listing
+from fairstab_report.errors import AuditError, listing, suggest
 from fairstab_report.result.findings import Finding, FindingKind
 from fairstab_report.training.estimators import settings_of
 
@@ -44,8 +44,25 @@ FOR_NO_COLUMN = ("from_dtype", "auto", "pairwise", "no_interactions", "")
 CATBOOST_BLANK = "(missing)"
 
 
+def dropped_features(name: str, model: Model, dataset: Dataset) -> tuple[str, ...]:
+    """Those under the model's `drop`, as the data spells and orders them."""
+    assert dataset.features
+    place, known = f"models.{name}.drop", dataset.features.raw_columns
+    named = {dataset.table.resolve(each, place) for each in model.drop}
+    for other in sorted(named - {*known}):
+        raise AuditError(f"{place}: {other!r} is no feature. {suggest(other, known)}")
+    if named and named >= {feature.name for feature in dataset.features.columns}:
+        raise AuditError(f"{place}: no feature is left to learn from. Take one off the list.")
+    return tuple(each for each in known if each in named)
+
+
 def choose_columns(
-    name: str, config: Config, given: object, estimator: BaseEstimator, dataset: Dataset
+    name: str,
+    config: Config,
+    given: object,
+    estimator: BaseEstimator,
+    dataset: Dataset,
+    dropped: Collection[str],
 ) -> RawColumns | None:
     """None stands for the encoded matrix. An estimator that gets categories is told of them.
 
@@ -54,10 +71,13 @@ def choose_columns(
     assert dataset.features
     model, features, fitted_on = config.models[name], dataset.features, fitted_names(given)
     place, typed = f"models.{name}", dataset.table.typed
+    available = [each for each in features.raw_columns if each not in dropped]
+    if fitted_on:
+        fitted_on = [n for n in fitted_on if feature_key(n) not in map(feature_key, dropped)]
     if takes_raw_columns(estimator):  # Its later steps see what its own steps make.
-        columns = _among(fitted_on, features.raw_columns)
+        columns = _among(fitted_on, available)
         return None if model.input == "encoded" else RawColumns(columns, as_given=typed)
-    every = [feature.name for feature in features.columns]
+    every = [feature.name for feature in features.columns if feature.name not in dropped]
     names = _among(fitted_on, every)
     if len(names) < len(fitted_on or ()) or (names != every and model.input == "encoded"):
         raise AuditError(
@@ -65,7 +85,7 @@ def choose_columns(
             f"{listing(every, 30)}. List the same under data.features, or give an unfitted model."
         )
     categorical = [f.name for f in features.columns if f.keys is not None and f.name in names]
-    pointing, native = _pointing(estimator, model), takes_categories(estimator)
+    pointing, native = pointing_at_columns(estimator, model), takes_categories(estimator)
     if not any(is_a(part, "Pipeline") for part in parts(estimator)):
         _check_lengths(pointing, names, place)
     # With numbers only, encoding keeps each column in its place, but it loses their names.
@@ -84,7 +104,7 @@ def choose_columns(
         return None
     if native:
         return _with_categories(estimator, dataset, names, categorical)
-    return RawColumns(names if raw_by_default or pointing else features.raw_columns, as_given=typed)
+    return RawColumns(names if raw_by_default or pointing else available, as_given=typed)
 
 
 def feeding_findings(
@@ -139,7 +159,7 @@ def _misplaced(place: str, key: str, categorical: list[str], *, native: bool) ->
     )
 
 
-def _pointing(estimator: BaseEstimator, model: Model) -> list[tuple[str, object]]:
+def pointing_at_columns(estimator: BaseEstimator, model: Model) -> list[tuple[str, object]]:
     """The parameters that refer to columns."""
     keys = FOR_EACH_COLUMN | FOR_SOME_COLUMNS | FOR_CATEGORIES
     return [

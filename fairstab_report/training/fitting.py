@@ -39,13 +39,14 @@ class Recipe:
     """No decision rule is part of it, so that changing one refits nothing.
 
     Attributes:
-        labels, ranks: the candidate's.
+        strength, labels, ranks: the candidate's.
         draws_globally: whether it may hold code that has no seed of its own.
         options: the user's settings of scikit-learn, which workers would not have.
     """
 
     estimator: BaseEstimator
     learner: str
+    strength: float
     outcome: Outcome
     labels: tuple[object, ...]
     draws_globally: bool
@@ -60,6 +61,7 @@ class Recipe:
         return cls(
             candidate.estimator,
             candidate.intervention.learner,
+            candidate.strength,
             outcome,
             candidate.labels,
             candidate.foreign or any(map(callable, held_in(candidate.estimator))),
@@ -80,7 +82,7 @@ class Recipe:
             estimator = Relabelled(estimator, self.labels)
         if self.draws_globally:
             seed_shared_generators(seed)
-        return pkgutil.resolve_name(self.learner)(estimator, self.outcome, seed)
+        return pkgutil.resolve_name(self.learner)(estimator, self.outcome, seed, self.strength)
 
     def tuned_estimator(self) -> BaseEstimator:
         return prepared(self.estimator, self.tuned, 0, keep_own_seed=True)

@@ -53,8 +53,10 @@ class Sample:
 class Plain:
     """Fits the estimator as it is. An intervention overrides `_fit`, and perhaps `_score`."""
 
-    def __init__(self, estimator: BaseEstimator, outcome: Outcome, seed: int) -> None:
-        self.estimator, self.outcome, self.seed = estimator, outcome, seed
+    def __init__(
+        self, estimator: BaseEstimator, outcome: Outcome, seed: int, strength: float = 0
+    ) -> None:
+        self.estimator, self.outcome, self.seed, self.strength = estimator, outcome, seed, strength
         self.only_label: int | None = None
 
     def fit(self, sample: Sample) -> Self:

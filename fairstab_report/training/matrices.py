@@ -1,7 +1,8 @@
 """Encodes and transforms the features, fitting on a split's training rows only."""
 
+import copy
 import pkgutil
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, Self
 
@@ -78,13 +79,23 @@ class Encoder:
         self.source = source[self._order]
         return self._in_order(encoded)
 
+    def only(self, columns: Array) -> "Encoder":
+        """One that gives only these of its encoded columns."""
+        narrow = copy.copy(self)
+        narrow._order, narrow.source = self._order[columns], self.source[columns]
+        return narrow
+
     def transform(self, matrix: Array) -> Matrix:
         return self._in_order(self._steps.transform(matrix))
 
     def _in_order(self, encoded: Matrix) -> Matrix:
-        if sparse.issparse(encoded):
-            return sparse.csr_matrix(encoded)[:, self._order].sorted_indices()
-        return np.ascontiguousarray(np.take(encoded, self._order, axis=1))
+        return _columns(encoded, self._order)
+
+
+def _columns(matrix: Matrix, positions: Array) -> Matrix:
+    if sparse.issparse(matrix):
+        return sparse.csr_matrix(matrix)[:, positions].sorted_indices()
+    return np.ascontiguousarray(np.take(matrix, positions, axis=1))
 
 
 def _encoding_steps(features: Sequence[Feature]) -> ColumnTransformer:
@@ -131,20 +142,26 @@ class Inputs:
             self._raw[columns.kind] = columns.frame(self.dataset.table)
         return self._raw[columns.kind]
 
-    def encoded(self, split: Split) -> Encoded:
+    def encoded(self, split: Split, dropped: Collection[str]) -> Encoded:
         if split.seed not in self._encoded:
             encoder, matrix = Encoder(self.features.columns), self.features.matrix
             train = encoder.fit_transform(matrix[split.train])
             scored = encoder.transform(matrix[split.scored]) if len(split.scored) else train[:0]
             self._encoded[split.seed] = Encoded(encoder, train, scored)
-        return self._encoded[split.seed]
+        whole = self._encoded[split.seed]
+        if not dropped:
+            return whole
+        assert whole.encoder
+        kept = np.array([feature.name not in dropped for feature in self.features.columns])
+        columns = np.flatnonzero(kept[whole.encoder.source])
+        return Encoded(whole.encoder.only(columns), *(_columns(m, columns) for m in whole[1:]))
 
     def _build(self, candidate: Candidate, split: Split) -> SplitInput:
         if candidate.raw:
             frame = self.raw(candidate.raw)
             encoder, train, scored = None, take(frame, split.train), take(frame, split.scored)
         else:
-            encoder, train, scored = self.encoded(split)
+            encoder, train, scored = self.encoded(split, candidate.dropped)
         groups = self._groups(candidate.attribute, split)
         transformer = None
         if candidate.intervention.transformer:

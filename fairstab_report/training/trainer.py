@@ -55,13 +55,14 @@ class _Fits:
     full: list[Entry] = field(default_factory=list)
     members: list[Array] = field(init=False)
     decisions: list[Array] = field(init=False)
-    unseen: list[Array] = field(default_factory=list)
+    unseen: list[Array] = field(init=False)
     one_class: bool = False
     unconverged: bool = False
 
     def __post_init__(self) -> None:
         self.members = [np.empty((0, len(split.scored))) for split in self.splits]
         self.decisions = [members.astype(bool) for members in self.members]
+        self.unseen = [np.empty(0)] * len(self.splits)
 
     @property
     def _lacks_full_fit(self) -> bool:
@@ -81,8 +82,10 @@ class _Fits:
         self.unconverged |= any(entry.unconverged for entry in entries)
         if self._lacks_full_fit:
             self.full = [entries.pop(0) for _ in self.splits]
-        chunks = len(entries) // len(self.splits)
-        self.unseen = self.unseen or [entry.unseen for entry in entries[::chunks]]
+        if not (chunks := len(entries) // len(self.splits)):
+            return
+        if not len(self.members[0]):
+            self.unseen = [entry.unseen for entry in entries[::chunks]]
         for at in range(len(self.splits)):
             batch = [entries.pop(0) for _ in range(chunks)]
             self.members[at] = np.vstack([self.members[at], *(each.values for each in batch)])
@@ -117,8 +120,8 @@ class Trainer:
     settings: Evaluation
     runner: Runner
 
-    def plan(self, candidates: Sequence[Candidate]) -> None:
-        self.runner.tally.planned = sum(least_fits(self._tuning(each)) for each in candidates)
+    def least_fits(self, candidates: Sequence[Candidate]) -> int:
+        return sum(least_fits(self._tuning(each)) for each in candidates)
 
     def repair_effects(
         self, candidates: Sequence[Candidate]

@@ -51,7 +51,7 @@ class Tuning:
         return [
             tuning_job(
                 split,
-                replace(self._recipe(split), learner=PLAIN_LEARNER, tuned=setting),
+                replace(self._recipe(split), learner=PLAIN_LEARNER, strength=0, tuned=setting),
                 self.candidate.model.folds,
             )
             for split in searched

@@ -90,6 +90,7 @@ def build(result: Result, name: str) -> Annex:
     ratios = result.figures(name, result.roles.impact, *result.attribute_names)
     defined, decides = any(f.value is not None for f in ratios), result.candidate(name).decides
     found = result.selection.alternatives
+    searched = ", and the record of the search after it" if result.search else ""
     no_ratio = "No group has a ratio. The tables below say why."
     items = checklist(
         item(
@@ -107,7 +108,7 @@ def build(result: Result, name: str) -> Annex:
         ),
         item(
             "Equally valid alternatives with less impact, §\u00a01607.3(B)",
-            "Alternatives, under the ranking"
+            f"Alternatives, under the ranking{searched}"
             if found and result.roles.impact in found.metrics
             else "",
             "Audit other candidates beside this one, with true labels, outputs for every group and "

@@ -46,6 +46,8 @@ def build(result: Result) -> FamiliesSection | None:
         f"{stability.metric.label} runs from {number(values[least])} for {least} to "
         f"{number(values[most])} for {most}."
     )
+    if result.method.predictor == "ensemble":
+        text += " These figures are of single members, not of the ensemble that decides."
     return FamiliesSection(text, list(filter(None, (_chart(result, each) for each in yardsticks))))
 
 

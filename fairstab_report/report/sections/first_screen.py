@@ -7,7 +7,7 @@ from fairstab_report.report.standings import advice, rows_note
 from fairstab_report.report.svg import Gauge, gauge
 from fairstab_report.report.tables import Cell, assessment_cell
 from fairstab_report.report.verdict import VerdictText, make_verdict
-from fairstab_report.report.wording import accepted, where
+from fairstab_report.report.wording import accepted, join, where
 from fairstab_report.result.candidates import CandidateRecord
 from fairstab_report.result.findings import Finding
 from fairstab_report.result.model import Result
@@ -63,7 +63,13 @@ def build(result: Result) -> FirstScreen:
 def _about(candidate: CandidateRecord) -> str:
     """What the candidate's name stands for."""
     kind = f"Model type: {candidate.type.rpartition('.')[2].replace('_', ' ')}."
+    if candidate.dropped:
+        kind += f" It does without {join(candidate.dropped)}."
     if not candidate.level:
         return kind
-    level = f", at level {candidate.level:g} on a scale of 0 to 1" if candidate.has_levels else ""
+    level = (
+        f", at level {candidate.level:g}, where 0 is none and 1 the full method"
+        if candidate.has_levels
+        else ""
+    )
     return f"{kind} Intervention: {candidate.intervention_by}{level}."

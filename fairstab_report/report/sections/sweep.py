@@ -52,7 +52,9 @@ class SweepSection:
 
 
 def build(result: Result) -> SweepSection | None:
-    trained = [candidate for candidate in result.candidates if not candidate.error]
+    trained = [
+        candidate for candidate in result.candidates if not (candidate.error or candidate.found)
+    ]
     parts = []
     for key in dict.fromkeys((c.intervention, c.attribute) for c in trained if c.has_levels):
         changed = [c for c in trained if (c.intervention, c.attribute) == key]

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 
 from fairstab_report.report.charts import (
-    INK,
     Chart,
     Point,
     Series,
     make_chart,
     model_styles,
+    pareto_series,
     span_of,
 )
 from fairstab_report.report.standings import rows_note
@@ -81,7 +81,7 @@ def _chart(result: Result, title: str, across: Yardstick, up: Yardstick) -> Char
         Series(model, *style, "dots", points[model])
         for model, style in model_styles(result).items()
     ]
-    series.append(Series("Pareto front", INK, "circle", "front", _front(contenders, across, up)))
+    series.append(pareto_series(contenders, across.merit, up.merit))
     return make_chart(
         title,
         series,
@@ -91,12 +91,3 @@ def _chart(result: Result, title: str, across: Yardstick, up: Yardstick) -> Char
         y_range=up.accepted,
         wide=True,
     )
-
-
-def _front(points: list[Point], across: Yardstick, up: Yardstick) -> list[Point]:
-    """From best to worst across, the points that are better upwards than all before them."""
-    front: list[Point] = []
-    for point in sorted(points, key=lambda p: (across.merit(p.x), up.merit(p.y)), reverse=True):
-        if not front or up.merit(point.y) > up.merit(front[-1].y):
-            front.append(Point(point.x, point.y, point.hover))
-    return front

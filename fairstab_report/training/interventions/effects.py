@@ -20,15 +20,17 @@ WIDENED_BY = 0.05
 def repair_effects(
     candidates: Sequence[Candidate], inputs: Inputs, split: Split
 ) -> tuple[list[RepairEffect], list[Finding]]:
+    # The repair treats each column on its own, so the candidate with the most tells of them all.
+    widest_last = sorted(candidates, key=lambda candidate: -len(candidate.dropped))
     repaired = {
-        (c.attribute or "", c.level): c for c in candidates if c.intervention_type == REPAIR
+        (c.attribute or "", c.level): c for c in widest_last if c.intervention_type == REPAIR
     }
-    numbers = [feature.name for feature in inputs.features.columns if feature.keys is None]
+    names = [feature.name for feature in inputs.features.columns]
     is_number = np.array([feature.keys is None for feature in inputs.features.columns])
     effects, erased = [], dict.fromkeys((attribute for attribute, _ in repaired), 0)
     for (attribute, level), candidate in sorted(repaired.items()):
         inputs.keep_only([candidate])
-        encoder, before, _ = inputs.encoded(split)
+        encoder, before, _ = inputs.encoded(split, candidate.dropped)
         assert encoder
         sample, numeric = inputs.get(candidate, split).matrices.train, is_number[encoder.source]
         gaps = [
@@ -38,11 +40,11 @@ def repair_effects(
             RepairEffect(
                 attribute=attribute,
                 level=level,
-                column=name,
+                column=names[source],
                 before=round(old, 6),
                 after=round(new, 6),
             )
-            for name, old, new in zip(numbers, *gaps, strict=True)
+            for source, old, new in zip(encoder.source[numeric], *gaps, strict=True)
         ]
         one_hot = sample.matrix[np.flatnonzero(sample.groups >= 0)][:, ~numeric]
         erased[attribute] = max(erased[attribute], int((one_hot.sum(axis=0) == 0).sum()))

@@ -1,4 +1,4 @@
-"""AIF360's reweighing: weights that make group and label independent."""
+"""AIF360's reweighing: weights that make group and label independent, to some power."""
 
 import logging
 
@@ -19,6 +19,7 @@ class Reweighed(Plain):
             frame = pd.DataFrame({"any": 0}, index=pd.Index(sample.groups[known], name="group"))
             labels = pd.Series(sample.label[known], frame.index)
             weight[known] = _reweighing_by("group").fit_transform(frame, labels)[1]
+        weight **= self.strength
         keyword = str(weight_keyword(self.estimator))
         with sklearn.config_context(enable_metadata_routing=False):  # It would refuse the keyword.
             self.estimator.fit(self._input(sample.matrix), sample.label, **{keyword: weight})

@@ -47,6 +47,7 @@ class Keys:
             (candidate.input_kind, self._groups.get(candidate.attribute or "")),
             (
                 recipe.learner,
+                recipe.strength,
                 recipe.labels,
                 recipe.options,
                 recipe.entropy,

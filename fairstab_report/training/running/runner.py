@@ -1,6 +1,6 @@
 """Answers jobs from the cache where it can, and from the pool otherwise."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from fairstab_report.catalog.models import PLAIN_LEARNER
@@ -49,7 +49,7 @@ class Runner:
         pool: Pool,
         cache: Cache | None = None,
         progress: Callable[[Tally], None] = lambda tally: None,
-        apart: Collection[Candidate] = (),
+        apart: Callable[[Candidate], bool] = lambda candidate: False,
     ) -> None:
         """The candidates that are kept `apart` never run in this process, which they might end."""
         self._apart = apart
@@ -106,7 +106,7 @@ class Runner:
         self._warm_up(jobs, seconds)
         tasks, apart = (
             [self._task(*job) for job in jobs],
-            any(o.candidate in self._apart for o in waiting),
+            any(self._apart(o.candidate) for o in waiting),
         )
         for position, entry in self._pool.run(tasks, seconds, apart=apart):
             order, at = places[position]

@@ -1,0 +1,99 @@
+"""Which trials lead: those to vary, those to measure again, and the finalists."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from fairstab_report.explore.scorecard import Scorecard
+from fairstab_report.explore.trials import Trial
+from fairstab_report.result.search import Reason
+from fairstab_report.result.selection import Tier
+from fairstab_report.selection.comparison import are_tied, paired_margin
+
+Cards = Mapping[Trial, Scorecard]
+# Steadiness that is bought with more of the ordering of people than this is not taken.
+ORDERING_ROOM = 0.005
+
+
+def _or_last(value: float) -> float:
+    return math.inf if math.isnan(value) else round(value, 10)
+
+
+def _behind(card: Scorecard) -> float:
+    return _or_last(-card.objective[0])
+
+
+def _standing(card: Scorecard) -> tuple[Tier, float, float]:
+    return card.tier, round(sum(card.misses.values()), 10), _behind(card)
+
+
+def _able(cards: Cards) -> Cards:
+    return {trial: card for trial, card in cards.items() if not card.bar}
+
+
+def _as_good(cards: Cards, best: Scorecard, tie_margin: float) -> Cards:
+    """Those that tie with it on the objective or beat it, and miss no criterion that it meets."""
+
+    def ties(card: Scorecard) -> bool:
+        gain, margin = (
+            card.objective[0] - best.objective[0],
+            paired_margin(card.objective, best.objective),
+        )
+        return bool(gain > 0 or are_tied(gain, margin, tie_margin))
+
+    return {
+        trial: card
+        for trial, card in cards.items()
+        if card is best or (ties(card) and card.misses.keys() <= best.misses.keys())
+    }
+
+
+def _steadiest(cards: Cards, best: Scorecard) -> Trial:
+    sharp = [t for t, card in cards.items() if not card.ordering < best.ordering - ORDERING_ROOM]
+    return min(
+        sharp, key=lambda trial: (_or_last(cards[trial].unsteadiness), _behind(cards[trial]))
+    )
+
+
+def finalists(cards: Cards, tie_margin: float) -> dict[Trial, list[Reason]]:
+    """Up to three, each with why. Among equals it is the earlier trial."""
+    if not (cards := _able(cards)):
+        return {}
+    first = min(cards, key=lambda trial: _standing(cards[trial]))
+    tied = _as_good(cards, cards[first], tie_margin)
+    chosen = {
+        Reason.NEAREST if cards[first].misses else Reason.BEST: first,
+        Reason.STEADIEST: _steadiest(tied, cards[first]),
+    }
+    if not np.isnan(cards[first].disparity):
+        chosen[Reason.LEAST_DISPARATE] = min(
+            tied, key=lambda trial: (_or_last(tied[trial].disparity), _behind(tied[trial]))
+        )
+    return {trial: [why for why in chosen if chosen[why] is trial] for trial in chosen.values()}
+
+
+def shortlist(cards: Cards, size: int, tie_margin: float) -> list[Trial]:
+    """The finalists, then those that would be without them, and so on."""
+    left, listed = dict(cards), list[Trial]()
+    while len(listed) < size and (chosen := finalists(left, tie_margin)):
+        listed += chosen
+        left = {trial: card for trial, card in left.items() if trial not in chosen}
+    return sorted(listed[:size], key=lambda trial: trial.number)
+
+
+def best_on_objective(cards: Cards) -> Trial | None:
+    return min(_able(cards) or cards, key=lambda trial: _behind(cards[trial]), default=None)
+
+
+def leaders(cards: Cards, tie_margin: float) -> Cards:
+    """The trials to vary: the finalists so far, and the best of each of the two leading models.
+
+    Those are taken whatever they miss, since reweighing or leaving a feature out may mend that.
+    """
+    chosen, left = [*finalists(cards, tie_margin)], cards
+    for _ in range(2):
+        if best := best_on_objective(left):
+            chosen.append(best)
+            left = {trial: card for trial, card in left.items() if trial.space is not best.space}
+    return {trial: cards[trial] for trial in chosen}

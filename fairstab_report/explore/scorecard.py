@@ -1,0 +1,166 @@
+"""Holds a trial to the audit's criteria, on the search's fewer people."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from fairstab_report.catalog.rows import Array
+from fairstab_report.measurement.measurements import Measurements
+from fairstab_report.result.figures import OVERALL, TEST, Figure
+from fairstab_report.result.metrics import MetricInfo, Roles
+from fairstab_report.result.rules import RuleKind
+from fairstab_report.result.search import Fate
+from fairstab_report.result.selection import Criterion, Tier
+from fairstab_report.selection.assessment import Range
+from fairstab_report.selection.comparison import Comparison
+
+# A model is nearly constant if it gives its rarer decision under this share as often as it should.
+NEARLY_CONSTANT = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Scorecard:
+    """Values that a trial lacks are NaN.
+
+    Attributes:
+        objective: its merit, and then the same in each resample.
+        unsteadiness: its churn over that of coin tosses at its share, so that seldom giving one of
+            the decisions does not lower it.
+        misses: how far it misses each criterion that it does, in the units of `Range.slack`.
+        gap: its worst figure on the criteria of error parity.
+        even: whether it meets those with room.
+        bar: why it can be no finalist.
+    """
+
+    measurements: Measurements
+    objective: Array
+    ordering: float
+    churn: float
+    unsteadiness: float
+    tier: Tier
+    misses: Mapping[str, float]
+    gap: Figure | None
+    disparity: float
+    even: bool
+    bar: Fate | None
+
+
+class _Room(NamedTuple):
+    """Where one figure lies in its range. `doubt` is in the metric's units."""
+
+    figure: Figure
+    slack: float
+    doubt: float
+    ample: bool
+
+
+@dataclass(frozen=True)
+class Judge:
+    """`gaps` are the criteria that disparity is measured by.
+
+    Attributes:
+        where: the attributes of the objective.
+        rarer: the share of the rows that have the rarer label.
+        narrowing: how wide the audit's intervals will be, over those of the search.
+    """
+
+    metrics: Mapping[str, MetricInfo]
+    roles: Roles
+    criteria: Sequence[Criterion]
+    gaps: Sequence[Criterion]
+    objective: MetricInfo
+    where: Sequence[str]
+    tie_margin: float
+    rarer: float
+    narrowing: float
+
+    @cached_property
+    def wanted(self) -> dict[str, set[str]]:
+        """The attributes that each metric is needed on."""
+        wanted = {name: {OVERALL} for name in (self.roles.ordering, self.roles.churn)}
+        wanted.setdefault(self.objective.name, set()).update(self.where)
+        for criterion in (*self.criteria, *self.gaps):
+            wanted.setdefault(criterion.metric, set()).update(criterion.attributes)
+        return wanted
+
+    @cached_property
+    def _comparison(self) -> Comparison:
+        return Comparison(self.objective, TEST, self.tie_margin)
+
+    def merit(self, measured: Measurements) -> Array:
+        return self._comparison.merit(measured, self.objective, self.where)
+
+    def distance(self, metric: str, value: float) -> float:
+        """From parity. A ratio to the highest group has none above 1."""
+        info = self.metrics[metric]
+        return max(info.merit(float(info.ideal or 0)) - info.merit(value), 0)
+
+    def card(self, measured: Measurements, usual: float | None = None) -> Scorecard:
+        """`usual` is how often the config's models give their rarer decision, at most."""
+        rooms = {each.id: self._rooms(measured, each) for each in self.criteria}
+        misses = {
+            name: math.inf if found is None else -least
+            for name, found in rooms.items()
+            if (least := min((room.slack for room in found or ()), default=0)) < 0 or found is None
+        }
+        ample = all(room.ample for found in rooms.values() for room in found or ())
+        gaps = [room for each in self.gaps for room in self._rooms(measured, each) or ()]
+        disparities = [self.distance(r.figure.metric, r.figure.value or 0) - r.doubt for r in gaps]
+        ordering, churn = (
+            float(self._comparison.overall(measured, name)[0])
+            for name in (self.roles.ordering, self.roles.churn)
+        )
+        share = rarer_share(measured)
+        return Scorecard(
+            measurements=measured,
+            objective=self.merit(measured),
+            ordering=ordering,
+            churn=churn,
+            unsteadiness=churn / (2 * share * (1 - share)) if share else math.nan,
+            tier=Tier.MISSES if misses else Tier.MEETS if ample else Tier.MEETS_BY_ESTIMATE,
+            misses=misses,
+            gap=gaps[np.argmax(disparities)].figure if gaps else None,
+            disparity=max([*disparities, 0]) if gaps else math.nan,
+            even=all(room.ample for room in gaps),
+            bar=self.bar(measured, usual),
+        )
+
+    def bar(self, measured: Measurements, usual: float | None) -> Fate | None:
+        """A threshold may ask for a rare decision. Then it is held to the config's models."""
+        rule, expected = measured.record.rule, self.rarer
+        if rule is None:
+            return Fate.FAILED
+        if rule.wanted is not None:
+            expected = min(rule.wanted, 1 - rule.wanted)
+        elif rule.kind is not RuleKind.OWN and usual:
+            expected = min(expected, usual)
+        if rarer_share(measured) <= NEARLY_CONSTANT * expected:
+            return Fate.NEARLY_CONSTANT
+        return Fate.OTHER_SHARE if rule.missed else None
+
+    def _rooms(self, measured: Measurements, criterion: Criterion) -> list[_Room] | None:
+        """None if the trial is of a kind that has no such metric.
+
+        A group whose interval is wider than the range would steer the search by luck. So it gets
+        the benefit of that much doubt, and is not asked for room.
+        """
+        figures = measured.record.select(criterion.metric, criterion.attributes, TEST)
+        allowed, rooms = Range.of(criterion, self.metrics[criterion.metric]), []
+        for figure in figures:
+            if figure.value is not None:
+                reach = (figure.limits[1] - figure.limits[0]) / 2
+                doubt = max(reach - allowed.scale, 0)
+                slack = float(allowed.slack(np.array(figure.value))) + doubt / allowed.scale
+                needed = 0 if doubt else self.narrowing * reach / allowed.scale
+                rooms.append(_Room(figure, slack, doubt, slack >= needed))
+        return rooms if figures else None
+
+
+def rarer_share(measured: Measurements) -> float:
+    """How often it gives the decision that it gives less often."""
+    share = (measured.record.rule and measured.record.rule.share) or 0
+    return min(share, 1 - share)

@@ -1,0 +1,108 @@
+"""The kinds of model that the search tries, and the range of each one's settings."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from sklearn.linear_model import LogisticRegression
+
+from fairstab_report.catalog.parts import takes_categories, takes_raw_columns
+from fairstab_report.config.models import Model
+from fairstab_report.config.schema import Config
+from fairstab_report.training.candidates import Candidate
+from fairstab_report.training.estimators import weight_keyword
+from fairstab_report.training.feeding import pointing_at_columns
+
+# A place in a space: one number from 0 up to 1 for each of its dimensions.
+Place = Sequence[float]
+TUNING_KEYS = {"search", "tries", "folds"}
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """`entry` is the model as a config has it, before the `settings` of a place are added.
+
+    Attributes:
+        given: the model as an object, if it is one.
+    """
+
+    name: str
+    entry: Mapping[str, object]
+    dimensions: int
+    settings: Callable[[Place], dict[str, object]]
+    given: object = None
+    can_drop: bool = True
+    can_weigh: bool = True
+
+
+def _between(low: float, high: float, at: float) -> float:
+    """Evenly on a scale of logarithms, and to two digits."""
+    return float(f"{low * (high / low) ** at:.2g}")
+
+
+def _boosting(rows: int, place: Place) -> dict[str, object]:
+    """Small trees and a strong L2 penalty are what steadies it at little cost in accuracy."""
+    leaves, trees, travel, penalty, leaf, columns, at_random = place
+    count = round(_between(50, 200, trees))
+    return {
+        "num_leaves": round(_between(3, 20, leaves)),
+        "n_estimators": count,
+        "learning_rate": _between(6 / count, 24 / count, travel),
+        "reg_lambda": _between(rows / 300, rows / 6, penalty),
+        "min_child_samples": round(_between(4, 50, leaf)),
+        "colsample_bytree": min(1.0, round(0.55 + 0.7 * columns, 1)),
+        "extra_trees": at_random > 0.6,
+    }
+
+
+def _logistic(rows: int, place: Place) -> dict[str, object]:
+    inverse = _between(10 / rows, 1000 / rows, place[0])
+    if "alpha" in LogisticRegression().get_params():  # Its name since scikit-learn 1.10.
+        return {"alpha": float(f"{1 / inverse:.2g}")}
+    return {"C": inverse}
+
+
+def built_in_spaces(config: Config, rows: int) -> tuple[Space, Space]:
+    """LightGBM and logistic regression, for fits on so many rows.
+
+    They decide as any new model would. Where the config says nothing of that, they take the
+    threshold of its first model, so that like is compared with like.
+    """
+    first = next(iter(config.models.values()))
+    unsaid = config.threshold is None and not config.incumbent
+    rule = first.model_dump(include={"threshold"}, exclude_unset=True) if unsaid else {}
+    boosting = {"type": "lightgbm", "params": {"max_bin": 63}, **rule}
+    logistic = {"type": "logistic_regression", "params": {"max_iter": 1000}, **rule}
+    return (
+        Space("LightGBM", boosting, 7, partial(_boosting, rows)),
+        Space("logistic", logistic, 1, partial(_logistic, rows)),
+    )
+
+
+def entry_of(model: Model) -> dict[str, object]:
+    """Its parameters stay the objects that they are."""
+    entry = model.model_dump(exclude_unset=True, exclude={*TUNING_KEYS, "params"})
+    return entry | {"params": dict(model.params)}
+
+
+def own_space(plain: Candidate, given: object) -> Space:
+    """One of the config's models, through its `search` values."""
+    search, estimator = plain.model.search, plain.estimator
+
+    def settings(place: Place) -> dict[str, object]:
+        pairs = zip(search.items(), place, strict=True)
+        return {key: values[int(at * len(values))] for (key, values), at in pairs}
+
+    # One that picks or counts its columns would break without one, or shift to the next.
+    any_columns = (plain.raw is None or takes_categories(estimator)) and not (
+        takes_raw_columns(estimator) or pointing_at_columns(estimator, plain.model)
+    )
+    return Space(
+        plain.model_name,
+        entry_of(plain.model),
+        len(search),
+        settings,
+        given,
+        can_drop=any_columns,
+        can_weigh=bool(weight_keyword(estimator)),
+    )
