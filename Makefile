@@ -1,7 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-# A folder with local copies of the paper's data sets. Without it they are downloaded.
+# A folder with local copies of the public data sets. Without it, `paper` downloads them, and
+# `bench` searches on Law School alone.
 DATA ?=
 
 .PHONY: demo test pytest lint bench coverage paper samples schemas
@@ -22,7 +23,7 @@ lint: $(VENV)/installed-dev
 
 bench: $(VENV)/installed-dev
 	$(BIN)/python benchmarks/speed.py
-	$(BIN)/python benchmarks/search.py $(or $(DATA),../shared/data)
+	$(BIN)/python benchmarks/search.py --data=$(DATA)
 
 coverage: $(VENV)/installed-dev
 	for part in interval_coverage verdicts deployed_coverage; do $(BIN)/python benchmarks/$$part.py || exit; done

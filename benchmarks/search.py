@@ -1,10 +1,11 @@
 """What `explore` finds on real data, what it costs, and how often it is wrong.
 
-Usage: search.py FOLDER [PART ...], where the folder has the files in DATA_SETS.
+Usage: search.py [--data FOLDER] [PART ...]. The folder has the files in DATA_SETS; without it, only
+Law School is used. A part is the name of a function in PARTS.
 """
 
+import argparse
 import statistics
-import sys
 import tempfile
 import time
 from dataclasses import replace
@@ -16,6 +17,7 @@ from joblib import Parallel, delayed
 from lightgbm import LGBMClassifier
 from scipy import stats
 from sklearn.model_selection import RandomizedSearchCV
+from speed import LAW_SCHOOL
 
 from fairstab_report import audit
 from fairstab_report.api import plan
@@ -62,6 +64,10 @@ TUNED = {
 CACHE = tempfile.TemporaryDirectory()
 
 
+def present(folder):
+    return [name for name, (file, *_) in DATA_SETS.items() if (folder / file).exists()]
+
+
 def config_of(folder, name, criteria, **more):
     file, data, groups = DATA_SETS[name]
     return {
@@ -97,7 +103,7 @@ def tuned_for_accuracy(setup, fits):
 def steadiness(folder):
     """The steadiest finalist within 0.005 of both rivals' accuracy and 0.01 of their AUC."""
     ratios = []
-    for name in DATA_SETS:
+    for name in present(folder):
         config = config_of(folder, name, STEADY)
         planned = plan(config, cache_dir=CACHE.name)
         found = planned.run().result
@@ -116,7 +122,10 @@ def steadiness(folder):
             finalists.roc_auc >= bar.roc_auc - 0.01
         )
         ratios.append(min(table["of default"][table["as good"].eq(True)], default=np.inf))
-        print(f"{name}: {ratios[-1]:.2f} of the default's jitter\n{table.round(4)}", flush=True)
+        print(
+            f"{name}: {ratios[-1]:.2f} of the default's jitter\n{table.round(4).to_string()}",
+            flush=True,
+        )
     print(f"The worst is {max(ratios):.2f} and the median {statistics.median(ratios):.2f}.")
 
 
@@ -164,7 +173,7 @@ def audited(config, trials):
 
 def cost(folder):
     """Every tenth trial is audited in full, and stands for ten."""
-    for name in DATA_SETS:
+    for name in present(folder):
         config = config_of(folder, name, [])
         found, seconds = searched(config, Remembering)
         full = 10 * timed(audited, config, Remembering.trials[4::10])[1]
@@ -216,7 +225,7 @@ class WithOptuna(search.Searcher):
 
 def against_optuna(folder):
     """Both searches' finalists in one audit, under the default criteria, on two splits."""
-    for name in DATA_SETS:
+    for name in present(folder):
         config = config_of(folder, name, [])
         found = {"ours": searched(config)[0], "Optuna": searched(config, WithOptuna)[0]}
         planned = plan(config | {"evaluation": {"splits": 2, "members": 8}}, cache=False)
@@ -271,5 +280,9 @@ def no_gain(folder, audits=200):
 PARTS = {part.__name__: part for part in (steadiness, law_school, cost, against_optuna, no_gain)}
 
 if __name__ == "__main__":
-    for part in sys.argv[2:] or PARTS:
-        PARTS[part](Path(sys.argv[1]).absolute())
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--data")
+    parser.add_argument("parts", nargs="*")
+    given = parser.parse_args()
+    for part in given.parts or PARTS:
+        PARTS[part](Path(given.data or LAW_SCHOOL.parent).absolute())

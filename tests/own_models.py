@@ -10,6 +10,7 @@ from sklearn.model_selection import (
     train_test_split,
 )
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier
 
 ONE_SPLIT = {
@@ -50,3 +51,9 @@ def numbers(seed, rows=300):
 
 def halves(frame):
     return train_test_split(frame, test_size=0.2, random_state=7)
+
+
+class Keyed(DecisionTreeClassifier):
+    def __init__(self, token=None, criterion="gini", max_depth=None, random_state=None):
+        super().__init__(criterion=criterion, max_depth=max_depth, random_state=random_state)
+        self.token = token

@@ -52,7 +52,7 @@ def test_the_sections_stand_in_order_and_empty_ones_are_left_out(small_audit):
 
 def test_the_demo_keeps_to_its_size():
     demo = example("demo")
-    # Size follows the number of figures, so quick models stand in for the demo's four.
+    # Size follows the number of figures, so quick models stand in for the demo's own.
     models = {
         name: {"type": "logistic_regression", "params": {"C": 10.0**-at}}
         for at, name in enumerate(demo["models"])

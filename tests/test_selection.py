@@ -240,10 +240,11 @@ def test_a_recorded_model_stands_beside_challengers_on_the_same_rows():
 
 def test_the_demo_finds_what_was_planted():
     demo = example("demo")
-    done = run_audit(demo | {"models": {"logistic": demo["models"]["logistic"]}})
+    done = run_audit(demo, evaluation={"members": 4})
     assert figure(done, "fnr_difference", "disadvantaged", "ethnicity").p_value < 0.001
     noisier = figure(done, "accuracy_difference", "under 25", "age")
     assert noisier.high < 0
     assert noisier.p_value < 0.001
-    assert done.recommended.name == "logistic + repair 1"
-    assert "needs ethnicity at decision time" in done.verdict
+    chosen = done.result.candidate(done.recommended.name)
+    assert done.recommended.settled
+    assert (chosen.dropped[0], chosen.needs_attributes) == ("credit_score", [])

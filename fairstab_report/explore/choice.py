@@ -3,8 +3,6 @@
 import math
 from collections.abc import Mapping
 
-import numpy as np
-
 from fairstab_report.explore.scorecard import Scorecard
 from fairstab_report.explore.trials import Trial
 from fairstab_report.result.search import Reason
@@ -14,6 +12,11 @@ from fairstab_report.selection.comparison import are_tied, paired_margin
 Cards = Mapping[Trial, Scorecard]
 # Steadiness that is bought with more of the ordering of people than this is not taken.
 ORDERING_ROOM = 0.005
+# Reweighing takes the attribute to train, so it is not chosen for less of it than this.
+PLAIN_BONUS = 0.001
+# A further finalist must be steadier by this share, or less disparate by this much. A twin of the
+# first would only widen every candidate's allowance for luck.
+STEADIER, EVENER = 0.05, 0.005
 
 
 def _or_last(value: float) -> float:
@@ -49,6 +52,19 @@ def _as_good(cards: Cards, best: Scorecard, tie_margin: float) -> Cards:
     }
 
 
+def _first(cards: Cards, tie_margin: float) -> Trial:
+    """Within noise the objective picks by luck, so a tie goes to the sharper ordering."""
+    lead = min(cards.values(), key=_standing)
+    peers = {t: card for t, card in cards.items() if _standing(card)[:2] == _standing(lead)[:2]}
+    tied = _as_good(peers, lead, tie_margin)
+
+    def merit(trial: Trial) -> tuple[float, float]:
+        plain = 0 if trial.level else PLAIN_BONUS
+        return _or_last(-tied[trial].ordering - plain), _behind(tied[trial])
+
+    return min(tied, key=merit)
+
+
 def _steadiest(cards: Cards, best: Scorecard) -> Trial:
     sharp = [t for t, card in cards.items() if not card.ordering < best.ordering - ORDERING_ROOM]
     return min(
@@ -60,17 +76,17 @@ def finalists(cards: Cards, tie_margin: float) -> dict[Trial, list[Reason]]:
     """Up to three, each with why. Among equals it is the earlier trial."""
     if not (cards := _able(cards)):
         return {}
-    first = min(cards, key=lambda trial: _standing(cards[trial]))
+    first = _first(cards, tie_margin)
     tied = _as_good(cards, cards[first], tie_margin)
-    chosen = {
-        Reason.NEAREST if cards[first].misses else Reason.BEST: first,
-        Reason.STEADIEST: _steadiest(tied, cards[first]),
-    }
-    if not np.isnan(cards[first].disparity):
-        chosen[Reason.LEAST_DISPARATE] = min(
-            tied, key=lambda trial: (_or_last(tied[trial].disparity), _behind(tied[trial]))
-        )
-    return {trial: [why for why in chosen if chosen[why] is trial] for trial in chosen.values()}
+    chosen = {first: [Reason.NEAREST if cards[first].misses else Reason.BEST]}
+    steadiest = _steadiest(tied, cards[first])
+    if cards[steadiest].unsteadiness < (1 - STEADIER) * _or_last(cards[first].unsteadiness):
+        chosen[steadiest] = [Reason.STEADIEST]
+    evenest = min(tied, key=lambda trial: (_or_last(tied[trial].disparity), _behind(tied[trial])))
+    others = [_or_last(cards[trial].disparity) for trial in chosen if trial is not evenest]
+    if evenest is not first and cards[evenest].disparity < min(others) - EVENER:
+        chosen.setdefault(evenest, []).append(Reason.LEAST_DISPARATE)
+    return chosen
 
 
 def shortlist(cards: Cards, size: int, tie_margin: float) -> list[Trial]:

@@ -70,8 +70,9 @@ class Design:
                 weighed, dropped = self._reweighed(trial, card), self._thinned(trial, carriers)
                 moved = self._moved(trial)
                 changes = [weighed, dropped, weighed, moved]
-                if card.even:
-                    changes = [moved, weighed, moved, dropped, moved]
+                if card.even:  # Then its neighbours may not need what closed the gap.
+                    plain = replace(self._moved(trial), attribute=None, level=0)
+                    changes = [plain, weighed, moved, dropped, plain]
                 yield changes[(turn + at) % len(changes)]
 
     def _moved(self, trial: Trial) -> Trial:

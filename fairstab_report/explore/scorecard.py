@@ -66,6 +66,7 @@ class Judge:
         where: the attributes of the objective.
         rarer: the share of the rows that have the rarer label.
         narrowing: how wide the audit's intervals will be, over those of the search.
+        steadying: the same for how far a figure of stability lies from its ideal.
     """
 
     metrics: Mapping[str, MetricInfo]
@@ -77,6 +78,7 @@ class Judge:
     tie_margin: float
     rarer: float
     narrowing: float
+    steadying: float
 
     @cached_property
     def wanted(self) -> dict[str, set[str]]:
@@ -149,12 +151,15 @@ class Judge:
         the benefit of that much doubt, and is not asked for room.
         """
         figures = measured.record.select(criterion.metric, criterion.attributes, TEST)
-        allowed, rooms = Range.of(criterion, self.metrics[criterion.metric]), []
+        metric, rooms = self.metrics[criterion.metric], []
+        allowed, ideal = Range.of(criterion, metric), metric.ideal or 0
+        scale = self.steadying if metric.family == "stability" else 1
         for figure in figures:
             if figure.value is not None:
-                reach = (figure.limits[1] - figure.limits[0]) / 2
+                value = ideal + scale * (figure.value - ideal)
+                reach = scale * (figure.limits[1] - figure.limits[0]) / 2
                 doubt = max(reach - allowed.scale, 0)
-                slack = float(allowed.slack(np.array(figure.value))) + doubt / allowed.scale
+                slack = float(allowed.slack(np.array(value))) + doubt / allowed.scale
                 needed = 0 if doubt else self.narrowing * reach / allowed.scale
                 rooms.append(_Room(figure, slack, doubt, slack >= needed))
         return rooms if figures else None

@@ -27,6 +27,9 @@ from fairstab_report.training.running.runner import Runner
 from fairstab_report.training.trainer import Trainer
 
 Needed = Mapping[str, Collection[str]]
+# Instability falls with about this power of the rows for boosted trees, and with 0.5 for a linear
+# model. Without the allowance, the search would give up accuracy for steadiness that is not needed.
+STEADYING = 0.25
 
 
 class Effort(NamedTuple):
@@ -127,4 +130,5 @@ def make_judge(setup: Setup) -> Judge:
         tie_margin=config.selection.tie_margin,
         rarer=min(positive, 1 - positive),
         narrowing=(tested(setup.folds) / tested(setup.splits)) ** 0.5,
+        steadying=(len(setup.folds[0].train) / len(setup.splits[0].train)) ** STEADYING,
     )

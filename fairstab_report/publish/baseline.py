@@ -194,7 +194,7 @@ def _replaced(result: Result, name: str, before: str) -> Iterator[Check]:
 
 def _worsened(result: Result, name: str, baseline: Result, before: str) -> Iterator[Check]:
     yardsticks = criterion_yardsticks(result)
-    pairs = pair_figures(baseline, before, name, yardsticks)
+    pairs = pair_figures(baseline, result, before, name, yardsticks)
     compared = {(pair.new.attribute, pair.new.group) for pair in pairs}
     unmatched = {
         where(result, figure): None

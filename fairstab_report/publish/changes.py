@@ -43,19 +43,20 @@ class Pair:
 
 
 def pair_figures(
-    old: Result, old_name: str, new_name: str, yardsticks: Iterable[Yardstick]
+    old: Result, new: Result, old_name: str, new_name: str, yardsticks: Iterable[Yardstick]
 ) -> list[Pair]:
     """The yardsticks' figures that both audits define alike, also on further test sets."""
     pairs, earlier_model = [], old.candidate(old_name)
     standing = old.standing(old_name)
     test_sets = [None, *(standing.confirmations if standing else ())]
+    if changed_outcome(old, new):
+        return []
+    sides, references = {*changed_sides(old, new)}, {*changed_references(old, new)}
     for yardstick in (replace(y, test_set=name) for y in yardsticks for name in test_sets):
-        new, metric = yardstick.result, yardstick.metric.name
-        if repriced(old, yardstick) or changed_outcome(old, new):
+        if repriced(old, yardstick):
             continue
-        unlike = {*changed_sides(old, new)}
-        if yardstick.metric.direction == "equal":
-            unlike |= {*changed_references(old, new)}
+        metric = yardstick.metric.name
+        unlike = sides | references if yardstick.metric.direction == "equal" else sides
         for attribute in (name for name in yardstick.attributes if name not in unlike):
             # A group is spelled as most of its rows are, and that can change between files.
             figures = earlier_model.select(metric, [attribute], yardstick.test_set)

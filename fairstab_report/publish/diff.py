@@ -143,7 +143,7 @@ def _metrics(old: Result, new: Result) -> Iterator[list[str]]:
     yardsticks, counterparts = _yardsticks(old, new), _counterparts(old, new)
     for title, (before, after) in counterparts.items():
         distinct: dict[str, Pair] = {}
-        for pair in pair_figures(old, before, after, yardsticks):
+        for pair in pair_figures(old, new, before, after, yardsticks):
             distinct.setdefault(pair.name, pair)  # A criterion's yardstick comes first, and stays.
         for pair in beyond_noise(list(distinct.values())):
             yield [

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from fairstab_report.publish.baseline import against_baseline
 from fairstab_report.publish.checks import Check
-from fairstab_report.report.facts import withheld
+from fairstab_report.report.facts import too_small, withheld
 from fairstab_report.report.standings import advice, named, needs_note, state
 from fairstab_report.report.tables import status_word
 from fairstab_report.report.wording import (
@@ -19,7 +19,6 @@ from fairstab_report.report.wording import (
     where,
 )
 from fairstab_report.result.candidates import CandidateRecord
-from fairstab_report.result.figures import TOO_FEW
 from fairstab_report.result.model import Result
 from fairstab_report.result.selection import Assessment, Criterion, Status
 
@@ -93,8 +92,7 @@ def run_gate(
 def _notes(result: Result, candidate: CandidateRecord) -> Iterator[str]:
     standing = result.standing(candidate.name)
     for test_set in [candidate.judged_on, *standing.confirmations] if standing else ():
-        figures = candidate.select(result.roles.rate, result.attribute_names, test_set)
-        if small := [where(result, figure) for figure in figures if figure.reason == TOO_FEW]:
+        if small := too_small(result, candidate.name, test_set):
             place = "" if test_set == candidate.judged_on else f" on {test_set}"
             least = people(result.method.min_group_size)
             yield f"Not assessed{place}, with fewer than {least}: {join(small, len(small) + 1)}."

@@ -92,13 +92,19 @@ def withheld(result: Result) -> str:
     )
 
 
+def too_small(result: Result, name: str, test_set: str | None = None) -> tuple[str, ...]:
+    """The groups that have too few people there, by default where the candidate is judged."""
+    record = result.candidate(name)
+    figures = record.figures.get(test_set or record.judged_on, ())
+    small = {figure[:2]: figure for figure in figures if figure.reason == TOO_FEW}
+    return tuple(filter(None, (where(result, figure) for figure in small.values())))
+
+
 def not_assessed(result: Result, names: Sequence[str]) -> Iterator[str]:
     """Each of the candidates may be tested on other people."""
     small: dict[tuple[str, ...], list[str]] = {}
     for name in names:
-        figures = result.figures(name, result.roles.rate, *result.attribute_names)
-        groups = tuple(where(result, figure) for figure in figures if figure.reason == TOO_FEW)
-        small.setdefault(groups, []).append(name)
+        small.setdefault(too_small(result, name), []).append(name)
     least = people(result.method.min_group_size)
     for groups, whose in small.items():
         if groups:

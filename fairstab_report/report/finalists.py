@@ -68,7 +68,8 @@ def search_outcome(result: Result) -> str:
     against = baseline_words(result, search)
     details = f"{trade(result, lead)}. It {standing_words(result, lead)}."
     if lead.better:
-        return f"Of {tries}, {lead.candidate} is better than {against}: it {details}"
+        better = f"{lead.candidate} is better under the criteria than {against}"
+        return f"Of {tries}, {better}: it {details}"
     return (
         f"Nothing better than {against}, was found in {tries}. Better means meeting the criteria, "
         f"and gaining on {objective_words(result)} or where {search.baseline} falls short. The "

@@ -57,10 +57,10 @@ class Range:
         return np.asarray(np.minimum(values - self.low, self.high - values) / self.scale)
 
     def status(self, figure: Figure) -> Status:
-        low, high = figure.limits
-        if self.low <= low and high <= self.high:
+        limits = np.array(figure.limits)
+        if self.holds(*limits):
             return Status.MET
-        return Status.FAILED if high < self.low or low > self.high else Status.INCONCLUSIVE
+        return Status.FAILED if self.excludes(*limits) else Status.INCONCLUSIVE
 
     def holds(self, lows: Array, highs: Array) -> Array:
         return np.asarray((lows >= self.low) & (highs <= self.high))

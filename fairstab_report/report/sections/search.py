@@ -94,7 +94,7 @@ def _tried(search: Search) -> str:
 
 def _reason(result: Result, reason: Reason) -> str:
     return {
-        Reason.BEST: f"the best on {objective_words(result)} of those that met the criteria",
+        Reason.BEST: f"the best on {objective_words(result)}, within noise, of those that met the criteria",
         Reason.NEAREST: "the nearest to the criteria, which no trial met",
         Reason.STEADIEST: "the steadiest",
         Reason.LEAST_DISPARATE: "the least disparate",
@@ -107,8 +107,6 @@ def _finalist(result: Result, search: Search, finalist: Finalist) -> FinalistPar
         why += (
             f" of those as good on {objective_words(result)} as trial {search.finalists[0].trial}"
         )
-    elif len(finalist.reasons) > 1:
-        why += " of those that tied with it"
     text = (
         f"On the search's people it was {why}. In the audit it {standing_words(result, finalist)}."
     )
@@ -240,13 +238,14 @@ def _chart(result: Result, search: Search, title: str, field: str) -> Chart | No
 def _setting_words(trial: TrialRecord, search: Search) -> str:
     dropped = [name for name in trial.dropped if name not in search.never_used]
     return notes(
+        trial.model,
         ", ".join(f"{key} {json.dumps(value)}" for key, value in trial.settings.items()),
         f"reweighing {trial.level:g} by {trial.attribute}" if trial.level else "",
         f"without {join(dropped, len(dropped))}" if dropped else "",
     )
 
 
-def _showing_cells(result: Result, showing: Showing | None) -> list[Cell]:
+def _showing_cells(showing: Showing | None) -> list[Cell]:
     if showing is None:
         return headings("", "", "", "", "")
     return [
@@ -262,19 +261,25 @@ def _showing_cells(result: Result, showing: Showing | None) -> list[Cell]:
 def _trials(result: Result, search: Search) -> PageTable:
     rows = [
         TableRow(
-            Cell(name), [*_showing_cells(result, showing), Cell("in the config", style="left")]
+            Cell(name),
+            [Cell("as in the config", style="settings"), *_showing_cells(showing), Cell("")],
         )
         for name, showing in search.references.items()
     ]
     rows += [
         TableRow(
-            Cell(f"{trial.model} trial {trial.number}", _setting_words(trial, search)),
-            [*_showing_cells(result, trial.showing), Cell(trial.fate, style="left")],
+            Cell(str(trial.number)),
+            [
+                Cell(_setting_words(trial, search), style="settings"),
+                *_showing_cells(trial.showing),
+                Cell(trial.fate, style="left"),
+            ],
             style="chosen" if trial.fate is Fate.FINALIST else "",
         )
         for trial in search.trials
     ]
     objective, churn = (result.metrics[n] for n in (result.selection.objective, result.roles.churn))
-    columns = headings("Trial", _objective_title(objective), "Disparity", churn.label)
+    columns = [Cell("Trial"), Cell("Model and settings", style="left")]
+    columns += headings(_objective_title(objective), "Disparity", churn.label)
     columns += [*headings("Called positive", "Misses"), Cell("Outcome", style="left")]
     return PageTable("Every trial, on the search's people", columns, rows, "trials")
