@@ -210,7 +210,7 @@ class WithOptuna(search.Searcher):
             trials.append(trial)
             cards.update(self.cards([trial], ROUGH))
             card = cards[trial]
-            asked.set_user_attr("misses", [sum(card.misses.values()) + bool(card.bar)])
+            asked.set_user_attr("misses", [card.shortfall * bool(card.misses) + bool(card.bar)])
             return card.objective[0], np.nan_to_num(card.unsteadiness, nan=1), card.disparity
 
         sampler = optuna.samplers.TPESampler(

@@ -139,9 +139,8 @@ def _expected_time(setup: Setup, jobs: int | None) -> str:
         least = least_fits(Tuning(candidate, outcome, setup.splits, settings))
         fits, seconds = fits + least, seconds + least * per_fit[kind]
     if typical:  # A fit on few rows takes longer than its share of them.
-        smaller = (len(setup.folds[0].train) / len(first.train)) ** 0.75
         fits += expected_fits(setup)
-        seconds += expected_fits(setup) * per_fit[kind] * smaller
+        seconds += expected_fits(setup) * per_fit[kind] * setup.search_share**0.75
     seconds = seconds / jobs + 4
     duration = f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"
     longer = " Longer if auto needs more members." if settings.members == "auto" else ""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from itertools import islice
 
 from fairstab_report.explore.scorecard import Scorecard
 from fairstab_report.explore.trials import Trial
@@ -12,6 +13,8 @@ from fairstab_report.selection.comparison import are_tied, paired_margin
 Cards = Mapping[Trial, Scorecard]
 # Steadiness that is bought with more of the ordering of people than this is not taken.
 ORDERING_ROOM = 0.005
+# Expected misses that differ by less than this, in half-widths of a range, are equally near.
+NEAR = 0.05
 # Reweighing takes the attribute to train, so it is not chosen for less of it than this.
 PLAIN_BONUS = 0.001
 # A further finalist must be steadier by this share, or less disparate by this much. A twin of the
@@ -28,7 +31,7 @@ def _behind(card: Scorecard) -> float:
 
 
 def _standing(card: Scorecard) -> tuple[Tier, float, float]:
-    return card.tier, round(sum(card.misses.values()), 10), _behind(card)
+    return card.tier, round(card.shortfall, 10) if card.misses else 0, _behind(card)
 
 
 def _able(cards: Cards) -> Cards:
@@ -48,14 +51,18 @@ def _as_good(cards: Cards, best: Scorecard, tie_margin: float) -> Cards:
     return {
         trial: card
         for trial, card in cards.items()
-        if card is best or (ties(card) and card.misses.keys() <= best.misses.keys())
+        if card is best or (ties(card) and {*card.misses} <= {*best.misses})
     }
 
 
 def _first(cards: Cards, tie_margin: float) -> Trial:
     """Within noise the objective picks by luck, so a tie goes to the sharper ordering."""
     lead = min(cards.values(), key=_standing)
-    peers = {t: card for t, card in cards.items() if _standing(card)[:2] == _standing(lead)[:2]}
+    peers = {
+        trial: card
+        for trial, card in cards.items()
+        if card.tier is lead.tier and (not lead.misses or card.shortfall <= lead.shortfall + NEAR)
+    }
     tied = _as_good(peers, lead, tie_margin)
 
     def merit(trial: Trial) -> tuple[float, float]:
@@ -102,14 +109,20 @@ def best_on_objective(cards: Cards) -> Trial | None:
     return min(_able(cards) or cards, key=lambda trial: _behind(cards[trial]), default=None)
 
 
-def leaders(cards: Cards, tie_margin: float) -> Cards:
-    """The trials to vary: the finalists so far, and the best of each of the two leading models.
+def _kind(trial: Trial) -> object:
+    return trial.space.entry.get("type") or trial.space.name
 
-    Those are taken whatever they miss, since reweighing or leaving a feature out may mend that.
+
+def leaders(cards: Cards, tie_margin: float) -> Cards:
+    """The trials to vary: the finalists so far, and two of each of the two leading types.
+
+    One is its nearest to the criteria. The other is its best on the objective whatever it misses,
+    since reweighing or leaving a feature out may mend that.
     """
     chosen, left = [*finalists(cards, tie_margin)], cards
     for _ in range(2):
         if best := best_on_objective(left):
-            chosen.append(best)
-            left = {trial: card for trial, card in left.items() if trial.space is not best.space}
+            kind = {trial: card for trial, card in left.items() if _kind(trial) == _kind(best)}
+            chosen += [best, *islice(finalists(kind, tie_margin), 1)]
+            left = {trial: card for trial, card in left.items() if trial not in kind}
     return {trial: cards[trial] for trial in chosen}

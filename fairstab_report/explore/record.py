@@ -25,7 +25,7 @@ def showing_of(card: Scorecard, objective: MetricInfo) -> Showing:
         gap=group_value(card.gap) if card.gap else None,
         churn=_plain(card.churn),
         share=share,
-        misses=list(card.misses),
+        misses=card.misses,
     )
 
 

@@ -4,11 +4,13 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
 from fairstab_report.catalog.rows import Array
+from fairstab_report.measurement.intervals import ALPHA, z_of
 from fairstab_report.measurement.measurements import Measurements
 from fairstab_report.result.figures import OVERALL, TEST, Figure
 from fairstab_report.result.metrics import MetricInfo, Roles
@@ -19,7 +21,10 @@ from fairstab_report.selection.assessment import Range
 from fairstab_report.selection.comparison import Comparison
 
 # A model is nearly constant if it gives its rarer decision under this share as often as it should.
-NEARLY_CONSTANT = 0.2
+NEARLY_CONSTANT = 0.1
+# The less steady a fit, the more it gains from the audit's further rows: in ordering, about this
+# share of its churn. Without that, the search would always take a model that is too simple.
+GROWTH = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +33,12 @@ class Scorecard:
 
     Attributes:
         objective: its merit, and then the same in each resample.
+        ordering: how well it is expected to put people in order in the audit.
         unsteadiness: its churn over that of coin tosses at its share, so that seldom giving one of
             the decisions does not lower it.
-        misses: how far it misses each criterion that it does, in the units of `Range.slack`.
-        gap: its worst figure on the criteria of error parity.
+        misses: the ids of the criteria that its estimates miss.
+        shortfall: how far it is expected to miss them all in the audit, in `Range.slack`'s units.
+        gap: the figure that is most surely far from parity, on the criteria of error parity.
         even: whether it meets those with room.
         bar: why it can be no finalist.
     """
@@ -42,7 +49,8 @@ class Scorecard:
     churn: float
     unsteadiness: float
     tier: Tier
-    misses: Mapping[str, float]
+    misses: list[str]
+    shortfall: float
     gap: Figure | None
     disparity: float
     even: bool
@@ -50,12 +58,14 @@ class Scorecard:
 
 
 class _Room(NamedTuple):
-    """Where one figure lies in its range. `doubt` is in the metric's units."""
+    """Where one figure lies in its range. `reach` and `doubt` are in the metric's units."""
 
     figure: Figure
     slack: float
+    reach: float
     doubt: float
     ample: bool
+    shortfall: float
 
 
 @dataclass(frozen=True)
@@ -104,14 +114,20 @@ class Judge:
     def card(self, measured: Measurements, usual: float | None = None) -> Scorecard:
         """`usual` is how often the config's models give their rarer decision, at most."""
         rooms = {each.id: self._rooms(measured, each) for each in self.criteria}
-        misses = {
-            name: math.inf if found is None else -least
+        misses = [
+            name
             for name, found in rooms.items()
-            if (least := min((room.slack for room in found or ()), default=0)) < 0 or found is None
-        }
+            if found is None or any(room.slack < 0 for room in found)
+        ]
+        shortfall = sum(
+            math.inf if found is None else max((room.shortfall for room in found), default=0)
+            for found in rooms.values()
+        )
         ample = all(room.ample for found in rooms.values() for room in found or ())
         gaps = [room for each in self.gaps for room in self._rooms(measured, each) or ()]
-        disparities = [self.distance(r.figure.metric, r.figure.value or 0) - r.doubt for r in gaps]
+        distances = np.array([self.distance(r.figure.metric, r.figure.value or 0) for r in gaps])
+        surely = distances - [room.reach for room in gaps]
+        likely = distances - [room.doubt for room in gaps]
         ordering, churn = (
             float(self._comparison.overall(measured, name)[0])
             for name in (self.roles.ordering, self.roles.churn)
@@ -120,13 +136,14 @@ class Judge:
         return Scorecard(
             measurements=measured,
             objective=self.merit(measured),
-            ordering=ordering,
+            ordering=ordering + GROWTH * churn,
             churn=churn,
             unsteadiness=churn / (2 * share * (1 - share)) if share else math.nan,
             tier=Tier.MISSES if misses else Tier.MEETS if ample else Tier.MEETS_BY_ESTIMATE,
             misses=misses,
-            gap=gaps[np.argmax(disparities)].figure if gaps else None,
-            disparity=max([*disparities, 0]) if gaps else math.nan,
+            shortfall=shortfall,
+            gap=gaps[np.argmax(surely)].figure if gaps else None,
+            disparity=float(likely.max(initial=0)) if gaps else math.nan,
             even=all(room.ample for room in gaps),
             bar=self.bar(measured, usual),
         )
@@ -148,7 +165,7 @@ class Judge:
         """None if the trial is of a kind that has no such metric.
 
         A group whose interval is wider than the range would steer the search by luck. So it gets
-        the benefit of that much doubt, and is not asked for room.
+        the benefit of the doubt, in full at twice that width, and is not asked for room.
         """
         figures = measured.record.select(criterion.metric, criterion.attributes, TEST)
         metric, rooms = self.metrics[criterion.metric], []
@@ -158,11 +175,21 @@ class Judge:
             if figure.value is not None:
                 value = ideal + scale * (figure.value - ideal)
                 reach = scale * (figure.limits[1] - figure.limits[0]) / 2
-                doubt = max(reach - allowed.scale, 0)
+                doubt = min(2 * max(reach - allowed.scale, 0), reach)
                 slack = float(allowed.slack(np.array(value))) + doubt / allowed.scale
                 needed = 0 if doubt else self.narrowing * reach / allowed.scale
-                rooms.append(_Room(figure, slack, doubt, slack >= needed))
+                error = min(reach / allowed.scale, 1) / z_of(ALPHA)
+                shortfall = _expected_miss(slack, error)
+                rooms.append(_Room(figure, slack, reach, doubt, slack >= needed, shortfall))
         return rooms if figures else None
+
+
+def _expected_miss(slack: float, error: float) -> float:
+    """The mean distance outside the range, if the slack has this standard error."""
+    if not (error and math.isfinite(slack)):
+        return max(-slack, 0)
+    normal, z = NormalDist(), slack / error
+    return error * normal.pdf(z) - slack * normal.cdf(-z)
 
 
 def rarer_share(measured: Measurements) -> float:

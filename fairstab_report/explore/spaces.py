@@ -1,8 +1,10 @@
 """The kinds of model that the search tries, and the range of each one's settings."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from sklearn.linear_model import LogisticRegression
 
@@ -15,6 +17,7 @@ from fairstab_report.training.feeding import pointing_at_columns
 
 # A place in a space: one number from 0 up to 1 for each of its dimensions.
 Place = Sequence[float]
+Settings = Mapping[str, Any]
 TUNING_KEYS = {"search", "tries", "folds"}
 
 
@@ -23,13 +26,15 @@ class Space:
     """`entry` is the model as a config has it, before the `settings` of a place are added.
 
     Attributes:
+        scaled: the settings that do the same on a share of the rows.
         given: the model as an object, if it is one.
     """
 
     name: str
     entry: Mapping[str, object]
     dimensions: int
-    settings: Callable[[Place], dict[str, object]]
+    settings: Callable[[Place], Settings]
+    scaled: Callable[[Settings, float], Settings] = lambda settings, share: settings
     given: object = None
     can_drop: bool = True
     can_weigh: bool = True
@@ -40,7 +45,7 @@ def _between(low: float, high: float, at: float) -> float:
     return float(f"{low * (high / low) ** at:.2g}")
 
 
-def _boosting(rows: int, place: Place) -> dict[str, object]:
+def _boosting(rows: int, place: Place) -> Settings:
     """Small trees and a strong L2 penalty are what steadies it at little cost in accuracy."""
     leaves, trees, travel, penalty, leaf, columns, at_random = place
     count = round(_between(50, 200, trees))
@@ -48,18 +53,30 @@ def _boosting(rows: int, place: Place) -> dict[str, object]:
         "num_leaves": round(_between(3, 20, leaves)),
         "n_estimators": count,
         "learning_rate": _between(6 / count, 24 / count, travel),
-        "reg_lambda": _between(rows / 300, rows / 6, penalty),
-        "min_child_samples": round(_between(4, 50, leaf)),
+        "reg_lambda": _between(0.1 * rows**0.5, min(8 * rows**0.5, rows / 15), penalty),
+        "min_child_samples": round(_between(5, min(150, 5 + rows / 30), leaf)),
         "colsample_bytree": min(1.0, round(0.55 + 0.7 * columns, 1)),
         "extra_trees": at_random > 0.6,
     }
 
 
-def _logistic(rows: int, place: Place) -> dict[str, object]:
-    inverse = _between(10 / rows, 1000 / rows, place[0])
+def _logistic(rows: int, place: Place) -> Settings:
+    inverse = _between(30 / rows, 10_000 / rows, place[0])
     if "alpha" in LogisticRegression().get_params():  # Its name since scikit-learn 1.10.
         return {"alpha": float(f"{1 / inverse:.2g}")}
     return {"C": inverse}
+
+
+def _per_row(settings: Settings, share: float) -> Settings:
+    """A penalty weighs against a sum over rows.
+
+    Unscaled, it would flatten a trial far more than the finalist, and hide its gaps.
+    """
+    scales = {"reg_lambda": share, "alpha": share, "C": 1 / share}
+    scaled = {key: settings[key] * scale for key, scale in scales.items() if key in settings}
+    if leaf := settings.get("min_child_samples"):
+        scaled["min_child_samples"] = math.ceil(leaf * share)
+    return {**settings, **scaled}
 
 
 def built_in_spaces(config: Config, rows: int) -> tuple[Space, Space]:
@@ -74,8 +91,8 @@ def built_in_spaces(config: Config, rows: int) -> tuple[Space, Space]:
     boosting = {"type": "lightgbm", "params": {"max_bin": 63}, **rule}
     logistic = {"type": "logistic_regression", "params": {"max_iter": 1000}, **rule}
     return (
-        Space("LightGBM", boosting, 7, partial(_boosting, rows)),
-        Space("logistic", logistic, 1, partial(_logistic, rows)),
+        Space("LightGBM", boosting, 7, partial(_boosting, rows), _per_row),
+        Space("logistic", logistic, 1, partial(_logistic, rows), _per_row),
     )
 
 
@@ -89,7 +106,7 @@ def own_space(plain: Candidate, given: object) -> Space:
     """One of the config's models, through its `search` values."""
     search, estimator = plain.model.search, plain.estimator
 
-    def settings(place: Place) -> dict[str, object]:
+    def settings(place: Place) -> Settings:
         pairs = zip(search.items(), place, strict=True)
         return {key: values[int(at * len(values))] for (key, values), at in pairs}
 
@@ -102,7 +119,7 @@ def own_space(plain: Candidate, given: object) -> Space:
         entry_of(plain.model),
         len(search),
         settings,
-        given,
+        given=given,
         can_drop=any_columns,
         can_weigh=bool(weight_keyword(estimator)),
     )

@@ -30,6 +30,10 @@ class Trial:
     def at(self, place: Place) -> "Trial":
         return replace(self, place=place, settings=self.space.settings(place))
 
+    def on_share(self, share: float) -> "Trial":
+        """What stands for it on this share of the audit's training rows."""
+        return replace(self, settings=self.space.scaled(self.settings, share))
+
     def without(self, *features: str) -> "Trial":
         return replace(self, dropped=tuple(dict.fromkeys([*self.dropped, *features])))
 

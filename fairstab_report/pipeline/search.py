@@ -62,7 +62,7 @@ def expected_fits(setup: Setup) -> int:
 def usable_spaces(setup: Setup) -> dict[Space, Candidate]:
     """The built-in ones that can be loaded, each with a typical trial of it."""
     usable = {}
-    for space in built_in_spaces(setup.config, len(setup.folds[0].train)):
+    for space in built_in_spaces(setup.config, len(setup.splits[0].train)):
         try:
             typical = Trial(space).at([0.5] * space.dimensions)
             usable[space] = typical.candidate(setup.config, setup.dataset)

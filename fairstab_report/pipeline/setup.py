@@ -95,6 +95,11 @@ class Setup:
         return max(len(self.candidates) - bool(self.config.incumbent), 1)
 
     @property
+    def search_share(self) -> float:
+        """The rows that a trial learns from, over those that a candidate does."""
+        return len(self.folds[0].train) / len(self.splits[0].train)
+
+    @property
     def trained(self) -> list[Candidate]:
         return [candidate for candidate in self.candidates if candidate.trained]
 

@@ -96,10 +96,12 @@ class Workbench:
         self, trials: Sequence[Trial], effort: Effort, wanted: Needed
     ) -> dict[Trial, Measurements]:
         """In the order given, less those that fail."""
-        made = {}
+        made, setup = {}, self._setup
         for trial in trials:
             with contextlib.suppress(AuditError):  # Such as one with no feature left.
-                made[trial] = trial.candidate(self._setup.config, self._setup.dataset)
+                made[trial] = trial.on_share(setup.search_share).candidate(
+                    setup.config, setup.dataset
+                )
         done = {each.name: each for each in self.measure([*made.values()], effort, wanted)}
         return {t: done[c.name] for t, c in made.items() if not done[c.name].record.error}
 
@@ -130,5 +132,5 @@ def make_judge(setup: Setup) -> Judge:
         tie_margin=config.selection.tie_margin,
         rarer=min(positive, 1 - positive),
         narrowing=(tested(setup.folds) / tested(setup.splits)) ** 0.5,
-        steadying=(len(setup.folds[0].train) / len(setup.splits[0].train)) ** STEADYING,
+        steadying=setup.search_share**STEADYING,
     )

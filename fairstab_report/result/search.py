@@ -39,7 +39,8 @@ class Showing(Record):
 
     Attributes:
         objective: the worst group's value, or for a parity metric its distance from parity.
-        disparity: how far `gap` is from parity, less the allowance for a small group.
+        disparity: the furthest that any group is from parity, less the allowance for a small one.
+        gap: the figure that is most surely far from parity.
         misses: the ids of the criteria that it misses.
     """
 

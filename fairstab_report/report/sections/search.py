@@ -93,8 +93,9 @@ def _tried(search: Search) -> str:
 
 
 def _reason(result: Result, reason: Reason) -> str:
+    objective = objective_words(result)
     return {
-        Reason.BEST: f"the best on {objective_words(result)}, within noise, of those that met the criteria",
+        Reason.BEST: f"the best on {objective}, within noise, of those that met the criteria",
         Reason.NEAREST: "the nearest to the criteria, which no trial met",
         Reason.STEADIEST: "the steadiest",
         Reason.LEAST_DISPARATE: "the least disparate",
@@ -191,8 +192,8 @@ def _carriers(result: Result, carriers: Carriers) -> PageTable:
             f"{gap.attribute}."
         )
     caption = (
-        f"The worst gap of {carriers.model}: {lower_first(label)} of {number(gap.value)} for "
-        f"{where(result, gap)}"
+        f"The worst gap of {carriers.model}, allowing for noise: {lower_first(label)} of "
+        f"{number(gap.value)} for {where(result, gap)}"
     )
     return PageTable(caption, columns, rows, notes=[" ".join(remarks)])
 
