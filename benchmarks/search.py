@@ -148,6 +148,9 @@ def law_school(folder):
             figures += [value(result, name, f"{m}_difference", "race") for m in ("fpr", "fnr")]
             line = "accuracy {:.4f}, jitter {:.4f}, label stability {:.3f}, FPR {:.3f}, FNR {:.3f}"
             print(f"  {name}: {line.format(*figures)}", flush=True)
+    light = (config | {"evaluation": {"members": 2, "seed": seed}} for seed in range(1, 5))
+    firsts = [audit(each, cache=False).result.selection.ranking[0] for each in light]
+    print(f"  with seeds 1 to 4, one meets all three {sum(s.tier < 3 for s in firsts)} times")
 
 
 def searched(config, kind=search.Searcher):
@@ -172,11 +175,11 @@ def audited(config, trials):
 
 
 def cost(folder):
-    """Every tenth trial is audited in full, and stands for ten."""
+    """Every fifteenth trial is audited in full, and stands for fifteen."""
     for name in present(folder):
         config = config_of(folder, name, [])
         found, seconds = searched(config, Remembering)
-        full = 10 * timed(audited, config, Remembering.trials[4::10])[1]
+        full = 15 * timed(audited, config, Remembering.trials[7::15])[1]
         print(
             f"{name}: the search made {found.record.fits} fits in {seconds:.1f} s, "
             f"{seconds / full:.1%} of the {full:.0f} s that auditing its trials would take",

@@ -1,5 +1,6 @@
 """A first audit from the command line, and the Python interface."""
 
+import json
 import ntpath
 import os
 import pty
@@ -32,6 +33,7 @@ import fairstab_report
 from fairstab_report import AuditError, Metric, Parity, register_metric, register_parity
 from fairstab_report.catalog.metrics import METRICS, PARITIES
 from fairstab_report.config.loading import read_config
+from fairstab_report.config.yaml_text import parse_yaml
 
 LIGHT = "\nmodels: {lr: {type: logistic_regression}}\nevaluation: {splits: 2, members: 4}\n"
 
@@ -74,6 +76,11 @@ def test_a_dry_run_shows_the_plan_and_writes_nothing():
     assert not Path("fairstab-output").exists()
 
 
+def lighten(name):
+    config = parse_yaml(Path(name).read_text(), name) | parse_yaml(LIGHT, name) | {"explore": None}
+    Path(name).write_text(json.dumps(config))
+
+
 def test_init_then_run_on_german_credit():
     assert (
         cli(
@@ -81,11 +88,8 @@ def test_init_then_run_on_german_credit():
         ).exit_code
         == 0
     )
-    assert (
-        "logistic regression, random forest and LightGBM"
-        in cli("run", "fairstab.yaml", "--dry-run").output
-    )
-    Path("fairstab.yaml").write_text(Path("fairstab.yaml").read_text() + LIGHT)
+    assert "logistic regression and LightGBM" in cli("run", "fairstab.yaml", "--dry-run").output
+    lighten("fairstab.yaml")
     done = fairstab_report.audit("fairstab.yaml")
     assert [group.name for group in done.result.data.attributes[1].groups] == [
         "under 25",
@@ -107,7 +111,7 @@ def test_init_then_run_on_compas():
         "sex",
     )
     assert cli("init", real_data("COMPAS.csv"), "-o", "deep/c.yaml", *options).exit_code == 0
-    Path("deep/c.yaml").write_text(Path("deep/c.yaml").read_text() + LIGHT)
+    lighten("deep/c.yaml")
     done = fairstab_report.audit("deep/c.yaml")
     assert (done.result.data.positive, done.result.data.favorable) == (
         "recidivism = 1",

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,8 @@ from fairstab_report.api import plan
 from fairstab_report.config.yaml_text import parse_yaml
 from fairstab_report.data.generated import underwriting
 from fairstab_report.explore.design import round_sizes
+from fairstab_report.explore.spaces import built_in_spaces
+from fairstab_report.explore.trials import Trial
 from fairstab_report.result.storage import to_json
 
 SEARCH = changed(QUICK, explore={"tries": 8})
@@ -284,6 +287,7 @@ def test_the_rounds_add_up_to_the_tries(tries):
     ("more", "message"),
     [
         ({"evaluation": {"splits": 20}}, "people whom no split tests.*lower evaluation.splits"),
+        ({"data": {"features": ["sex"]}}, "every feature is a protected attribute"),
         ({"explore": {"tries": 0}}, "explore.tries"),
         ({"explore": {"trials": 5}}, "unknown key 'trials'.*tries"),
         (
@@ -314,3 +318,47 @@ def test_a_features_name_stays_text_in_the_block():
     (model,) = parse_yaml(search["finalists"][0]["config"], "block")["models"].values()
     assert "<b>no: 1e3</b>" in model["drop"]
     assert "<b>no" not in Path("out/report.html").read_text()
+
+
+def test_a_model_that_chose_who_has_a_label_is_neither_failed_nor_beaten_on_them():
+    table = deployed_table(3000)
+    table["y"] = table.y.where(table.d == 1)
+    done = run_audit(
+        SEARCH,
+        table,
+        models={"live": {"type": "recorded", "decision": "d"}},
+        criteria=[{"metric": "balanced_accuracy", "min": 0.52}],
+        selection={"objective": "balanced_accuracy"},
+    )
+    result = done.result
+    defined = {
+        f.metric for f in result.candidate("live").figures["everyone"] if f.value is not None
+    }
+    assert {"ppv", "selection_rate", "impact_ratio"} <= defined
+    assert not {"accuracy", "fpr_difference", "balanced_accuracy", "f1", "npv"} & defined
+    assert result.verdict == "unsettled"
+    assert not any(each.better for each in result.search.finalists)
+    assert "Recommended" not in done.verdict
+    assert "Labels exist almost only for those who got one of live's decisions" in done.verdict
+
+
+def test_a_finalist_without_the_leak_is_better_than_a_model_that_learns_from_it():
+    table = people(1500)
+    criteria = [{"metric": "accuracy", "min": 0.6}]
+    done = run_audit(SEARCH, table.assign(paid=table.y), criteria=criteria)
+    assert done.result.search.never_used == ["paid"]
+    assert done.result.search.finalist(done.recommended.name).better
+    assert "lr, the plain model, which learns from a leak" in done.verdict
+
+
+def test_a_block_does_not_repeat_an_intervention_that_every_model_gets():
+    spec = {"type": "reweighing", "group": "sex", "levels": [1]}
+    setup = plan(changed(SEARCH, interventions=[spec]), people()).setup
+    trial = Trial(built_in_spaces(setup.config, 300)[1], attribute="sex").at([0.5])
+    blocks = (replace(trial, level=level).block(setup.config) for level in (1, 1.5))
+    assert ["interventions" in block for block in blocks] == [False, True]
+
+
+def test_the_key_alone_asks_for_a_search():
+    assert parse_yaml("explore:\n", "c")["explore"] is True
+    assert parse_yaml("explore: null\n", "c")["explore"] is None

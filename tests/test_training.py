@@ -142,7 +142,7 @@ def test_sparse_matrices_give_the_same_models(monkeypatch):
         interventions=INTERVENTIONS[:1],
     )
     setup = prepare(config, frame)
-    assert sparse.issparse(matrices.Inputs(setup.dataset, 5).encoded(setup.splits[0]).train)
+    assert sparse.issparse(matrices.Inputs(setup.dataset, 5).encoded(setup.splits[0], ()).train)
     thin = run_audit(config, frame)
     monkeypatch.setattr(matrices, "SPARSE_BELOW", 0)
     full = run_audit(config, frame)

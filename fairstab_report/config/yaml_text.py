@@ -47,6 +47,8 @@ class _Loader(yaml.SafeLoader):
         for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
             if key.value in ("data", "groups"):
                 _keep_digits(value)
+            if key.value == "explore" and value.value == "":  # Whoever writes that wants a search.
+                value.tag, value.value = "tag:yaml.org,2002:bool", "true"
         return super().construct_document(node)
 
 

@@ -150,9 +150,9 @@ def _fitted_findings(config: Config) -> Iterator[Finding]:
 def _feature_findings(features: Features) -> Iterator[Finding]:
     for name in features.leaks:
         text = (
-            f"The feature {name!r} nearly gives the label away alone, so no trained candidate can "
-            "qualify. If it is not known when the decision is made, list it under data.drop. If it "
-            "is, list it with the other features under data.features."
+            f"The feature {name!r} nearly gives the label away alone, so no candidate that learns "
+            "from it can qualify. If it is not known when the decision is made, list it under "
+            "data.drop. If it is, list it with the other features under data.features."
         )
         yield Finding.warning(FindingKind.LEAK, text)
     if features.confirmed:

@@ -73,6 +73,13 @@ class Features:
         """Those that a model sees, if it does without the `dropped` features."""
         return list(dict.fromkeys(key for name, key in self.protected if name not in dropped))
 
+    @property
+    def unsafe(self) -> list[str]:
+        """A model that needs an attribute may be unlawful, and one with a leak cannot qualify."""
+        return [
+            name for name in self.raw_columns if name in dict(self.protected) or name in self.leaks
+        ]
+
     def add(self, feature: Feature, values: Array) -> None:
         self.matrix[:, len(self.columns)] = values
         self.columns.append(feature)

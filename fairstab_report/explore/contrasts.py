@@ -89,7 +89,8 @@ class Contraster:
         own, theirs = self.selection.standing(name), self.selection.standing(baseline)
         assert own
         assert theirs
-        if own.verdict is Verdict.QUALIFIES and theirs.verdict is Verdict.FAILS:
+        unfit = theirs.verdict is Verdict.FAILS or self.measured[baseline].record.barred
+        if own.verdict is Verdict.QUALIFIES and unfit:
             return True
         wanting = [
             (criterion.metric, tuple(criterion.attributes))

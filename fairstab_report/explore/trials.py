@@ -6,6 +6,7 @@ from typing import Any
 
 from fairstab_report.catalog.models import REWEIGHING
 from fairstab_report.config.models import Model
+from fairstab_report.config.parameters import WITHHELD
 from fairstab_report.config.published import published_model
 from fairstab_report.config.schema import Config, Intervention
 from fairstab_report.config.yaml_text import yaml_line
@@ -84,8 +85,19 @@ class Trial:
         if self.space.given is not None and "type" in entry:
             del entry["type"]
             lines.append(f"    # From Python, give it the object of {yaml_line(self.space.name)}.")
+        if "function" in entry or WITHHELD in str(entry):
+            lines.append(
+                f"    # Copy any folder or withheld value from {yaml_line(self.space.name)}."
+            )
         lines += [f"    {key}: {yaml_line(value)}" for key, value in entry.items()]
-        if self.level:
+        given = any(
+            (each.type, each.group) == (REWEIGHING, self.attribute)
+            and self.level in each.sweep
+            and each.has_levels
+            for each in config.interventions
+            if not (each.models or each.name)
+        )
+        if self.level and not given:
             lines += ["interventions:", f"  - {yaml_line(self._intervention(name))}"]
         return "\n".join(lines)
 

@@ -20,6 +20,7 @@ from fairstab_report.measurement.measure import Scrutiny, measure, measure_curve
 from fairstab_report.measurement.measurements import Measurements, Uncertainty
 from fairstab_report.measurement.population import ScoredPopulation
 from fairstab_report.measurement.refits import Refitter
+from fairstab_report.measurement.selective import unknowable, without_values
 from fairstab_report.measurement.stopping import has_enough_members
 from fairstab_report.pipeline.rosters import Roster, Rosters
 from fairstab_report.pipeline.setup import Setup
@@ -135,7 +136,8 @@ class Evaluator:
         rows, has = self._rows(outputs, roster), outputs.provides | self._setup.provides
         estimation = Estimation(roster.population, rows, has, few_members=False)
         found = measure_only(estimation, wanted, self._settings.min_group_size)
-        update = {"rule": outputs.rule, "figures": {TEST: [figure for figure, _ in found]}}
+        figures = without_values((each for each, _ in found), _unknowable(outputs, estimation))
+        update = {"rule": outputs.rule, "figures": {TEST: figures}}
         return Measurements(
             record.model_copy(update=update),
             {figure.key(TEST): Uncertainty(replicates) for figure, replicates in found},
@@ -156,6 +158,7 @@ class Evaluator:
             if name == record.judged_on and record.name != setup.config.incumbent:
                 scrutiny = replace(scrutiny, alpha=ALPHA / setup.contenders)
             figures[name], found = measure(estimation, name, least, scrutiny)
+            figures[name] = without_values(figures[name], _unknowable(outputs, estimation))
             uncertainty.update(found)
             people[name] = estimation.population.people
         judged = self._estimation(outputs, record.judged_on)
@@ -198,6 +201,8 @@ class Evaluator:
         if not outputs.ranks or self._setup.config.incumbent not in (None, outputs.candidate.name):
             return lambda: None
         metrics = [self._metrics[name] for name in self._setup.roles.by_share]
+        hidden = _unknowable(outputs, judged)
+        metrics = [each for each in metrics if each.base not in hidden]
         name, least = outputs.candidate.model_name, self._setup.config.least_in_a_total
         rows = self._roster(name, self._judged_on(name)).rows
         told = partial(self._setup.dataset.guard(least).safe_bands, rows)
@@ -238,6 +243,11 @@ class Evaluator:
             found=candidate.origin is not None,
             judged_on=self._judged_on(candidate.model_name),
         )
+
+
+def _unknowable(outputs: Outputs, estimation: Estimation) -> set[str]:
+    """Only a model that was really used can have decided who has a label."""
+    return set() if outputs.candidate.trained else unknowable(estimation)
 
 
 def _published_rule(

@@ -79,9 +79,7 @@ class Searcher:
         assert features
         self._setup, self._features, self._tries = setup, features, config.explore.tries
         self.judge, self._built_in = make_judge(setup), usable_spaces(setup)
-        # A model that needs an attribute may be unlawful, and one with a leak cannot qualify.
-        unsafe = {*dict(features.protected), *features.leaks}
-        self._never = [name for name in features.raw_columns if name in unsafe]
+        self._never = features.unsafe
         plain = [each for each in setup.candidates if not each.spec]
         self._own = {c: own_space(c, setup.objects.get(c.name)) for c in plain if c.trained}
         later = FINALISTS * first_batch_fits(len(setup.splits), config.evaluation)
@@ -129,6 +127,7 @@ class Searcher:
             folds=len(setup.folds),
             fits=self.bench.fits,
             never_used=self._never,
+            failure=self.bench.failure,
             gaps=list(dict.fromkeys(criterion.metric for criterion in self.judge.gaps)),
             references={n: showing_of(card, objective) for n, card in self._references.items()},
             trials=[

@@ -127,6 +127,7 @@ def prepare(
             "attribute or nothing, so models have nothing to learn from. Add features, or list "
             "those to use under data.features."
         )
+    _check_search(config, dataset)
     _check_objective(config, dataset, candidates)
     _check_folds(config, dataset, splits)
     _check_rows(config, dataset, splits)
@@ -159,6 +160,19 @@ def _input_files(config: Config, folder: Path, given: list[object]) -> list[Path
     if config.report.templates:
         files += (folder / config.report.templates).rglob("*")
     return [path.absolute() for path in files]
+
+
+def _check_search(config: Config, dataset: Dataset) -> None:
+    features = dataset.features
+    if (
+        config.explore
+        and features
+        and {each.name for each in features.columns} <= {*features.unsafe}
+    ):
+        raise AuditError(
+            "explore: every feature is a protected attribute or nearly gives the label away, and "
+            "the search uses neither. Add features, or remove explore."
+        )
 
 
 def _check_folds(config: Config, dataset: Dataset, splits: list[Split]) -> None:

@@ -1,6 +1,5 @@
 """Trains and measures trials on the search's rows, with the audit's own trainer and rules."""
 
-import contextlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -61,6 +60,7 @@ class Workbench:
         self._evaluator = Evaluator(replace(setup, splits=setup.folds, candidates=list(examples)))
         self.fits, self._expected = 0, expected
         runner.tally.planned += expected
+        self.failure: str | None = None
         # What tuning chose in the first fold, for each candidate that is tuned.
         self.tuned: dict[str, Mapping[str, object]] = {}
 
@@ -96,13 +96,18 @@ class Workbench:
         self, trials: Sequence[Trial], effort: Effort, wanted: Needed
     ) -> dict[Trial, Measurements]:
         """In the order given, less those that fail."""
-        made, setup = {}, self._setup
+        setup = self._setup
+        made = {}
         for trial in trials:
-            with contextlib.suppress(AuditError):  # Such as one with no feature left.
+            try:
                 made[trial] = trial.on_share(setup.search_share).candidate(
                     setup.config, setup.dataset
                 )
+            except AuditError:  # Such as one with no feature left.
+                self.failure = self.failure or "settings that do not go together"
         done = {each.name: each for each in self.measure([*made.values()], effort, wanted)}
+        errors = (done[candidate.name].record.error for candidate in made.values())
+        self.failure = self.failure or next(filter(None, errors), None)
         return {t: done[c.name] for t, c in made.items() if not done[c.name].record.error}
 
 

@@ -11,10 +11,29 @@ from fairstab_report.result.selection import Tier, Verdict
 
 
 def baseline_words(result: Result, search: Search) -> str:
-    if result.selection.incumbent:
-        return f"{search.baseline}, the deployed model"
     plain = sum(not (each.level or each.found) for each in result.candidates)
-    return f"{search.baseline}, the {'highest ranked ' if plain > 1 else ''}plain model"
+    role = (
+        "deployed"
+        if result.selection.incumbent
+        else "plain"
+        if plain < 2
+        else "highest ranked plain"
+    )
+    leaks = ", which learns from a leak" if result.candidate(str(search.baseline)).leaks else ""
+    return f"{search.baseline}, the {role} model{leaks}"
+
+
+def _is_promising(result: Result, finalist: Finalist) -> bool:
+    """Its estimates meet the criteria, and it gains on the objective, or for free on parity."""
+    standing, objective = result.standing(finalist.candidate), result.selection.objective
+    effects = [(each.after.metric, each.effect) for each in finalist.contrasts]
+    gains = [metric for metric, effect in effects if effect is Effect.GAIN]
+    return (
+        standing is not None
+        and standing.tier is not Tier.MISSES
+        and (objective, Effect.COST) not in effects
+        and any(metric == objective or result.metrics[metric].parity for metric in gains)
+    )
 
 
 def _on(result: Result, finalist: Finalist, effect: Effect) -> str:
@@ -62,7 +81,7 @@ def search_outcome(result: Result) -> str:
     ranked = [each for each in found if each]
     if not ranked:
         return f"Nothing better was found in {tries}: {_why_none(result, search)}"
-    lead = next((each for each in ranked if each.better), ranked[0])
+    lead = max(ranked, key=lambda each: (each.better, _is_promising(result, each)))
     if search.baseline is None:
         return f"The first of its finalists, {lead.candidate}, {standing_words(result, lead)}."
     against = baseline_words(result, search)
@@ -70,10 +89,13 @@ def search_outcome(result: Result) -> str:
     if lead.better:
         better = f"{lead.candidate} is better under the criteria than {against}"
         return f"Of {tries}, {better}: it {details}"
+    if _is_promising(result, lead):
+        weigh = f"{lead.candidate} is an alternative to weigh against {against}"
+        return f"Of {tries}, {weigh}: it {details}"
     return (
-        f"Nothing better than {against}, was found in {tries}. Better means meeting the criteria, "
-        f"and gaining on {objective_words(result)} or where {search.baseline} falls short. The "
-        f"first finalist, {lead.candidate}, {details}"
+        f"Nothing better than {against}, was found in {tries}. To be better, a finalist must meet "
+        f"the criteria, rank above it, and gain on {objective_words(result)} or where it falls "
+        f"short. The first, {lead.candidate}, {details}"
     )
 
 
@@ -82,6 +104,8 @@ def _why_none(result: Result, search: Search) -> str:
         return "no finalist could be trained in the audit."
     fates = Counter(trial.fate for trial in search.trials)
     text = f"none could be a finalist ({', '.join(f'{n:,} {fate}' for fate, n in fates.items())})."
+    if search.failure:
+        text += f" The first to fail did so with {search.failure}."
     if fates[Fate.NEARLY_CONSTANT] and result.data.base_rate:
         share = rounded_share(result.data.base_rate)
         text += f" To search at the rate of the label, set threshold: {{share: {share}}}."

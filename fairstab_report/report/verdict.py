@@ -257,6 +257,11 @@ def _notes(result: Result, name: str) -> Iterator[str]:
     assert standing
     if note := needs_note(result, name):
         yield f"{name} {note}, which the law may forbid in some uses, such as US hiring and credit."
+    if record.chose_labels:
+        yield (
+            f"Labels exist almost only for those who got one of {name}'s decisions. So its errors "
+            "cannot be measured, and any other candidate's are of those people alone."
+        )
     if record.leaks:
         yield "Its figures cannot be trusted until the config lists or drops that feature."
     if standing.tier is not Tier.MISSES or further_misses(result, standing):

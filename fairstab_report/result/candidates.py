@@ -5,7 +5,7 @@ from functools import cached_property
 
 from pydantic import JsonValue
 
-from fairstab_report.result.figures import ALL_ROWS, TEST, Figure, FigureKey
+from fairstab_report.result.figures import ALL_ROWS, ONE_SIDED, TEST, Figure, FigureKey
 from fairstab_report.result.record import Record
 from fairstab_report.result.rules import DecisionRule, RuleKind
 
@@ -109,6 +109,11 @@ class CandidateRecord(Record):
     @property
     def has_scores(self) -> bool:
         return "scoring_rate" not in self.not_computed
+
+    @property
+    def chose_labels(self) -> bool:
+        """Whether hardly anyone has a label but those who got one of its decisions."""
+        return any(figure.reason == ONE_SIDED for figure in self.figures.get(self.judged_on, ()))
 
     @property
     def barred(self) -> bool:

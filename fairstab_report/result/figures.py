@@ -14,6 +14,7 @@ ALL_ROWS, CORRECT, INCORRECT = "all", "correct", "incorrect"
 TOO_FEW = "too few people"
 NOBODY_TO_COMPARE = "too few people to compare with"
 WITHHELD = "too many are withheld, lest totals give them away"
+ONE_SIDED = "hardly anyone with its other decision has a label"
 NO_OUTPUT = "an output is missing for too many of the group"
 
 

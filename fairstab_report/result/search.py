@@ -136,6 +136,7 @@ class Search(Record):
     Attributes:
         references: the config's models, as they are.
         never_used: the features that no trial has, being protected attributes or leaks.
+        failure: the kind of error of the first trial that had one.
         gaps: the metrics that disparity is measured in.
         baseline: the deployed model, or else the highest ranked of the config's plain ones.
     """
@@ -145,6 +146,7 @@ class Search(Record):
     folds: int
     fits: int
     never_used: list[str]
+    failure: str | None
     gaps: list[str]
     references: dict[str, Showing]
     trials: list[TrialRecord]

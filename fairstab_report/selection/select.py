@@ -84,7 +84,8 @@ class Selector:
         )
 
     def _assess(self, candidate: Measurements, test_set: str) -> list[AssessedDraws]:
-        record, splits = candidate.record, 1 if test_set == EVERYONE else self.splits
+        record = candidate.record
+        splits = 1 if record.judged_on == EVERYONE else self.splits
         assessor = Assessor(
             candidate, test_set, splits, record.people[test_set], bool(self.config.about.exclusions)
         )
