@@ -26,7 +26,7 @@ bench: $(VENV)/installed-dev
 	$(BIN)/python benchmarks/search.py --data=$(DATA)
 
 coverage: $(VENV)/installed-dev
-	for part in interval_coverage verdicts deployed_coverage; do $(BIN)/python benchmarks/$$part.py || exit; done
+	for part in interval_coverage verdicts deployed_coverage review_coverage; do $(BIN)/python benchmarks/$$part.py || exit; done
 
 paper: $(VENV)/installed-dev
 	for part in experiments defaults members; do $(BIN)/python benchmarks/paper.py $$part $(DATA) || exit; done

@@ -98,7 +98,7 @@ def members(folder):
 
 def samples(folder):
     os.environ.setdefault("SOURCE_DATE_EPOCH", "1798848000")  # An unchanged report keeps its bytes.
-    for name in ("demo", "hiring", *FILES):
+    for name in ("demo", "hiring", "pricing", *FILES):
         config = read(name)
         if folder and name.startswith("acs"):
             config["about"]["data_source"] += " Read from a local extract: see docs/paper.md."

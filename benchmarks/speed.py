@@ -163,6 +163,31 @@ def recorded(rows=1_000_000):
     )
 
 
+def amounts(rows=1_000_000):
+    random = np.random.default_rng(0)
+    truth = random.lognormal(10, 0.5, rows).round()
+    given = (truth * random.lognormal(0, 0.2, rows)).round()
+    groups = {"sex": random.choice(["F", "M"], rows), "race": random.choice(list("ABCDEFG"), rows)}
+    seconds = {}
+    for outcome, key, convert in (
+        ("class", "decision", lambda v: v > 25_000),
+        ("amount", "amount", abs),
+    ):
+        pd.DataFrame(groups | {"truth": convert(truth) * 1, "given": convert(given) * 1}).to_csv(
+            "r.csv", index=False
+        )
+        config = {
+            "data": {"path": "r.csv", "target": "truth", "outcome": outcome},
+            "groups": ["sex", "race"],
+            "intersections": [["sex", "race"]],
+            "models": {"tool": {"type": "recorded", key: "given"}},
+        }
+        seconds[outcome] = timed(*ours(config), repeats=3)[0]
+    print(
+        "A million amounts: {amount:.1f} s, and as many decisions {class:.1f} s".format(**seconds)
+    )
+
+
 def wide(rows=30_000):
     random = np.random.default_rng(0)
     table = pd.DataFrame(random.normal(size=(rows, 400)).round(4)).add_prefix("x")
@@ -224,7 +249,9 @@ def growth():
         )
 
 
-PARTS = {part.__name__: part for part in (virny, logistic, demo, growth, recorded, wide, loop)}
+PARTS = {
+    part.__name__: part for part in (virny, logistic, demo, growth, recorded, amounts, wide, loop)
+}
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, chdir(folder):

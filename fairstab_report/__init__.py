@@ -1,4 +1,4 @@
-"""One HTML audit of candidate classifiers: accuracy, error parity, stability and its parity."""
+"""One HTML audit of candidate models: accuracy, error parity, stability and its parity."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -7,7 +7,8 @@ from fairstab_report.errors import AuditError
 
 if TYPE_CHECKING:
     from fairstab_report.api import Audit, audit, load
-    from fairstab_report.catalog.metrics import Metric, Parity, register_metric, register_parity
+    from fairstab_report.catalog.declarations import Metric, Parity
+    from fairstab_report.catalog.metrics import register_metric, register_parity
     from fairstab_report.catalog.rows import Rows
 
 __all__ = [
@@ -27,5 +28,5 @@ def __getattr__(name: str) -> object:
     """Import on first use, so that `fairstab --help` loads no numerical library."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    module = "api" if name in ("Audit", "audit", "load") else "catalog.metrics"
-    return getattr(import_module(f"{__name__}.{module}"), name)
+    homes = {"Rows": "catalog.rows", **dict.fromkeys(["Audit", "audit", "load"], "api")}
+    return getattr(import_module(f"{__name__}.{homes.get(name, 'catalog.metrics')}"), name)

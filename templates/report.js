@@ -115,7 +115,7 @@
     return {
       ...common,
       x: points.map((p) => p.x),
-      mode: shape === "dots" || shape === "ringed" ? "markers" : "lines+markers",
+      mode: shape === "dots" || shape === "ringed" ? "markers" : shape === "rule" ? "lines" : "lines+markers",
       line: { color, width: shape === "front" ? 1 : 1.7, dash: open ? "4px,3px" : "solid" },
       marker: { color, symbol: (shape === "ringed" ? "circle" : series.symbol) + (open ? "-open" : ""), size: { front: 17, ringed: 15, curve: 5.5 }[shape] ?? 8.5 },
       error_x: whiskers(series, "x"),
@@ -158,8 +158,9 @@
     metric.append(...[...computed].map((name) => new Option(result.metrics[name].label, name)));
     metric.value = result.roles.rate;
     const draw = () => {
+      const pooled = ["overall", ...(attribute.value ? [attribute.value] : result.data.attributes.map(({ name }) => name))];
       const figures = judged(candidate.value).filter((f) =>
-        f.rows === "all" && f.metric === metric.value && (!attribute.value || [attribute.value, "overall"].includes(f.attribute)));
+        f.rows === "all" && f.metric === metric.value && pooled.includes(f.attribute));
       const labels = figures.map((f) => (f.attribute === "overall" ? "Everyone" : `${f.attribute}: ${groupLabel(f)}`));
       const points = figures.flatMap((f, y) => f.value === null ? [] : [{
         x: f.value, y, x_span: [f.low ?? f.value, f.high ?? f.value],

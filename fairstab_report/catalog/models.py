@@ -15,6 +15,13 @@ MODEL_TYPES = {
     "mlp": "sklearn.neural_network.MLPClassifier",
     "decision_tree": "sklearn.tree.DecisionTreeClassifier",
 }
+REGRESSOR_TYPES = {
+    "linear_regression": "sklearn.linear_model.LinearRegression",
+    "random_forest": "sklearn.ensemble.RandomForestRegressor",
+    "lightgbm": "lightgbm.LGBMRegressor",
+    "mlp": "sklearn.neural_network.MLPRegressor",
+    "decision_tree": "sklearn.tree.DecisionTreeRegressor",
+}
 
 
 class Stage(StrEnum):
@@ -46,6 +53,7 @@ class InterventionType:
     usual_level: bool = False
     needs_attribute: bool = False
     needs_sample_weight: bool = False
+    needs_classes: bool = False
     decides_at_random: bool = False
 
     @property
@@ -86,6 +94,7 @@ INTERVENTIONS = {
         swept="levels",
         most_level=3,
         usual_level=True,
+        needs_classes=True,
         needs_sample_weight=True,
     ),
     "bagging": InterventionType(
@@ -96,6 +105,7 @@ INTERVENTIONS = {
         Stage.RULE,
         f"{_PACKAGE}.equalized_odds.GroupThresholds",
         needs_attribute=True,
+        needs_classes=True,
         decides_at_random=True,
     ),
     "exponentiated_gradient": InterventionType(
@@ -103,6 +113,7 @@ INTERVENTIONS = {
         Stage.FIT,
         f"{_PACKAGE}.equalized_odds.Reduction",
         needs_sample_weight=True,
+        needs_classes=True,
         decides_at_random=True,
     ),
 }

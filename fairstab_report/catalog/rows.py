@@ -15,9 +15,9 @@ class Rows:
     """One candidate's output on the test rows of one split. Arrays have one entry per row.
 
     Attributes:
-        label: True where the row's label is the positive class.
+        label: True where the row's label is the positive class; or the true amount, or NaN.
         decision: True where the candidate calls the row positive.
-        score: the score behind the decision, or the decision as 0 or 1.
+        score: the score behind the decision, or the decision as 0 or 1; or the amount.
         members: a members-by-rows matrix of scores, with no members if the model has none.
         member_decisions: the same for each member's decisions.
         weight: how much each row counts.
@@ -33,6 +33,11 @@ class Rows:
     weight: Array
     favorable: bool = True
     costs: tuple[float, float] = (1.0, 1.0)
+
+    @property
+    def received(self) -> Array:
+        """The amount, or whether the decision is the favorable one."""
+        return self.decision == self.favorable if self.label.dtype == bool else self.score
 
     @cached_property
     def votes(self) -> Array:

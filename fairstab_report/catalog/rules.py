@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from fairstab_report.catalog.metrics import METRICS, Metric
+from fairstab_report.catalog.declarations import Metric
+from fairstab_report.catalog.metrics import METRICS
 from fairstab_report.catalog.rows import Array, Rows
 
 # The cut-off of a probability where nothing else is asked for.

@@ -14,6 +14,7 @@ from fairstab_report.data.unknowns import likely_twins
 from fairstab_report.errors import AuditError, listing
 from fairstab_report.pipeline.setup import Setup
 from fairstab_report.report.decisions import rule_words
+from fairstab_report.report.segments import control_words
 from fairstab_report.report.verdict import ENSEMBLE
 from fairstab_report.report.wording import count, join, people
 from fairstab_report.result.data import AttributeInfo, GroupInfo, some_of
@@ -27,7 +28,8 @@ def preview(setup: Setup, jobs: int | None) -> Iterator[str]:
     yield f"Data: {data.source}, {count(data.rows_used, 'row')} used of {data.rows_read:,}."
     if data.person:
         yield f"People: {data.people:,}, told apart by {data.person}."
-    yield f"Positive: {data.positive}. Favorable: {data.favorable}."
+    outcome = "The outcome is an amount" if data.amounts else f"Positive: {data.positive}"
+    yield f"{outcome}. Favorable: {data.favorable or 'not stated'}."
     yield "Groups:"
     for attribute in data.attributes:
         groups = [_group(group, attribute, least) for group in attribute.groups]
@@ -36,6 +38,10 @@ def preview(setup: Setup, jobs: int | None) -> Iterator[str]:
             groups.append(f"unknown{values} {attribute.unknown:,}")
         yield f"  {attribute.name}: {', '.join(groups)}"
     yield from twin_hints(setup.dataset)
+    if data.segments:
+        yield f"Segments: {join((f'{each.name} {each.people:,}' for each in data.segments), 30)}."
+    if data.controls:
+        yield f"Controls: {join(map(control_words, data.controls), len(data.controls) + 1)}."
     if data.features:
         yield "Features:"
         yield from (f"  {feature.name}: {feature.treatment}" for feature in data.features)
@@ -71,7 +77,7 @@ def _decisions(setup: Setup) -> Iterator[str]:
 
 def twin_hints(dataset: Dataset) -> Iterator[str]:
     for name, attribute in dataset.attributes.items():
-        if attribute.parts or attribute.spec.bins:
+        if attribute.parts or attribute.spec.bins or attribute.spec.columns:
             continue
         group_of = {
             v: at

@@ -8,15 +8,17 @@ from pathlib import Path
 
 import numpy as np
 
-from fairstab_report.catalog.metrics import METRICS, Need, describe_metrics
+from fairstab_report.catalog.declarations import Need
+from fairstab_report.catalog.metrics import METRICS, describe_metrics
 from fairstab_report.config.loading import load_config
 from fairstab_report.config.schema import Config, Group
 from fairstab_report.config.yaml_text import parse_yaml, yaml_line
 from fairstab_report.data.attributes import without_unknowns
 from fairstab_report.data.columns import Table
 from fairstab_report.data.dataset import Dataset
-from fairstab_report.data.outcome import CLASS, Basis
-from fairstab_report.data.splits import SEARCH_EACH_LABEL, SEARCH_PEOPLE
+from fairstab_report.data.outcome import Basis
+from fairstab_report.data.outcomes import outcome_of
+from fairstab_report.data.splits import can_search
 from fairstab_report.data.values import TRUTH, name_key, value_key
 from fairstab_report.errors import AuditError
 from fairstab_report.report.annexes.local_law_144 import named_kinds
@@ -29,16 +31,18 @@ AGE_BINS = (25, 60)
 # A label that fewer have is rare: a model's own `predict` would seldom give it.
 RARE = 0.2
 
-# About the least that leaves the search enough people whom none of six splits tests.
-SEARCHABLE, SEARCHABLE_EACH_LABEL = 6 * SEARCH_PEOPLE, 10 * SEARCH_EACH_LABEL
+# Six splits leave the search a quarter of the people, and this allows for luck.
+SEARCH_ROOM = 6
 
+LOGISTIC = "logistic regression: {type: logistic_regression, params: {max_iter: 1000}}"
+LINEAR = "linear regression: {type: linear_regression}"
 QUICK_MODELS = """\
 models:
-  logistic regression: {{type: logistic_regression, params: {{max_iter: 1000}}}}
+  {linear}
   LightGBM: {{type: lightgbm}}
   # forest: {{type: random_forest, search: {{max_depth: [5, 10]}}}}
 # interventions:
-#   - {{type: reweighing, group: {group}}}"""
+#   - {{type: {intervention}, group: {group}}}"""
 
 
 @dataclass(frozen=True)
@@ -50,16 +54,18 @@ class Request:
     target: str | None
     decision: str | None
     score: str | None
+    amount: str | None
     favorable: str | None
     positive: Sequence[str]
     groups: Sequence[str]
     threshold: str | None
     profiles: Sequence[str]
     sheet: str | None
+    amounts: bool = False
 
     @property
     def trains(self) -> bool:
-        return not (self.decision or self.score)
+        return not (self.decision or self.score or self.amount)
 
 
 def scaffold(table: Table, request: Request, dataset: Dataset | None = None) -> str:
@@ -85,7 +91,7 @@ def _data_lines(
     table: Table, request: Request, groups: Sequence[str], person: str | None
 ) -> Iterator[str]:
     target, favorable, positive = request.target, request.favorable, request.positive
-    if named := target or request.decision:
+    if (named := target or request.decision) and not request.amounts:
         outcome = table.column(named, "--target" if target else "--decision")
         found, target = outcome.categories(outcome=True), target and outcome.name
         assert favorable
@@ -93,11 +99,16 @@ def _data_lines(
             favorable = found.names[found.position(favorable, "--favorable", outcome.name)]
             positive = positive or [favorable]
     mixed = _mixed_columns(table, {target or "", *groups}) if request.trains else []
-    wanted = "the outcome that people want" if named else "1 if a high score is, and 0 if a low one"
+    wanted = (
+        "the outcome that people want"
+        if named or request.amounts
+        else "1 if a high score is, and 0 if a low one"
+    )
     keys = {
         "path": _path_from(request.output, request.data),
         "sheet": (request.sheet, ""),
-        "target": (target, "the true labels"),
+        "outcome": ("amount" if request.amounts else None, ""),
+        "target": (target, f"the true {'amounts' if request.amounts else 'labels'}"),
         "positive": (
             positive[0] if len(positive) == 1 else list(positive),
             "the label that scores rise with" if request.score else "the label that models detect",
@@ -130,19 +141,22 @@ def _model_lines(
     if request.threshold:
         threshold = yaml_line(parse_yaml(request.threshold.replace("=", ": "), "--threshold"))
     if not request.trains:
-        outputs = {"decision": request.decision, "score": request.score}
+        outputs = {"decision": request.decision, "score": request.score, "amount": request.amount}
         keys = [f"{k}: {yaml_line(table.resolve(v, f'--{k}'))}" for k, v in outputs.items() if v]
         keys += [f"threshold: {threshold}"] if threshold else []
         yield f"models:\n  deployed: {{type: recorded, {', '.join(keys)}}}"
         if request.target:
             yield "# explore: {}  # searches for a better model; list its inputs in data.features"
         return
-    yield QUICK_MODELS.format(group=yaml_line(group))
-    if dataset is None or _is_searchable(dataset):
+    linear, change = (
+        (LINEAR, "correlation_remover") if request.amounts else (LOGISTIC, "reweighing")
+    )
+    yield QUICK_MODELS.format(linear=linear, intervention=change, group=yaml_line(group))
+    if dataset is None or can_search(dataset, dataset.used, SEARCH_ROOM):
         yield "explore: {}  # searches for a fairer and steadier model"
     else:
         yield "# explore: {}  # searches for a fairer and steadier model, given more rows"
-    share = float(dataset.label[dataset.used].mean()) if dataset else 0.5
+    share = float(dataset.label[dataset.used].mean()) if dataset and not request.amounts else 0.5
     if threshold:
         yield f"threshold: {threshold}"
     elif 0 < min(share, 1 - share) < RARE:
@@ -150,25 +164,19 @@ def _model_lines(
         yield f"threshold: {{share: {rounded_share(share)}}}"
 
 
-def _is_searchable(dataset: Dataset) -> bool:
-    rows, count = dataset.used, dataset.population.count
-    rarer = min(count(rows[dataset.label[rows] == side]) for side in (False, True))
-    return count(rows) >= SEARCHABLE and rarer >= SEARCHABLE_EACH_LABEL
-
-
 def _default_lines(config: Config) -> Iterator[str]:
     """The default criteria that such a model can have, and the objective."""
-    basis, metrics = Basis.of(config), describe_metrics()
+    basis, metrics, outcome = Basis.of(config), describe_metrics(), outcome_of(config)
     has: set[Need] = {"labels", "scores"}
     if basis.decides:
-        has.add("decisions")
+        has.add("amounts" if outcome.amounts else "decisions")
     if config.trains:
         has.add("members")
     yield "criteria:  # These are the tool's defaults, not anyone's policy. Set your own."
-    for spec in CLASS.default_criteria(basis):
+    for spec in outcome.default_criteria(basis):
         if not METRICS[metrics[spec.metric].base].lacking(has):
             yield f"  - {yaml_line(spec.model_dump(exclude_none=True))}"
-    yield f"selection: {{objective: {objective_of(config, CLASS.roles(basis))}}}"
+    yield f"selection: {{objective: {objective_of(config, outcome.roles(basis))}}}"
 
 
 def _path_from(config: Path, data: Path) -> tuple[str, str]:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 # With neither labels nor decisions, the positive class is that of high scores.
 SCORE_ENDS = {"high": "1", "higher": "1", "low": "0", "lower": "0"}
+AMOUNT_ENDS = {"high": "higher", "low": "lower"}
 
 
 def init(
@@ -30,7 +31,8 @@ def init(
     ] = None,
     target: Annotated[str | None, typer.Option(help="The column of true labels.")] = None,
     favorable: Annotated[
-        str | None, typer.Option(help="The label that people want. For a bare score, high or low.")
+        str | None,
+        typer.Option(help="The label that people want. For a score or an amount, high or low."),
     ] = None,
     group: Annotated[
         list[str] | None,
@@ -47,6 +49,9 @@ def init(
     ] = None,
     score: Annotated[
         str | None, typer.Option(help="Audit this column of recorded scores, with no training.")
+    ] = None,
+    amount: Annotated[
+        str | None, typer.Option(help="Audit this column of recorded amounts, such as prices.")
     ] = None,
     threshold: Annotated[
         str | None,
@@ -78,6 +83,7 @@ def init(
             target=target,
             decision=decision,
             score=score,
+            amount=amount,
             favorable=favorable,
             positive=positive or [],
             groups=group or [],
@@ -121,12 +127,22 @@ def _ask(question: str, option: str) -> str:
 
 def _completed(request: "Request", table: "Table") -> "Request":
     """The request, with the answers to whatever it leaves out."""
+    from fairstab_report.data.labels import MOST_CLASSES
+
     target, favorable, groups = request.target, request.favorable, request.groups
     if not (groups and (target or not request.trains)):
         say(f"Columns: {listing(table.names, 200)}")
     if request.trains and not target:
         target = _ask("Which column holds the true outcome", "--target")
-    if outcome := target or request.decision:
+    truth = table.column(target, "--target") if target else None
+    many = bool(truth and truth.is_numeric and len(truth.categories().keys) > MOST_CLASSES)
+    amounts = bool(request.amount) or (
+        many and not (request.positive or request.decision or request.score)
+    )
+    if amounts:
+        favorable = favorable or _ask("Which amount do people want (lower, higher)", "--favorable")
+        favorable = AMOUNT_ENDS.get(favorable.casefold(), favorable)
+    elif outcome := target or request.decision:
         values = table.column(outcome, "--target").categories(outcome=True).names
         question = f"Which outcome do people want ({listing(values)})"
         favorable = favorable or _ask(question, "--favorable")
@@ -142,7 +158,7 @@ def _completed(request: "Request", table: "Table") -> "Request":
         for part in ([group] if table.has(group) or "=" in group else group.split(","))
         if part.strip()
     ]
-    return replace(request, target=target, favorable=favorable, groups=groups)
+    return replace(request, target=target, favorable=favorable, groups=groups, amounts=amounts)
 
 
 def _for_file(request: "Request") -> str:
@@ -152,12 +168,12 @@ def _for_file(request: "Request") -> str:
     from fairstab_report.config.schema import Data
     from fairstab_report.config.yaml_text import parse_yaml
     from fairstab_report.data.checks import data_findings
-    from fairstab_report.data.dataset import load_dataset
     from fairstab_report.data.header import Wanted
+    from fairstab_report.data.loading import load_dataset
     from fairstab_report.data.sources import load_file
     from fairstab_report.result.findings import FindingKind
 
-    named = [request.target, request.decision, request.score]
+    named = [request.target, request.decision, request.score, request.amount]
     named += [group.partition("=")[0] for group in request.groups]
     settings = Data.model_validate({"sheet": request.sheet})
     table = load_file(request.data, settings, Wanted(list(filter(None, named)))).table

@@ -46,7 +46,7 @@ def call_function(function: str, folder: Path, place: str) -> object:
         ) from error
     if not hasattr(model, "predict") and not hasattr(model, "fit"):
         raise AuditError(
-            f"{place}: {function} returned a {type(model).__name__}. Return a classifier."
+            f"{place}: {function} returned a {type(model).__name__}. Return an estimator."
         )
     return model
 

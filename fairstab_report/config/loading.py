@@ -7,7 +7,10 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from fairstab_report import limits
-from fairstab_report.catalog.metrics import COST, METRICS, describe_metrics
+from fairstab_report.catalog.built_in import COST
+from fairstab_report.catalog.metrics import METRICS, describe_metrics
+from fairstab_report.catalog.models import REGRESSOR_TYPES
+from fairstab_report.config.amounts import check_outcome
 from fairstab_report.config.functions import call_function, forget_imports, is_scored_as_is
 from fairstab_report.config.schema import Config
 from fairstab_report.config.thresholds import check_thresholds, rule_of, threshold_place
@@ -21,6 +24,10 @@ DEFAULT_MODELS: dict[str, dict[str, object]] = {
     "random forest": {"type": "random_forest", "params": {"min_samples_leaf": 5}},
     "LightGBM": {"type": "lightgbm"},
 }
+DEFAULT_REGRESSORS = {"linear regression": {"type": "linear_regression"}} | {
+    name: entry for name, entry in DEFAULT_MODELS.items() if entry["type"] in REGRESSOR_TYPES
+}
+NO_HARD_GROUP = "comes from columns, which may put a person in several, or in part."
 
 
 def read_config(path: Path) -> object:
@@ -37,7 +44,10 @@ def load_config(
             "The config needs the keys data and groups. Make one with `fairstab init`."
         )
     given, estimators = dict(given), estimators or {}
-    models = given.get("models") or ({} if estimators else DEFAULT_MODELS)
+    data = given.get("data")
+    amounts = isinstance(data, Mapping) and data.get("outcome") == "amount"
+    usual = DEFAULT_REGRESSORS if amounts else DEFAULT_MODELS
+    models = given.get("models") or ({} if estimators else usual)
     if isinstance(models, Mapping):
         models = {
             name: {"type": entry} if isinstance(entry, str) else entry
@@ -62,6 +72,7 @@ def load_config(
             entries[name]["fitted"] = True
     config = _validated({**given, "models": entries}) if objects else config
     _check_names(config)
+    check_outcome(config)
     check_thresholds(config)
     _check_metrics(config)
     return config, objects
@@ -108,6 +119,11 @@ def _check_names(config: Config) -> None:
     for parts in config.intersections:
         for part in parts:
             _require_known(part, config.groups, "intersections", "an attribute under groups")
+            if config.groups[part].columns:
+                raise AuditError(
+                    f"intersections: {part} {NO_HARD_GROUP} Give the intersection columns of its "
+                    "own."
+                )
         if len(set(parts)) < len(parts):
             raise AuditError(
                 f"intersections: {'&'.join(parts)} repeats an attribute. Remove the repeat."
@@ -125,6 +141,11 @@ def _check_names(config: Config) -> None:
                 f"{place}: every model is recorded or fitted, so none can be changed. Remove it."
             )
         _require_known(intervention.group, config.attribute_names, f"{place}.group", "an attribute")
+        if (group := config.groups.get(intervention.group or "")) and group.columns:
+            raise AuditError(
+                f"{place}: {intervention.type} needs each person in one group, and "
+                f"{intervention.group} {NO_HARD_GROUP} Choose another attribute, or remove it."
+            )
         for name in intervention.models or ():
             _require_known(name, trained, f"{place}.models", "a trained model")
     _require_known(config.selection.incumbent, config.models, "selection.incumbent", "a model")
@@ -135,7 +156,7 @@ def _check_names(config: Config) -> None:
 
 
 def _check_metrics(config: Config) -> None:
-    known = describe_metrics()
+    known, suitable = describe_metrics(), describe_metrics(amounts=config.data.amounts)
     named = {f"criteria[{number}].metric": c.metric for number, c in enumerate(config.criteria)}
     if objective := config.selection.objective:
         named["selection.objective"] = objective
@@ -147,11 +168,18 @@ def _check_metrics(config: Config) -> None:
         if known[COST].custom:
             raise AuditError("costs: your own metric named cost does not use it. Remove one.")
     for place, name in named.items():
-        _require_known(name, known, place, "a metric")
+        if name in known and name not in suitable:
+            raise AuditError(
+                f"{place}: {name} is no metric of the outcome {config.data.outcome}. Change "
+                f"data.outcome, or the metric. {suggest(name, suitable)}"
+            )
+        _require_known(name, suitable, place, "a metric")
         if "labels" in METRICS[known[name].base].needs and config.data.target is None:
             raise AuditError(
                 f"{place}: {name} needs true labels. Add data.target, or use another metric."
             )
+        if "controls" in METRICS[known[name].base].needs and not config.controls:
+            raise AuditError(f"{place}: {name} needs controls. List the columns to hold equal.")
         if known[name].priced and not config.costs:
             raise AuditError(
                 f"{place}: {name} needs the cost of each error. Add costs, like "
@@ -166,3 +194,9 @@ def _check_metrics(config: Config) -> None:
         _require_known(
             criterion.group, config.attribute_names, f"criteria[{number}].group", "an attribute"
         )
+        place = f"criteria[{number}].within"
+        if criterion.within and not config.segments:
+            raise AuditError(
+                f"{place}: the config has no segments. List {criterion.within!r} there."
+            )
+        _require_known(criterion.within, config.segments, place, "one of segments")

@@ -40,7 +40,7 @@ Threshold = Annotated[
 
 
 class Model(Block):
-    type: str = Field("", description="A built-in type, recorded, or a classifier's import path.")
+    type: str = Field("", description="A built-in type, recorded, or an estimator's import path.")
     function: Text | None = Field(None, description="Returns the model, like models.py:build.")
     fitted: bool | None = Field(None, description="Score it as it is, and do not retrain it.")
     params: dict[str, Parameter] = {}
@@ -56,6 +56,7 @@ class Model(Block):
     )
     decision: Text | None = Field(None, description="Recorded: a column of decisions.")
     score: Text | None = Field(None, description="Recorded: a column of scores.")
+    amount: Text | None = Field(None, description="Recorded: a column of amounts.")
     members: Text | None = Field(
         None, description="Recorded: a pattern for score columns, like m_*."
     )
@@ -66,7 +67,7 @@ class Model(Block):
     def _fits_type(self) -> Self:
         if bool(self.type) == bool(self.function):
             raise ValueError("it needs either type or function. Give one of the two.")
-        columns = {"decision", "score", "members"}
+        columns = {"decision", "score", "amount", "members"}
         training = {"params", "search", "tries", "folds", "labels", "drop"}
         if self.type == RECORDED:
             kind, foreign = f"type {RECORDED}", {*training, "input", "fitted"}
@@ -83,8 +84,12 @@ class Model(Block):
             )
         if self.fitted and self.input == "encoded":
             raise ValueError("a fitted model gets the columns as they are. Remove input.")
-        if self.type == RECORDED and not (self.decision or self.score or self.members):
-            raise ValueError("a recorded model needs its column. Add decision, score or members.")
+        if self.type == RECORDED and not (
+            self.decision or self.score or self.amount or self.members
+        ):
+            raise ValueError(
+                "a recorded model needs its column. Add decision, score, amount or members."
+            )
         if both := sorted(self.params.keys() & self.search.keys()):
             raise ValueError(f"{both[0]} is in both params and search. Keep one.")
         return self

@@ -61,12 +61,15 @@ class Data(Block):
     url: str | None = Field(None, description="Where to download the data. Needs sha256.")
     sha256: Text | None = Field(None, pattern="^[0-9a-fA-F]{64}$")
     folktables: Folktables | None = None
-    generated: Literal["lending", "underwriting", "hiring"] | None = Field(
+    generated: Literal["lending", "underwriting", "hiring", "pricing"] | None = Field(
         None, description="Synthetic data."
     )
     target: Text | None = Field(None, description="The column of true labels.")
+    outcome: Literal["class", "amount"] = Field("class", description="What the models give.")
     positive: Classes | None = Field(None, description="The label or labels that models detect.")
-    favorable: Text | None = Field(None, description="The outcome that people want.")
+    favorable: Text | None = Field(
+        None, description="The outcome that people want. For an amount, lower or higher."
+    )
     person: Text | None = Field(None, description="The column that tells people apart, or none.")
     where: dict[Text, Condition] = Field({}, description="Audit only the rows that meet these.")
     features: Some[Text] | None = Field(None, min_length=1, description="Only these are features.")
@@ -86,6 +89,10 @@ class Data(Block):
     test_sets: dict[Text, Text] = Field({}, description="More files to score, by name.")
 
     @property
+    def amounts(self) -> bool:
+        return self.outcome == "amount"
+
+    @property
     def person_column(self) -> str | None:
         return None if str(self.person).casefold() == NO_PERSON else self.person
 
@@ -103,6 +110,9 @@ class Data(Block):
 
 class Group(Block):
     column: Text | None = Field(None, description="By default, the attribute's name.")
+    columns: dict[Text, Text] = Field(
+        {}, max_length=limits.GROUPS, description="For each group, its indicator or probability."
+    )
     privileged: Some[Text] | None = Field(None, min_length=1)
     disadvantaged: Some[Text] | None = Field(None, min_length=1)
     reference: Text | None = Field(None, description="By default, the largest group.")
@@ -112,6 +122,20 @@ class Group(Block):
         {}, description="Joins values under a new name."
     )
     feature: bool = Field(False, description="Let models see the column.")
+
+    def read_from(self, name: str) -> list[str]:
+        """The columns of the attribute that has this name."""
+        return list(self.columns.values()) or [self.column or name]
+
+    @model_validator(mode="after")
+    def _fits_columns(self) -> Self:
+        if "columns" not in self.model_fields_set:
+            return self
+        for key in sorted(self.model_fields_set - {"columns", "reference", "feature"}):
+            raise ValueError(f"{key} does not go with columns. Remove it.")
+        if len({name.casefold() for name in self.columns.values()}) < max(len(self.columns), 2):
+            raise ValueError("columns needs two or more groups, each with a column of its own.")
+        return self
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -220,6 +244,7 @@ class Evaluation(Block):
 class CriterionSpec(Block):
     metric: str
     group: Text | None = Field(None, description="An attribute. A parity metric defaults to all.")
+    within: Text | None = Field(None, description="One of segments. It must hold in each of them.")
     min: float | None = None
     max: float | None = None
 
@@ -249,6 +274,12 @@ class Config(Block):
     )
     intersections: list[Annotated[list[Text], Field(min_length=2)]] = Field(
         [], max_length=limits.ATTRIBUTES
+    )
+    segments: Some[Text] = Field(
+        [], max_length=10, description="Repeat the figures within each value of these columns."
+    )
+    controls: Some[Text] = Field(
+        [], max_length=100, description="The columns that adjusted_gap holds equal."
     )
     models: dict[Text, Model] = Field({}, max_length=limits.CANDIDATES)
     threshold: Threshold | None = Field(None, description="For trained models without their own.")
@@ -293,8 +324,12 @@ class Config(Block):
     def role_columns(self) -> list[str]:
         """The columns of labels, weights, marks, attributes and recorded outputs."""
         names = [self.data.target, self.data.weight, self.evaluation.split_column]
-        names += [group.column or name for name, group in self.groups.items()]
-        names += [name for model in self.models.values() for name in (model.decision, model.score)]
+        names += [each for name, group in self.groups.items() for each in group.read_from(name)]
+        names += [
+            name
+            for model in self.models.values()
+            for name in (model.decision, model.score, model.amount)
+        ]
         return [name for name in names if name]
 
     @property
@@ -302,4 +337,4 @@ class Config(Block):
         """Every column that the audit is told to read."""
         data = self.data
         others = [data.person_column, *data.where, *(data.features or ()), *data.categorical]
-        return [*self.role_columns, *filter(None, others)]
+        return [*self.role_columns, *self.segments, *self.controls, *filter(None, others)]

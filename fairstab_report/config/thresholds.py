@@ -13,6 +13,8 @@ def rule_of(config: Config, name: str, *, changed: bool = False) -> DecisionRule
 
     Beside recorded decisions, a rule is for the members only.
     """
+    if config.data.amounts:
+        return DecisionRule(kind=RuleKind.AMOUNT)
     model, deployed = config.models[name], config.incumbent
     given = _threshold(config, model)
     if model.decision and not model.members:

@@ -4,6 +4,9 @@ import numpy as np
 
 from fairstab_report.catalog.rows import Array
 
+# From this association up, a column can stand in for an attribute.
+PROXY_ASSOCIATION = 0.3
+
 
 def agreement(values: Array, first: Array, second: Array) -> float:
     """How far the rows `first` agree in `values` with their partners in `second`.

@@ -7,16 +7,17 @@ import pandas as pd
 
 from fairstab_report.config.schema import Config
 from fairstab_report.config.thresholds import rule_of
-from fairstab_report.data.associations import agreement, same_key_pairs
+from fairstab_report.data.associations import PROXY_ASSOCIATION, agreement, same_key_pairs
+from fairstab_report.data.controls import control_findings
 from fairstab_report.data.dataset import Dataset
 from fairstab_report.data.features import Features
 from fairstab_report.data.rare_values import common, holders
 from fairstab_report.data.recorded import runs_against
+from fairstab_report.data.segments import segment_findings
 from fairstab_report.errors import listing
 from fairstab_report.result.findings import Finding, FindingKind
 from fairstab_report.result.rules import RuleKind
 
-PROXY_ASSOCIATION = 0.3
 # Losing more than this share of the rows is a warning, and so is repeating more than that one.
 MANY_LOST, MANY_REPEATED = 0.02, 0.05
 MANY_TIED = 0.2
@@ -39,6 +40,8 @@ def data_findings(dataset: Dataset, config: Config) -> Iterator[Finding]:
     yield from _recorded_findings(dataset)
     yield from _rule_findings(dataset, config)
     yield from _fitted_findings(config)
+    yield from segment_findings(dataset.population, dataset.main, config.evaluation.min_group_size)
+    yield from control_findings(dataset.controls)
     if dataset.features:
         yield from _feature_findings(dataset.features)
         yield from _duplicate_findings(dataset, dataset.features)

@@ -7,6 +7,7 @@ from fairstab_report.config.schema import Config
 from fairstab_report.data.attributes import Attribute
 from fairstab_report.data.dataset import Dataset
 from fairstab_report.data.population import UNKNOWN
+from fairstab_report.data.segments import describe_segments
 from fairstab_report.data.values import name_key, natural_order
 from fairstab_report.result.data import AttributeInfo, DataInfo, GroupInfo
 
@@ -30,6 +31,7 @@ def describe_data(dataset: Dataset, config: Config) -> DataInfo:
         person=dataset.identity.column,
         left_out=dataset.left_out,
         target=dataset.labels.column if dataset.labels else None,
+        amounts=dataset.outcome.amounts,
         positive=dataset.positive_name,
         favorable=dataset.favorable_name,
         base_rate=_base_rate(dataset, rated, least),
@@ -38,34 +40,42 @@ def describe_data(dataset: Dataset, config: Config) -> DataInfo:
             _attribute(dataset, each, counted, rated, least) for each in dataset.attributes.values()
         ],
         features=dataset.features.described if dataset.features else [],
+        segments=describe_segments(population, dataset.main, least),
+        controls=dataset.controls,
         test_set_hashes=dataset.test_set_hashes,
     )
 
 
-def _base_rate(dataset: Dataset, rows: Array, min_group_size: int) -> float | None:
-    rows, population = rows[dataset.labelled[rows]], dataset.population
-    if population.count(rows) < min_group_size:
+def _base_rate(
+    dataset: Dataset, rows: Array, min_group_size: int, shares: Array | float = 1
+) -> float | None:
+    """`shares` has how much each of the rows is in the group."""
+    population, weight = dataset.population, dataset.population.weight[rows] * shares
+    known = dataset.labelled[rows]
+    if population.count(rows[known]) * np.mean(shares) < min_group_size:
         return None
-    return round(float(np.average(dataset.label[rows], weights=population.weight[rows])), 10)
+    return round(float(np.average(dataset.label[rows[known]], weights=weight[known])), 10)
 
 
 def _attribute(
     dataset: Dataset, attribute: Attribute, counted: Array, rated: Array, min_group_size: int
 ) -> AttributeInfo:
     population, grouping = dataset.population, dataset.population.groupings[attribute.name]
-    codes, groups = grouping.codes[counted], []
-    rated_codes = grouping.codes[rated]
+    groups, heads = [], population.head_counts(grouping, counted).tolist()
+    sizes, members = grouping.membership(counted).sum(axis=0), grouping.membership(rated).tocsc()
     for at, (name, label) in enumerate(zip(attribute.groups, attribute.labels, strict=True)):
-        rows, values = counted[codes == at], attribute.values[at][:MOST_VALUES]
+        own, values = members[:, [at]], attribute.values[at][:MOST_VALUES]
         in_order = sorted(values, key=lambda value: natural_order(name_key(value)))
         groups.append(
             GroupInfo(
                 name=name,
                 label=label,
                 values=in_order if attribute.two_sided else [],
-                rows=len(rows),
-                people=population.count(rows),
-                base_rate=_base_rate(dataset, rated[rated_codes == at], min_group_size),
+                rows=round(sizes[at]),
+                people=heads[at],
+                base_rate=_base_rate(dataset, rated[own.indices], min_group_size, own.data)
+                if own.nnz
+                else None,
             )
         )
     return AttributeInfo(
@@ -73,6 +83,8 @@ def _attribute(
         columns=list(attribute.columns),
         reference=attribute.groups[grouping.reference or 0],
         groups=groups,
-        unknown=population.count(counted[codes == UNKNOWN]),
+        unknown=population.count(counted[grouping.codes[counted] == UNKNOWN]),
+        overlapping=grouping.shares is not None,
+        estimated=grouping.estimated,
         unknown_values=list(attribute.unknown_values[:MOST_VALUES]),
     )

@@ -106,17 +106,20 @@ def read_features(
         raise AuditError(
             f"data.features: {name!r} is in {roles.get(name, 'data.drop')} too. Remove one."
         )
-    protected = {key: table.resolve(g.column or key, "groups") for key, g in config.groups.items()}
-    seen = [key for key, name in protected.items() if config.groups[key].feature or name in listed]
-    allowed = {protected[key] for key in seen}
-    hidden = {*roles, *dropped, *protected.values()} - (allowed - {*roles, *dropped})
+    protected = [
+        (table.resolve(column, "groups"), key)
+        for key, group in config.groups.items()
+        for column in group.read_from(key)
+    ]
+    seen = [(name, key) for name, key in protected if config.groups[key].feature or name in listed]
+    allowed = {*dict(seen)}
+    hidden = {*roles, *dropped, *dict(protected)} - (allowed - {*roles, *dropped})
     names = [n for n in table.names if n not in hidden and (not listed or n in listed | allowed)]
     if not names:
         raise AuditError(
             "No column is left for models to learn from. Add features, or take some off data.drop."
         )
-    features = Features(np.empty((len(table.cells), len(names)), order="F"))
-    features.protected += [(protected[key], key) for key in seen]
+    features = Features(np.empty((len(table.cells), len(names)), order="F"), protected=seen)
     for name in names:
         column = table.column(name)
         own = column if table is main else main.column(name)

@@ -37,6 +37,12 @@ class FittedModel:
     def _own_names(self) -> list[str] | None:
         return fitted_names(self._estimator)
 
+    @property
+    def _protected(self) -> list[tuple[str, str]]:
+        """Each column of an attribute, and the attribute."""
+        groups = self.config.groups.items()
+        return [(column, name) for name, group in groups for column in group.read_from(name)]
+
     def reads(self, column: str) -> bool:
         """Without names of its own, it gets the columns that a trained model would."""
         data, key = self.config.data, feature_key(column)
@@ -44,7 +50,7 @@ class FittedModel:
             return False
         if self._own_names:
             return key in map(feature_key, self._own_names)
-        seen = [group.column or name for name, group in self.config.groups.items() if group.feature]
+        seen = [column for column, name in self._protected if self.config.groups[name].feature]
         if data.features or key in map(feature_key, seen):
             return key in map(feature_key, [*(data.features or ()), *seen])
         taken = [*self.config.role_columns, *data.drop, data.person_column or ""]
@@ -62,6 +68,8 @@ class FittedModel:
                 if column.has_strays:
                     column.numbers()  # It names the row that has text among numbers.
             raise
+        if self.config.data.amounts:
+            return self._amounts(frame, answer)
         # The classes are read with the decisions, since it may never decide one of them.
         classes = self._classes(answer)
         self._require_clear_classes(classes, labels)
@@ -69,19 +77,29 @@ class FittedModel:
         shared = self.config.data.positive
         wording = read_decisions(frame_table(said), self.name, model, place, shared, labels)
         rows = len(frame)
-        score = self._score(answer.scores, wording.positive[rows:])
+        score = self._score(answer.scores, wording.values[rows:])
         if model.has_threshold and score is None:
             raise AuditError(f"{place}.threshold: the model gives no scores. Remove the key.")
-        wording = replace(wording, positive=wording.positive[:rows], known=wording.known[:rows])
+        wording = replace(wording, values=wording.values[:rows], known=wording.known[:rows])
         return Recorded(
             columns=[],
             known=wording.known,
-            decision=None if model.has_threshold else wording.positive,
+            decision=None if model.has_threshold else wording.values,
             score=score,
             members=np.empty((0, rows)),
             wording=wording,
             attributes=self._attributes_used(frame, answer),
         )
+
+    def _amounts(self, frame: pd.DataFrame, answer: Answer) -> Recorded:
+        if hasattr(self._estimator, "classes_") or answer.predicted.dtype.kind not in "fiu":
+            raise AuditError(
+                f"models.{self.name}: it gives classes, and data.outcome is amount. Give a "
+                "regressor."
+            )
+        amounts = np.where(np.isfinite(answer.predicted), answer.predicted, np.nan).astype(float)
+        used, no_members = self._attributes_used(frame, answer), np.empty((0, len(frame)))
+        return Recorded([], ~np.isnan(amounts), None, amounts, no_members, None, used)
 
     def _frame(self, table: Table) -> pd.DataFrame:
         data, found = self.config.data, {feature_key(n): n for n in table.names if self.reads(n)}
@@ -107,7 +125,7 @@ class FittedModel:
 
         They are added if it accepts them, and last, so that no position moves.
         """
-        columns = (table.resolve(g.column or n, "groups") for n, g in self.config.groups.items())
+        columns = (table.resolve(column, "groups") for column, _ in self._protected)
         absent = [name for name in dict.fromkeys(columns) if name not in frame]
         wider = frame.join(RawColumns(absent, as_given=table.typed).frame(table))
         return frame if self._attempt(wider) is None and self._attempt(frame) else wider
@@ -171,7 +189,7 @@ class FittedModel:
         if len(found) > MOST_CLASSES:
             raise AuditError(
                 f"models.{self.name}: its predict gives {len(found):,} different values, not "
-                "classes. Give a classifier, or record the values in a column as a score."
+                "classes. Give a classifier, or set data.outcome to amount."
             )
         return np.asarray(getattr(self._estimator, "classes_", found))
 
@@ -188,8 +206,8 @@ class FittedModel:
         """A pipeline may be given a column only to drop it, so each is tried shuffled."""
         columns, used = {feature_key(name): name for name in frame}, []
         order = np.random.default_rng(0).permutation(len(frame))
-        for attribute, group in self.config.groups.items():
-            if name := columns.get(feature_key(group.column or attribute)):
+        for column, attribute in self._protected:
+            if attribute not in used and (name := columns.get(feature_key(column))):
                 shuffled = frame.assign(**{name: frame[name].take(order).set_axis(frame.index)})
                 if self._ask(shuffled).differs(answer).any():
                     used.append(attribute)

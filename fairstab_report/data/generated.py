@@ -67,3 +67,31 @@ def hiring(rows: int = 6000, seed: int = 0) -> pd.DataFrame:
     return pd.DataFrame(
         {"sex": sex, "race": race, "score": score, "advanced": np.where(score > 60, "yes", "no")}
     )
+
+
+def pricing(rows: int = 12_000, seed: int = 0) -> pd.DataFrame:
+    """Mortgages with the rate spread that each was given, with two things planted.
+
+    The gap: Black borrowers pay 0.15 points more than others with the same risk and product.
+    The reversal: women pay 0.1 more within each product, but far more of them have the cheap one,
+    so that pooled they pay less.
+    """
+    random = np.random.default_rng(seed)
+    race = random.choice(["White", "Black", "Hispanic", "Asian"], rows, p=[0.6, 0.16, 0.16, 0.08])
+    female, black = random.random(rows) < 0.45, race == "Black"
+    insured = random.random(rows) < np.where(female, 0.2, 0.55)
+    loan_to_value = np.clip(random.normal(80 + 3 * black, 9), 40, 100).round()
+    debt_to_income = np.clip(random.normal(36 + 2 * black, 7), 10, 55).round()
+    risk = 0.02 * (loan_to_value - 80) + 0.015 * (debt_to_income - 36)
+    discretion = random.lognormal(-1.2, 0.6, rows)
+    spread = 0.6 + risk + 0.9 * insured + 0.15 * black + 0.1 * female + discretion
+    return pd.DataFrame(
+        {
+            "race": race,
+            "sex": np.where(female, "Female", "Male"),
+            "product": np.where(insured, "FHA", "conventional"),
+            "loan_to_value": loan_to_value,
+            "debt_to_income": debt_to_income,
+            "rate_spread": spread.round(3),
+        }
+    )

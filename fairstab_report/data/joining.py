@@ -32,9 +32,11 @@ def join_test_sets(
     if not others:
         return main, origin
     data = config.data
-    groups = {name_key(g.column or key): g for key, g in config.groups.items() if not g.bins}
-    outcomes = _keys([data.target, *(model.decision for model in config.models.values())])
-    coded = outcomes | groups.keys() | _keys([*data.categorical])
+    by_value = {key: g for key, g in config.groups.items() if not (g.bins or g.columns)}
+    groups = {name_key(g.column or key): g for key, g in by_value.items()}
+    classes = [data.target, *(model.decision for model in config.models.values())]
+    outcomes = _keys([] if data.amounts else classes)
+    coded = outcomes | groups.keys() | _keys([*data.categorical, *config.segments])
     identifying = _keys([*ids, data.person_column])
     joined, readings = {}, {}
     for name in main.names:

@@ -1,8 +1,10 @@
 """Reads a column of labels or decisions as positive and negative."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
+
+import numpy as np
 
 from fairstab_report.catalog.rows import Array
 from fairstab_report.config.schema import Data
@@ -10,17 +12,24 @@ from fairstab_report.data.columns import Table
 from fairstab_report.data.values import TRUTH, value_key
 from fairstab_report.errors import AuditError, listing
 
+# A column with more different numbers than this is more likely an amount.
+MOST_CLASSES = 12
+LOWER, HIGHER = "a lower amount", "a higher amount"
+
 
 @dataclass(frozen=True)
 class Labels:
-    """A column read as positive or not. `meaning` says which of the two each spelling is."""
+    """A column read as positive or not, or as amounts with NaN for none.
+
+    `meaning` says which of the two classes each spelling is.
+    """
 
     column: str
-    positive: Array
+    values: Array
     known: Array
-    meaning: dict[str, bool]
-    positive_names: list[str]
-    negative_names: list[str]
+    meaning: dict[str, bool] = field(default_factory=dict)
+    positive_names: list[str] = field(default_factory=list)
+    negative_names: list[str] = field(default_factory=list)
 
     @property
     def positive_name(self) -> str:
@@ -45,6 +54,12 @@ def read_labels(
     if yes_no and set(given) <= TRUTH.keys():
         wanted = {TRUTH[key] for key in given} or {True}
         meaning = {key: truth in wanted for key, truth in TRUTH.items()}
+    elif not positive and column.is_numeric and len(found.keys) > MOST_CLASSES:
+        raise AuditError(
+            f"{place}: column {column.name!r} has {len(found.keys):,} different numbers. If it is "
+            f"a price, a limit or the like, set data.outcome to amount. If they are classes, set "
+            f"{positive_place} to those that models detect."
+        )
     elif not positive:
         raise AuditError(
             f"{place}: column {column.name!r} has the {len(found.keys):,} classes "
@@ -65,7 +80,7 @@ def read_labels(
     )
     return Labels(
         column=column.name,
-        positive=found.spread(is_positive, False),
+        values=found.spread(is_positive, False),
         known=found.codes >= 0,
         meaning=meaning,
         positive_names=(positives[:1] if yes_no else positives) or list(positive or ["1"]),
@@ -73,8 +88,22 @@ def read_labels(
     )
 
 
+def read_amounts(table: Table, name: str, place: str) -> Labels:
+    column = table.column(name, place)
+    amounts = column.numbers()
+    if np.isnan(amounts).all():
+        raise AuditError(f"{place}: column {column.name!r} is empty. Name another.")
+    return Labels(column.name, amounts, ~np.isnan(amounts))
+
+
 def read_favorable(data: Data, wording: Labels | None) -> tuple[bool, str, str]:
-    """Whether the positive class is the favorable one, and the names of both."""
+    """Whether the positive class is the favorable one, and the names of both.
+
+    No figure of an amount depends on that, so if the config does not say, it has no name.
+    """
+    if data.amounts:
+        wanted = f"a {data.favorable.casefold()} amount" if data.favorable else ""
+        return wanted != LOWER, HIGHER, wanted
     if wording:
         meaning = wording.meaning
         names = [

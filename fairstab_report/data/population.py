@@ -1,7 +1,7 @@
 """Who the rows are: which rows are one person, and how much each row counts in each group."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -15,15 +15,33 @@ UNKNOWN = -1
 
 @dataclass(frozen=True)
 class Grouping:
-    """An attribute's groups. `codes` has each row's, or UNKNOWN."""
+    """An attribute's groups. `codes` has each row's, or UNKNOWN.
+
+    Groups from columns have `shares`, rows by groups, and `codes` then has the likeliest.
+    """
 
     attribute: str
     groups: tuple[str, ...]
     reference: int | None
     codes: Array
+    shares: Array | None = None
+
+    @cached_property
+    def estimated(self) -> bool:
+        """Whether the shares are probabilities, and not indicators."""
+        return self.shares is not None and bool((self.shares % 1).any())
+
+    def totalled(self) -> list["Grouping"]:
+        """The sets of people that its figures are totals of. Probabilities make none."""
+        if self.shares is None:
+            return [self]
+        sets = () if self.estimated else self.shares.T
+        return [Grouping(self.attribute, ("",), None, np.where(s, 0, UNKNOWN)) for s in sets]
 
     def membership(self, rows: Array) -> sparse.csr_array:
         """Rows by groups: each row's weight in each group. Figures are computed from this alone."""
+        if self.shares is not None:
+            return sparse.csr_array(self.shares[rows])
         codes = self.codes[rows]
         known = codes != UNKNOWN
         starts = np.concatenate([[0], np.cumsum(known)]).astype(np.int32)
@@ -33,12 +51,46 @@ class Grouping:
 
 
 @dataclass(frozen=True)
+class Controls:
+    """Rows by encoded columns. A row is `known` if it has a value for each."""
+
+    matrix: sparse.csr_array
+    known: Array
+
+
+@dataclass(frozen=True)
 class Population:
-    """Arrays have one entry per row. Rows with the same number in `person` are one person."""
+    """Arrays have one entry per row. Rows with the same number in `person` are one person.
+
+    Attributes:
+        segments: for each of their columns, which segment each row is in.
+        apart: the rows that are in no segment's figures, lest those give them away.
+    """
 
     person: Array
     weight: Array
     groupings: Mapping[str, Grouping]
+    controls: Controls | None = None
+    segments: Mapping[str, Grouping] = field(default_factory=dict)
+    apart: Array = field(default_factory=lambda: np.empty(0, np.intp))
+
+    @cached_property
+    def totalled(self) -> list[Grouping]:
+        """Each way to divide the rows whose parts have published totals, if they are large."""
+        whole = [each for grouping in self.groupings.values() for each in grouping.totalled()]
+        found = list(whole)
+        for segments in self.segments.values():
+            codes, size = segments.codes.copy(), len(segments.groups)
+            codes[self.apart] = UNKNOWN
+            for each in whole:
+                cells = np.where(
+                    np.minimum(codes, each.codes) < 0, UNKNOWN, each.codes * size + codes
+                )
+                found.append(Grouping("", ("",) * size * len(each.groups), None, cells))
+            # Each of those who are apart is a set of their own, and so a small one.
+            codes[self.apart] = size + self.number_people(self.apart)
+            found.append(Grouping("", ("",) * (size + len(self.apart)), None, codes))
+        return found
 
     def number_people(self, rows: Array) -> Array:
         """Each row's person, numbered from 0 in the order in which they appear among `rows`."""
@@ -50,6 +102,9 @@ class Population:
 
     def head_counts(self, grouping: Grouping, rows: Array) -> Array:
         """The people in each group. Someone whose rows differ counts in each of their groups."""
+        if grouping.shares is not None:
+            first = np.unique(self.person[rows], return_index=True)[1]
+            return np.rint(grouping.shares[rows[first]].sum(axis=0)).astype(int)
         size = len(grouping.groups)
         rows = rows[grouping.codes[rows] != UNKNOWN]
         if self._one_row_each:

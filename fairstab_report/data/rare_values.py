@@ -42,7 +42,7 @@ def without_rare_values(
 ) -> Attribute:
     """A group keeps its name, unless that is one person's value and they get no figures."""
     spec = attribute.spec
-    if spec.bins and not attribute.unknown_values:
+    if spec.columns or (spec.bins and not attribute.unknown_values):
         return attribute
     listed = (spec.privileged, spec.disadvantaged, spec.unknown, spec.merge, *spec.merge.values())
     named = {name_key(value) for value in chain([spec.reference or ""], *filter(None, listed))}

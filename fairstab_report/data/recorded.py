@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairstab_report.catalog.metrics import Need
+from fairstab_report.catalog.declarations import Need
 from fairstab_report.catalog.rows import Array
 from fairstab_report.config.models import Model
 from fairstab_report.config.schema import Data
 from fairstab_report.data.columns import Table
-from fairstab_report.data.labels import Labels, read_labels
+from fairstab_report.data.labels import Labels, read_amounts, read_labels
 from fairstab_report.data.values import TRUTH
 from fairstab_report.errors import AuditError, listing
 from fairstab_report.result.rules import DecisionRule
@@ -54,6 +54,9 @@ def read_recorded(
         len(columns), len(table.cells)
     )
     score = members.mean(axis=0) if columns else None
+    if model.amount:
+        amounts = read_amounts(table, model.amount, f"{place}.amount")
+        columns, score = [*columns, amounts.column], amounts.values
     if model.score:
         column = table.column(model.score, f"{place}.score")
         columns, score = [*columns, column.name], column.numbers()
@@ -66,14 +69,14 @@ def read_recorded(
         assert score is not None  # The config requires one of the three keys.
         return Recorded(columns, ~np.isnan(score), None, score, members, None)
     wording = read_decisions(table, model.decision, model, place, data.positive, labels)
-    if score is not None and runs_against(score, wording.positive, wording.known):
+    if score is not None and runs_against(score, wording.values, wording.known):
         raise AuditError(
             f"{place}: scores are lower where {wording.column} is {wording.positive_name!r}, but "
             "a score must rise with the positive class. Make the other class data.positive, and "
             "name this one as data.favorable if it is."
         )
     return Recorded(
-        [*columns, wording.column], wording.known, wording.positive, score, members, wording
+        [*columns, wording.column], wording.known, wording.values, score, members, wording
     )
 
 
@@ -85,7 +88,7 @@ def runs_against(values: Array, positive: Array, known: Array) -> bool:
     """Whether the values are clearly lower on the positive rows, as if read the wrong way round."""
     known = known & ~np.isnan(values)
     first, second = values[known].astype(float), positive[known]
-    if not len(first) or first.min() == first.max() or second.all() or not second.any():
+    if not len(first) or first.min() == first.max() or second.min() == second.max():
         return False
     return bool(np.corrcoef(first, second)[0, 1] < -max(0.2, 3 / len(first) ** 0.5))
 
@@ -117,7 +120,7 @@ def read_decisions(
     if (
         labels
         and not alike
-        and runs_against(read.positive[rows], labels.positive, read.known[rows] & labels.known)
+        and runs_against(read.values[rows], labels.values, read.known[rows] & labels.known)
     ):
         raise AuditError(
             f"{place}: {read.column!r} is spelled unlike the labels, and {read.positive_name!r} "

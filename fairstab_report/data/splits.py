@@ -140,6 +140,14 @@ def without_exposed(
     ]
 
 
+def can_search(dataset: Dataset, rows: Array, times: float = 1) -> bool:
+    """Whether these labelled rows have so many `times` the people that a search needs."""
+    count, sides = dataset.population.count, () if dataset.outcome.amounts else (False, True)
+    return count(rows) >= times * SEARCH_PEOPLE and all(
+        count(rows[dataset.label[rows] == side]) >= times * SEARCH_EACH_LABEL for side in sides
+    )
+
+
 def search_folds(dataset: Dataset, config: Config, splits: Sequence[Split]) -> list[Split]:
     """Folds of the people who are in no test set of any split, so that a search flatters nothing.
 
@@ -151,12 +159,11 @@ def search_folds(dataset: Dataset, config: Config, splits: Sequence[Split]) -> l
     tested = population.person[np.concatenate([split.scored for split in splits])]
     rows = main[dataset.scorable[main] & ~np.isin(population.person[main], tested)]
     known = rows[dataset.labelled[rows]]
-    rarer = min(population.count(known[dataset.label[known] == side]) for side in (False, True))
-    if population.count(known) < SEARCH_PEOPLE or rarer < SEARCH_EACH_LABEL:
+    if not can_search(dataset, known):
         raise AuditError(
             f"explore: it searches on the people whom no split tests. They are "
-            f"{population.count(known):,}, of whom {rarer:,} have the rarer label, and it needs "
-            f"{SEARCH_PEOPLE} and {SEARCH_EACH_LABEL}. Add rows, lower evaluation.splits, "
+            f"{population.count(known):,}, and it needs {SEARCH_PEOPLE}, with {SEARCH_EACH_LABEL} "
+            "in each class if there are classes. Add rows, lower evaluation.splits, "
             "test_fraction or holdout, or remove explore."
         )
     person = population.number_people(rows)
@@ -189,8 +196,13 @@ def _divide(
             np.arange(person.max() + 1), test_size=fraction, random_state=seed, stratify=strata
         )
     except ValueError as error:
+        rare = (
+            ""
+            if dataset.outcome.amounts
+            else f", with {dataset.label[rows].sum():,} positive rows,"
+        )
         raise AuditError(
-            f"{person.max() + 1:,} people, with {dataset.label[rows].sum():,} positive rows, are "
+            f"{person.max() + 1:,} people{rare} are "
             f"too few to set aside a share of {fraction:g}. Add rows, or change "
             "evaluation.test_fraction, holdout or stratify."
         ) from error
@@ -200,6 +212,10 @@ def _divide(
 
 def _require_both_labels(dataset: Dataset, rows: Array, what: str) -> None:
     if len(np.unique(dataset.label[rows])) < 2:
+        if dataset.outcome.amounts:
+            raise AuditError(
+                f"{what} has one amount only, so no model can learn. Check data.target."
+            )
         raise AuditError(
             f"{what} does not have both labels, so no model can learn. "
             "Check data.target and data.positive, or add rows with the other label."

@@ -91,7 +91,7 @@ class Guard:
     def _large_groups(self, rows: Array) -> list[Array] | None:
         """For each attribute, which groups have figures. None if nobody is in any other."""
         population = self.population
-        sizes = [population.head_counts(each, rows) for each in population.groupings.values()]
+        sizes = [population.head_counts(each, rows) for each in population.totalled]
         if not any(((size > 0) & (size < self.least)).any() for size in sizes):
             return None
         return [size >= self.least for size in sizes]
@@ -99,7 +99,7 @@ class Guard:
     def _published(self, rows: Array, large: Sequence[Array]) -> tuple[list[Array], Array]:
         """Each row's group, overall and by each attribute, or UNKNOWN; and if any is small."""
         totals, small = [np.zeros(len(rows), np.int32)], np.zeros(len(rows), bool)
-        for grouping, shown in zip(self.population.groupings.values(), large, strict=True):
+        for grouping, shown in zip(self.population.totalled, large, strict=True):
             codes = grouping.codes[rows]
             hidden = (codes != UNKNOWN) & ~shown[codes]
             totals.append(np.where(hidden, UNKNOWN, codes))

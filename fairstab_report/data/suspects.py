@@ -16,6 +16,7 @@ MOST_PEOPLE = 50_000
 COPY_AGREEMENT = 0.87
 # True positive rate less false positive rate. Being right for 94% of each label gives this.
 LEAK_SEPARATION = 0.88
+LEAK_CORRELATION = 0.99
 # Bins are few and wide, so much that only goes with a number tells them nearly as well as a copy.
 BINS_AGREEMENT, NUMBER_CORRELATION = 0.96, 0.998
 # It is enough that values which only one group or label has cover this much of it.
@@ -50,7 +51,8 @@ class Examiner:
         }
         self._numbers: dict[str, Array] = {}
         self._alike: dict[str, tuple[Array, Array]] = {}
-        for name in self.groups:
+        # What goes into a probability of a group, such as a place, is no copy of the group.
+        for name in (name for name in self.groups if not population.groupings[name].estimated):
             self._read(table, attributes[name])
 
     def _read(self, table: Table, attribute: Attribute) -> None:
@@ -60,13 +62,15 @@ class Examiner:
             numbers = without_unknowns(table, column, attribute.spec).numbers()[self.rows]
             order = np.argsort(numbers, kind="stable")[: (~np.isnan(numbers)).sum()]
             self._numbers[name], self._alike[name] = numbers, (order[1:], order[:-1])
+        elif attribute.spec.columns:
+            self._alike[name] = associations.same_key_pairs(self.groups[name])
         else:
             codes = table.column(column).categories().codes[self.rows]
             self._alike[name] = associations.same_key_pairs(codes)
 
     def copied_attribute(self, codes: Array, *, ordered: bool) -> str | None:
         """The attribute that the feature follows from, like a dummy, or tells, like a title."""
-        for name in self.groups:
+        for name in self._alike:
             # Being blank may be what marks the group.
             readings = (codes, codes + 1) if (codes < 0).any() else (codes,)
             if any(_agree(values, self._alike[name], COPY_AGREEMENT) for values in readings):
@@ -77,7 +81,7 @@ class Examiner:
 
     def _tells(self, name: str, codes: Array, *, ordered: bool) -> bool:
         groups, numbers = self.groups[name], self._numbers.get(name)
-        if ordered and numbers is not None and _rise_together(codes, numbers):
+        if ordered and numbers is not None and _correlation(codes, numbers) >= NUMBER_CORRELATION:
             return True
         least = COPY_AGREEMENT if numbers is None else BINS_AGREEMENT
         if np.count_nonzero(np.bincount(codes + 1)) > min(MOST_CODES, len(codes) / 10):
@@ -89,6 +93,8 @@ class Examiner:
 
     def gives_label_away(self, codes: Array, *, ordered: bool) -> bool:
         label = self._label
+        if label.dtype != bool:
+            return _tells_amount(codes, label, ordered=ordered)
         if min(label.sum(), (~label).sum()) < LEAST_PER_LABEL:
             return False
         if ordered and associations.cut_separation(codes, label) >= LEAK_SEPARATION:
@@ -114,10 +120,14 @@ def _agree(values: Array, pairs: tuple[Array, Array], least: float) -> bool:
 
 
 @np.errstate(divide="ignore", invalid="ignore")
-def _rise_together(codes: Array, numbers: Array) -> bool:
-    """Or fall, as a year of birth does with age."""
+def _correlation(codes: Array, numbers: Array) -> float:
+    """Of their ranks, whichever way it runs: a year of birth falls with age."""
     known = (codes >= 0) & ~np.isnan(numbers)
     if known.sum() < LEAST_PAIRS:
-        return False
+        return 0
     order = pd.DataFrame({"feature": codes[known], "attribute": numbers[known]}).rank()
-    return bool(abs(np.corrcoef(order.T)[0, 1]) >= NUMBER_CORRELATION)
+    return float(abs(np.corrcoef(order.T)[0, 1]))
+
+
+def _tells_amount(codes: Array, amounts: Array, *, ordered: bool) -> bool:
+    return ordered and _correlation(codes, amounts) >= LEAK_CORRELATION

@@ -108,7 +108,12 @@ class Contraster:
         """On the groups for which both have a value, unless the baseline has none at all."""
         metric, test_set = self.metrics[measure[0]], self.selection.compared_on
         old, new = (
-            {f[:2]: f for f in each.record.select(*measure, test_set) if f.value is not None}
+            {
+                f[:3]: f
+                for figure in each.record.select(*measure, test_set)
+                for f in (figure, each.record.regressed(figure, test_set))
+                if f and f.value is not None
+            }
             for each in pair
         )
         groups = [group for group in new if group in old or not old]

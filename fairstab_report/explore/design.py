@@ -29,11 +29,18 @@ def round_sizes(tries: int) -> list[int]:
 class Design:
     """Never repeats itself, or a candidate whose signature is `taken`.
 
-    No trial has the features that are `never` used.
+    No trial has the features that are `never` used. `weighable` has, for the attribute of a gap,
+    the one to reweigh by, if there is one.
     """
 
-    def __init__(self, seed: int, never: Sequence[str], taken: Iterable[str | None]) -> None:
-        self._random, self._never = np.random.default_rng(seed), never
+    def __init__(
+        self,
+        seed: int,
+        never: Sequence[str],
+        taken: Iterable[str | None],
+        weighable: Mapping[str, str],
+    ) -> None:
+        self._random, self._never, self._weighable = np.random.default_rng(seed), never, weighable
         self._taken, self._numbers, self._turn = set(taken), count(1), count()
 
     def opening(self, size: int, built_in: Sequence[Space], own: Sequence[Space]) -> list[Trial]:
@@ -81,9 +88,9 @@ class Design:
 
     def _reweighed(self, trial: Trial, card: Scorecard) -> Trial:
         """By the attribute of its worst gap, or at times by the one that it has already."""
-        if not (trial.space.can_weigh and card.gap):
+        attribute = self._weighable.get(card.gap.attribute) if card.gap else None
+        if not (trial.space.can_weigh and attribute):
             return trial
-        attribute = card.gap.attribute
         if trial.level and (attribute == trial.attribute or self._random.random() < 0.5):
             attribute, level = str(trial.attribute), self._random.normal(trial.level, LEVEL_STEP)
         else:

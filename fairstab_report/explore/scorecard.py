@@ -74,7 +74,7 @@ class Judge:
 
     Attributes:
         where: the attributes of the objective.
-        rarer: the share of the rows that have the rarer label.
+        rarer: the share of the rows that have the rarer label. None for amounts.
         narrowing: how wide the audit's intervals will be, over those of the search.
         steadying: the same for how far a figure of stability lies from its ideal.
     """
@@ -86,7 +86,7 @@ class Judge:
     objective: MetricInfo
     where: Sequence[str]
     tie_margin: float
-    rarer: float
+    rarer: float | None
     narrowing: float
     steadying: float
 
@@ -136,9 +136,9 @@ class Judge:
         return Scorecard(
             measurements=measured,
             objective=self.merit(measured),
-            ordering=ordering + GROWTH * churn,
+            ordering=self.metrics[self.roles.ordering].merit(ordering) + GROWTH * churn,
             churn=churn,
-            unsteadiness=churn / (2 * share * (1 - share)) if share else math.nan,
+            unsteadiness=churn / (2 * share * (1 - share)) if share else churn,
             tier=Tier.MISSES if misses else Tier.MEETS if ample else Tier.MEETS_BY_ESTIMATE,
             misses=misses,
             shortfall=shortfall,
@@ -153,6 +153,9 @@ class Judge:
         rule, expected = measured.record.rule, self.rarer
         if rule is None:
             return Fate.FAILED
+        if expected is None:  # An amount's churn is relative already, and undefined if it is flat.
+            churn = measured.record.select(self.roles.churn, [OVERALL], TEST)
+            return Fate.NEARLY_CONSTANT if churn and churn[0].value is None else None
         if rule.wanted is not None:
             expected = min(rule.wanted, 1 - rule.wanted)
         elif rule.kind is not RuleKind.OWN and usual:
@@ -168,6 +171,8 @@ class Judge:
         the benefit of the doubt, in full at twice that width, and is not asked for room.
         """
         figures = measured.record.select(criterion.metric, criterion.attributes, TEST)
+        # Of groups from probabilities, it goes by the estimate that does not shrink their gaps.
+        figures = [measured.record.regressed(figure, TEST) or figure for figure in figures]
         metric, rooms = self.metrics[criterion.metric], []
         allowed, ideal = Range.of(criterion, metric), metric.ideal or 0
         scale = self.steadying if metric.family == "stability" else 1

@@ -18,6 +18,7 @@ from fairstab_report.training.feeding import pointing_at_columns
 # A place in a space: one number from 0 up to 1 for each of its dimensions.
 Place = Sequence[float]
 Settings = Mapping[str, Any]
+RIDGE = "sklearn.linear_model.Ridge"
 TUNING_KEYS = {"search", "tries", "folds"}
 
 
@@ -67,6 +68,10 @@ def _logistic(rows: int, place: Place) -> Settings:
     return {"C": inverse}
 
 
+def _ridge(rows: int, place: Place) -> Settings:
+    return {"alpha": _between(rows / 10_000, rows / 3, place[0])}
+
+
 def _per_row(settings: Settings, share: float) -> Settings:
     """A penalty weighs against a sum over rows.
 
@@ -80,7 +85,7 @@ def _per_row(settings: Settings, share: float) -> Settings:
 
 
 def built_in_spaces(config: Config, rows: int) -> tuple[Space, Space]:
-    """LightGBM and logistic regression, for fits on so many rows.
+    """LightGBM and a linear model, for fits on so many rows.
 
     They decide as any new model would. Where the config says nothing of that, they take the
     threshold of its first model, so that like is compared with like.
@@ -90,10 +95,10 @@ def built_in_spaces(config: Config, rows: int) -> tuple[Space, Space]:
     rule = first.model_dump(include={"threshold"}, exclude_unset=True) if unsaid else {}
     boosting = {"type": "lightgbm", "params": {"max_bin": 63}, **rule}
     logistic = {"type": "logistic_regression", "params": {"max_iter": 1000}, **rule}
-    return (
-        Space("LightGBM", boosting, 7, partial(_boosting, rows), _per_row),
-        Space("logistic", logistic, 1, partial(_logistic, rows), _per_row),
-    )
+    linear = Space("logistic", logistic, 1, partial(_logistic, rows), _per_row)
+    if config.data.amounts:
+        linear = Space("ridge", {"type": RIDGE, "params": {}}, 1, partial(_ridge, rows), _per_row)
+    return Space("LightGBM", boosting, 7, partial(_boosting, rows), _per_row), linear
 
 
 def entry_of(model: Model) -> dict[str, object]:

@@ -74,7 +74,8 @@ class Trial:
                 "interventions": [*config.interventions, *specs],
             }
         )
-        made, _ = plain_candidate(name, config, given, build_estimator(name, model, given), dataset)
+        built = build_estimator(name, model, dataset.outcome, given)
+        made, _ = plain_candidate(name, config, given, built, dataset)
         for spec in specs:
             made = with_intervention(made, spec, config)
         return replace(made, origin=self.space.name)

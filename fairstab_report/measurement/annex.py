@@ -40,7 +40,7 @@ def pair_tests(estimation: Estimation, min_group_size: int) -> list[PairTest]:
                 p_value=float(f"{min(rivals * p_value, 1):.6g}"),
             )
             for group, p_value in tests_against(
-                highest, partition, estimate, min_group_size
+                highest, METRICS[metric], partition, estimate, min_group_size
             ).items()
         ]
     return tests

@@ -34,7 +34,7 @@ def rates_by_band(estimation: Estimation, min_group_size: int, safe: Safe) -> li
         shares = np.arange(1, BANDS) / BANDS
         edges = np.unique(cut_offs_for(shares, score[counted], population.weight[counted]))
     band = np.where(counted, np.searchsorted(edges, score), -1)
-    partitions = population.partitions[1:]
+    partitions = [each for each in population.partitions[1:] if not each.overlapping]
     found = [_rates(each, band, label, score, least, population.weighted) for each in partitions]
     shown = safe(_sets(each, band, rates) for each, rates in zip(partitions, found, strict=True))
     return [rate for rates, fine in zip(found, shown, strict=False) if fine for rate in rates]

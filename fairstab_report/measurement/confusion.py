@@ -11,7 +11,7 @@ def count_confusion(estimation: Estimation, min_group_size: int) -> list[Confusi
         return []
     population, counted = estimation.population, []
     case = np.concatenate([2 * rows.decision + rows.label for rows in estimation.rows])
-    for partition in population.partitions:
+    for partition in (each for each in population.partitions if not each.estimated):
         size, labelled = len(partition.groups), population.labelled[partition.observation]
         places = 4 * (partition.cell % size) + case[partition.observation]
         table = np.bincount(places, labelled, 4 * size).reshape(size, 4) / population.splits

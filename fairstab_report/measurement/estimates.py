@@ -3,13 +3,21 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
-from fairstab_report.catalog.metrics import Metric
+from fairstab_report.catalog.declarations import Metric
 from fairstab_report.catalog.rows import Array, Rows
-from fairstab_report.measurement.intervals import ALPHA, Limits, score_interval, widened, z_of
+from fairstab_report.measurement.intervals import (
+    ALPHA,
+    Edges,
+    Limits,
+    score_interval,
+    widened,
+    z_of,
+)
 from fairstab_report.measurement.population import Partition, ScoredPopulation
 from fairstab_report.measurement.refits import Refits
 from fairstab_report.measurement.statistics import Cells
@@ -36,6 +44,9 @@ class Estimate:
         influence: of a mean of rows, how much each pair of a person and a group moves it.
         refits: how much it differs between fits, if the deployed fit is not the tested one.
         others: the estimates at each other median that the population may have.
+        overlapping: whether its groups share people, and so errors.
+        regression: for groups from probabilities, the same by regression on them.
+        squares: the estimate that it is the root of, and that its limits come from.
         span: limits that stand in for those of its interval.
     """
 
@@ -45,7 +56,7 @@ class Estimate:
     split_people: Array
     variance: Array
     size: Array
-    edges: tuple[float, float]
+    edges: Edges
     bounds: tuple[float, float]
     replicates: Array | None = None
     member_errors: Array | None = None
@@ -53,13 +64,27 @@ class Estimate:
     influence: Array | None = None
     refits: Refits | None = None
     others: Sequence["Estimate"] = ()
+    overlapping: bool = False
+    regression: "Estimate | None" = None
+    squares: "Estimate | None" = None
     span: Limits | None = None
     _limits: dict[float, Limits] = field(default_factory=dict, init=False)
 
+    @cached_property
+    def correlation(self) -> Array:
+        """Groups by groups: of their errors, which is 0 unless they share people."""
+        size = len(self.value)
+        if not self.overlapping or self.replicates is None:
+            return np.zeros((size, size))
+        return np.nan_to_num(np.corrcoef(self.replicates.T))
+
     def limits(self, alpha: float = ALPHA) -> Limits:
-        """For the fits that were tested. These errors are independent between groups."""
+        """For the fits that were tested."""
         if self.span:
             return self.span
+        if self.squares:
+            low, high = np.sqrt(self.squares.limits(alpha)[1:])
+            return self.value, np.fmin(low, self.value), np.fmax(high, self.value)
         if alpha not in self._limits:
             low, high = score_interval(self.value, self.variance, self.size, self.edges, alpha)
             if self.member_errors is not None:
@@ -69,11 +94,18 @@ class Estimate:
             self._limits[alpha] = self.value, low.clip(*self.bounds), high.clip(*self.bounds)
         return self._limits[alpha]
 
+    def reaching(self, down: float, up: float) -> "Estimate":
+        """With edges that lie so far from each group's value."""
+        value = np.nan_to_num(self.value)
+        return replace(self, edges=(np.fmax(value - down, self.bounds[0]), value + up))
+
     def with_anyone(self, more: Array) -> "Estimate":
         """Its limits are the furthest that so many `more` people could move each value."""
         share = np.nan_to_num(more / (more + self.people))
         low, high = (self.value + np.nan_to_num(share * (edge - self.value)) for edge in self.edges)
-        return replace(self, span=(self.value, low, high), refits=None, others=())
+        return replace(
+            self, span=(self.value, low, high), refits=None, others=(), overlapping=False
+        )
 
 
 def mean_of_defined(table: Array) -> Array:
@@ -127,7 +159,7 @@ class Averager:
             (share, partition.pair, partition.starts), (pairs, len(counts))
         )
         self._pair_share = np.bincount(partition.pair, share, pairs)
-        self.people = partition.total(self._pair_share > 0).astype(int)
+        self.people = partition.people_in(self._pair_share > 0)
         self.split_people = partition.people_by_cell(weight > 0)
         self.size = 1 / partition.total(self._pair_share**2)  # Kish's effective sample size
 
@@ -148,7 +180,7 @@ class Averager:
         centre = np.nan_to_num(value)[partition.pair_group]
         influence = self._by_pair @ values - self._pair_share * centre
         replicates = None
-        if resample:
+        if resample or partition.overlapping:
             places = partition.pair_block * groups + partition.pair_group
             by_block = np.bincount(places, influence, len(self._resamples) * groups)
             replicates = value + (self._resamples - 1).T @ by_block.reshape(-1, groups)
@@ -168,25 +200,50 @@ class Averager:
             replicates=replicates,
             member_errors=member_errors,
             influence=influence,
+            overlapping=partition.overlapping,
         )
 
 
 def mean_of_two(first: Estimate, second: Estimate, partition: Partition) -> Estimate:
     """It rests on as many people as the smaller does. Someone may have rows in both."""
-    assert first.influence is not None
-    assert second.influence is not None
     assert first.replicates is not None
+    replicates = (first.replicates + second.replicates) / 2
+    variance = replicates.var(axis=0)
+    if first.influence is not None:
+        variance = partition.total(((first.influence + second.influence) / 2) ** 2)
     return Estimate(
         value=(first.value + second.value) / 2,
         splits=(first.splits + second.splits) / 2,
         people=np.minimum(first.people, second.people),
         split_people=np.minimum(first.split_people, second.split_people),
-        variance=partition.total(((first.influence + second.influence) / 2) ** 2),
+        variance=variance,
         size=np.minimum(first.size, second.size),
         edges=first.edges,
         bounds=first.bounds,
-        replicates=(first.replicates + second.replicates) / 2,
+        replicates=replicates,
+        overlapping=first.overlapping,
+        regression=first.regression
+        and second.regression
+        and mean_of_two(first.regression, second.regression, partition),
         refits=first.refits and second.refits and first.refits.averaged_with(second.refits),
+    )
+
+
+def root_of(squares: Estimate) -> Estimate:
+    """The root in each split, and the mean of those."""
+    splits = np.sqrt(squares.splits)
+    value, replicates = mean_of_defined(splits), squares.replicates
+    slope = np.where(squares.value > 0, 0.5 / np.sqrt(squares.value), 0)
+    return replace(
+        squares,
+        value=value,
+        splits=splits,
+        variance=squares.variance * slope**2,
+        edges=(np.sqrt(np.fmax(squares.edges[0], 0)), np.sqrt(squares.edges[1])),
+        replicates=None if replicates is None else value + slope * (replicates - squares.value),
+        refits=squares.refits and squares.refits.mapped(lambda moves: slope * moves),
+        regression=squares.regression and root_of(squares.regression),
+        squares=squares,
     )
 
 
@@ -222,4 +279,5 @@ def bootstrap_estimate(
         bounds=metric.bounds,
         replicates=replicates - centre + value,
         bias=bias,
+        overlapping=partition.overlapping,
     )

@@ -6,18 +6,22 @@ from functools import partial
 
 import numpy as np
 
-from fairstab_report.catalog.metrics import METRICS, Metric, Need
+from fairstab_report.catalog.declarations import Metric, Need
+from fairstab_report.catalog.metrics import METRICS
 from fairstab_report.catalog.rows import Array, Rows
+from fairstab_report.catalog.scales import Scale, Spread
 from fairstab_report.measurement.estimates import (
     Averager,
     Estimate,
     bootstrap_estimate,
     mean_of_two,
+    root_of,
 )
-from fairstab_report.measurement.intervals import ALPHA, z_of
+from fairstab_report.measurement.intervals import ALPHA, skewed_reach, z_of
 from fairstab_report.measurement.members import RowValues, row_values
 from fairstab_report.measurement.population import Partition, ScoredPopulation
-from fairstab_report.measurement.refits import Refitter
+from fairstab_report.measurement.refits import Refitter, with_common_move
+from fairstab_report.measurement.regression import Regression, as_gap, on_groups, on_probabilities
 from fairstab_report.result.figures import ALL_ROWS, CORRECT, INCORRECT
 
 
@@ -41,6 +45,7 @@ class Estimation:
         self._scored = np.concatenate([part.scored for part in rows])
         self._complete = self._scored.all() and (population.labelled.all() or "labels" not in has)
         self._averagers: dict[tuple[str, str], Averager] = {}
+        self._scales: dict[Scale, list[Spread]] = {}
         halves = (name for metric in METRICS.values() for name in metric.mean_of or ())
         self._halves: dict[str, list[tuple[str, Partition, Estimate]]] = {n: [] for n in halves}
 
@@ -67,15 +72,19 @@ class Estimation:
             metric = replace(metric, bounds=(0, max(self.rows[0].costs)))
         per_row = self._row_values(metric) if metric.per_row else None
         subsets = [ALL_ROWS]
-        if by_correctness and "members" in metric.needs and "labels" in self.has:
+        if by_correctness and "members" in metric.needs and {"labels", "decisions"} <= {*self.has}:
             subsets += [CORRECT, INCORRECT]
         others = self._at_other_medians(metric, per_row)
+        reaches = self._reaches(metric, per_row.values) if per_row else None
         refitter = None if "members" in metric.needs else self._refitter
         refits = refitter.refits(metric) if refitter else None
         for subset in subsets:
             for at, partition in enumerate(self.population.partitions):
+                if partition.estimated and subset != ALL_ROWS:
+                    continue
                 if per_row is None:
-                    counts = self._counts(metric, subset)
+                    # Weighting alone would shrink its gaps, and it is no mean to regress.
+                    counts = self._counts(metric, subset) * (not partition.estimated)
                     estimate = bootstrap_estimate(
                         metric, self.rows, self.population, partition, counts
                     )
@@ -90,7 +99,66 @@ class Estimation:
                         member_errors=per_row.member_errors,
                     )
                     estimate = replace(estimate, others=list(map(mean, others)))
-                yield subset, partition, replace(estimate, refits=refits[at] if refits else None)
+                estimate = replace(estimate, refits=refits[at] if refits else None)
+                if metric.scale:
+                    move = estimate.value * self._scale_error(metric.scale)
+                    estimate = replace(estimate, refits=with_common_move(estimate.refits, move))
+                if per_row:
+                    estimate = estimate.reaching(*reaches) if reaches else estimate
+                    estimate = self._regressed(metric, partition, per_row.values, estimate)
+                yield subset, partition, root_of(estimate) if metric.root else estimate
+
+    def _regressed(
+        self, metric: Metric, partition: Partition, values: Array, means: Estimate
+    ) -> Estimate:
+        """The means, or the gaps if it needs controls; with any estimate by regression."""
+        adjusted, reference = "controls" in metric.needs, partition.reference
+        amounts = "amounts" in self.has
+        if reference is None or not (adjusted or partition.estimated):
+            return means
+        population, counts = self.population, self._counts(metric, ALL_ROWS)
+
+        def by(regression: Regression) -> Estimate:
+            found, residuals = regression.estimate(values, means)
+            if adjusted:
+                return as_gap(found, skewed_reach(abs(residuals)) if amounts else 1, reference)
+            moved = np.nan_to_num(found.value - means.value) if amounts else 0
+            found = replace(found, edges=(means.edges[0] + moved, means.edges[1] + moved))
+            return replace(
+                found,
+                value=found.value.clip(*means.bounds),
+                splits=found.splits.clip(*means.bounds),
+            )
+
+        first = by(on_groups(population, partition, counts)) if adjusted else means
+        if not partition.estimated:
+            return first
+        second = by(on_probabilities(population, partition, counts, adjusted=adjusted))
+        # Where all have the same probabilities, weighting gives every group the same value.
+        value = np.where(np.isnan(second.value), np.nan, first.value)
+        return replace(first, value=value, regression=second)
+
+    def _reaches(self, metric: Metric, values: Array) -> tuple[float, float] | None:
+        """For amounts, how far below and above a group's mean its unseen people may lie."""
+        if "amounts" not in self.has:
+            return None
+        counted = values[self._counts(metric, ALL_ROWS) > 0]
+        deviations = counted - counted.mean() if len(counted) else counted
+        # Squares are so skewed that nothing short of the largest will do.
+        up = deviations.max(initial=0) if metric.root else skewed_reach(deviations)
+        return skewed_reach(-deviations), up
+
+    def _spreads(self, scale: Scale) -> list[Spread]:
+        if scale not in self._scales:
+            self._scales[scale] = [scale.spread(part) for part in self.rows]
+        return self._scales[scale]
+
+    def _scale_error(self, scale: Scale) -> float:
+        """Everyone's spread is an estimate too. This is its standard error, as a share of it."""
+        influence = np.concatenate([each.influence for each in self._spreads(scale)])
+        return float(np.linalg.norm(np.bincount(self.population.person, influence))) / len(
+            self.rows
+        )
 
     def _at_other_medians(self, metric: Metric, per_row: RowValues | None) -> list[Array]:
         """The per-row values at each end of the median's own interval, where they differ."""
@@ -131,6 +199,11 @@ class Estimation:
         if subset != ALL_ROWS:
             right = np.concatenate([part.decision == part.label for part in self.rows])
             counts *= right if subset == CORRECT else ~right
+        if "controls" in metric.needs and self.population.controls:
+            counts *= self.population.controls.known
+        if metric.scale:
+            varies = [each.size > 0 for each in self._spreads(metric.scale)]
+            counts *= np.repeat(varies, np.diff(self.population.bounds))
         if metric.over:
             counts *= np.concatenate([metric.over(part) for part in self.rows])
         return counts
@@ -138,7 +211,8 @@ class Estimation:
     def _averager(self, metric: Metric, subset: str, partition: Partition) -> Averager:
         """Metrics that count the same rows share one."""
         key = (partition.attribute, subset)
-        shared = self._complete and not metric.over
+        flat = metric.scale and not all(each.size for each in self._spreads(metric.scale))
+        shared = self._complete and not (metric.over or flat or "controls" in metric.needs)
         if shared and key in self._averagers:
             return self._averagers[key]
         averager = Averager(self.population, partition, self._counts(metric, subset))

@@ -10,14 +10,31 @@ from fairstab_report.catalog.rows import Array
 ALPHA = 0.05
 # A multiple of four, so that the points include each interval's own ends.
 ANGLES = np.linspace(0, 2 * np.pi, 256, endpoint=False)
+# The same for every group, or one for each.
+Edges = tuple[float | Array, float | Array]
+# Unseen amounts are taken to lie so many times as far out as those that make the sample's skew.
+SKEW_ROOM = 1.5
 
 
 def z_of(alpha: float) -> float:
     return float(special.ndtri(1 - alpha / 2))
 
 
+def skewed_reach(deviations: Array) -> float:
+    """How far above their mean the unseen amounts are taken to lie.
+
+    The largest of many would make a small group's interval absurdly wide. What leads a mean's
+    interval astray is the third moment, and this is the size of the deviations that give it.
+    """
+    above = deviations[deviations > 0]
+    if not len(above):
+        return 0
+    above, most = above / above.max(), above.max()
+    return float(most * min(SKEW_ROOM * (above**3).sum() / (above**2).sum(), 1))
+
+
 def score_interval(
-    mean: Array, variance: Array, size: Array, edges: tuple[float, float], alpha: float = ALPHA
+    mean: Array, variance: Array, size: Array, edges: Edges, alpha: float = ALPHA
 ) -> tuple[Array, Array]:
     """The interval for a mean of values between `edges`, from its variance and effective size.
 
@@ -30,7 +47,7 @@ def score_interval(
     """
     low, high = (
         edge + sign * _nearest_distance(sign * (mean - edge), variance * size, size, alpha)
-        if np.isfinite(edge)
+        if np.isfinite(edge).all()
         else mean - sign * z_of(alpha) * np.sqrt(variance)
         for edge, sign in zip(edges, (1, -1), strict=True)
     )
@@ -66,17 +83,22 @@ def widened(limits: Limits, margin: Array | float) -> tuple[Array, Array]:
 
 
 def compare_intervals(
-    compare: Callable[[Array, Array], Array], first: Limits, second: Limits
+    compare: Callable[[Array, Array], Array],
+    first: Limits,
+    second: Limits,
+    correlation: Array | float = 0,
 ) -> tuple[Array, Array]:
-    """The interval for a comparison of two independent estimates, each given as (value, low, high).
+    """The interval for a comparison of two estimates, each given as (value, low, high).
 
     It is the range over the ellipse through their limits. For a difference that is Newcombe's
-    hybrid score interval, and for a ratio Donner and Zou's.
+    hybrid score interval, and for a ratio Donner and Zou's. A correlation tilts the ellipse.
     """
+    rho = np.asarray(correlation)[..., None]
+    tilted = rho * np.cos(ANGLES) + np.sqrt(1 - rho**2) * np.sin(ANGLES)
     points = [
         value[..., None]
         + np.where(step < 0, (value - low)[..., None], (high - value)[..., None]) * step
-        for (value, low, high), step in ((first, np.cos(ANGLES)), (second, np.sin(ANGLES)))
+        for (value, low, high), step in ((first, np.cos(ANGLES)), (second, tilted))
     ]
     around = compare(*np.broadcast_arrays(*points))
     centre = compare(first[0], second[0])

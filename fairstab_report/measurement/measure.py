@@ -6,7 +6,8 @@ from functools import partial, reduce
 
 import numpy as np
 
-from fairstab_report.catalog.metrics import METRICS, PARITIES, Metric
+from fairstab_report.catalog.declarations import Metric
+from fairstab_report.catalog.metrics import METRICS, PARITIES
 from fairstab_report.catalog.rows import Array
 from fairstab_report.measurement.bands import Safe, rates_by_band
 from fairstab_report.measurement.estimates import Estimate
@@ -17,6 +18,7 @@ from fairstab_report.measurement.measurements import Uncertainty
 from fairstab_report.measurement.parity import (
     GroupValues,
     compared,
+    gap_to,
     highest_group,
     impact_ratios,
     own_values,
@@ -25,7 +27,14 @@ from fairstab_report.measurement.population import Partition
 from fairstab_report.measurement.shares import ShareSweep
 from fairstab_report.measurement.significance import gap_tests, with_p_values
 from fairstab_report.result.curves import Curves, least_people
-from fairstab_report.result.figures import ALL_ROWS, Figure, FigureKey
+from fairstab_report.result.figures import (
+    ALL_ROWS,
+    CORRECT,
+    INCORRECT,
+    REGRESSION,
+    Figure,
+    FigureKey,
+)
 from fairstab_report.result.metrics import MetricInfo
 
 # Works a metric out from an estimate, with intervals at the `alpha` that it is given.
@@ -39,11 +48,13 @@ class Scrutiny:
     Attributes:
         resample: whether there are candidates to compare on them.
         alpha: that of the strict intervals.
+        segments: how many are looked at side by side, each a further chance of a gap by luck.
     """
 
     metrics: Collection[str] = ()
     resample: bool = False
     alpha: float = ALPHA
+    segments: int = 0
 
 
 @np.errstate(divide="ignore", invalid="ignore")
@@ -58,21 +69,26 @@ def measure(
             continue
         wanted = any(name in scrutiny.metrics for name in _names_from(metric))
         for rows, partition, estimate in estimation.estimates(
-            metric, by_correctness=True, resample=wanted and scrutiny.resample
+            metric, by_correctness=not scrutiny.segments, resample=wanted and scrutiny.resample
         ):
             for each, values_of in _derivations(metric, rows, partition, estimate, min_group_size):
                 figures += make_figures(each, estimate, partition, min_group_size)
-                if each.metric in scrutiny.metrics and rows == ALL_ROWS:
+                if each.metric in scrutiny.metrics and each.rows in (ALL_ROWS, REGRESSION):
                     found = _uncertainty(
-                        each.values, values_of, estimate, partition, min_group_size, scrutiny
+                        each.values,
+                        values_of,
+                        (each.rows == REGRESSION and estimate.regression) or estimate,
+                        partition,
+                        min_group_size,
+                        scrutiny,
                     )
                     for group, own in zip(partition.groups, found, strict=True):
                         uncertainty[
-                            FigureKey(each.metric, partition.attribute, group, rows, test_set)
+                            FigureKey(each.metric, partition.attribute, group, each.rows, test_set)
                         ] = own
             if metric.gap_test == metric.name:
-                tests |= gap_tests(metric.name, partition, estimate, min_group_size)
-    return with_p_values(figures, tests), uncertainty
+                tests |= gap_tests(metric, partition, estimate, min_group_size)
+    return with_p_values(figures, tests, max(scrutiny.segments, 1)), uncertainty
 
 
 @np.errstate(divide="ignore", invalid="ignore")
@@ -110,8 +126,8 @@ def _uncertainty(
     # Each group is one more chance to lie outside a range by luck, on one side.
     groups = int((partition.sizes >= min_group_size).sum()) - 1
     strict, lenient = (
-        _at_any_median(values_of, estimate, alpha) if alpha < ALPHA else values
-        for alpha in (scrutiny.alpha, 2 * ALPHA / max(groups, 1))
+        _on_any_reading(values_of, estimate, alpha) if alpha < ALPHA else values
+        for alpha in (scrutiny.alpha, 2 * ALPHA / max(groups, 1) / max(scrutiny.segments, 1))
     )
     span = replace(values, low=values.value, high=values.value)
     if partition.usable is not None and (withheld := partition.usable - partition.sizes).any():
@@ -126,8 +142,10 @@ def _uncertainty(
         )
 
 
-def _at_any_median(values_of: ValuesOf, estimate: Estimate, alpha: float) -> GroupValues:
-    found = (values_of(each, alpha=alpha) for each in (estimate, *estimate.others))
+def _on_any_reading(values_of: ValuesOf, estimate: Estimate, alpha: float) -> GroupValues:
+    """The estimate's values, with an interval that spans those of its other readings too."""
+    readings = filter(None, (estimate, *estimate.others, estimate.regression))
+    found = (values_of(each, alpha=alpha) for each in readings)
     return reduce(GroupValues.spanning, found)
 
 
@@ -163,13 +181,19 @@ def _derivations(
     def derive(
         name: str, values_of: ValuesOf, undefined: str, reference: int | None
     ) -> tuple[Derivation, ValuesOf]:
-        values = _at_any_median(values_of, estimate, ALPHA)
+        values = _on_any_reading(values_of, estimate, ALPHA)
         highest = name in METRICS and bool(METRICS[name].over_highest)
         return Derivation(name, values, undefined, rows, reference, highest), values_of
 
-    undefined = metric.undefined if rows == ALL_ROWS else f"the group has no {rows} decisions"
-    yield derive(metric.name, own_values, undefined, None)
+    if estimate.regression:
+        yield from _derivations(metric, REGRESSION, partition, estimate.regression, min_group_size)
+    undefined = _why_undefined(metric, rows, partition)
+    if not metric.is_gap:
+        yield derive(metric.name, own_values, undefined, None)
     if (reference := partition.reference) is None:
+        return
+    if metric.is_gap:
+        yield derive(metric.name, gap_to(reference, metric), undefined, reference)
         return
     for parity in PARITIES.values():
         against = partial(compared, reference=reference, parity=parity)
@@ -177,4 +201,14 @@ def _derivations(
     for ratio in _ratios_of(metric):
         ratios = partial(impact_ratios, partition=partition, min_group_size=min_group_size)
         highest = highest_group(estimate, partition, min_group_size)
-        yield derive(ratio.name, ratios, ratio.undefined, highest)
+        yield derive(ratio.name, ratios, _why_undefined(ratio, rows, partition), highest)
+
+
+def _why_undefined(metric: Metric, rows: str, partition: Partition) -> str:
+    if rows in (CORRECT, INCORRECT):
+        return f"the group has no {rows} decisions"
+    if not partition.estimated:
+        return metric.undefined
+    if metric.statistic or metric.from_totals:
+        return "it cannot be estimated for groups from probabilities"
+    return f"{metric.undefined}, or the probabilities do not tell the groups apart"

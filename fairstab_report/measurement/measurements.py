@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairstab_report.catalog.metrics import UNBOUNDED
+from fairstab_report.catalog.declarations import UNBOUNDED
 from fairstab_report.catalog.rows import Array
 from fairstab_report.measurement.population import RESAMPLES
 from fairstab_report.result.candidates import CandidateRecord

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairstab_report.catalog.metrics import UNBOUNDED, Metric
+from fairstab_report.catalog.declarations import UNBOUNDED, Metric
 from fairstab_report.catalog.rows import Array, Rows
 from fairstab_report.errors import AuditError
 
@@ -64,8 +64,7 @@ def unbiased(whole: Array, mean_of_halves: Array, count: int) -> Array:
 
 
 def _per_row(metric: Metric, rows: Rows) -> Array:
-    assert metric.per_row
-    values = np.asarray(metric.per_row(rows), float)
+    values = metric.row_values(rows)
     if values.shape != rows.decision.shape or not np.isfinite(values).all():
         raise AuditError(
             f"Metric {metric.name!r} must give one finite number per row. Use `over` to leave "
@@ -87,7 +86,7 @@ def _edges(metric: Metric, values: Array) -> tuple[float, float]:
     """
     seen = float(values.min()), float(values.max())
     lowest, highest = metric.bounds
-    of_scores = "scores" in metric.needs and not metric.gap_test  # A tested metric is a rate.
+    of_scores = "scores" in metric.needs and not metric.is_rate
     if seen[0] == seen[1]:
         # Recorded scores may be on a scale that the metric's bounds do not describe.
         return metric.bounds if lowest <= seen[0] <= highest or not of_scores else UNBOUNDED

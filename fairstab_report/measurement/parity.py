@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from fairstab_report.catalog.metrics import PARITIES, Parity
+from fairstab_report.catalog.declarations import Metric, Parity
+from fairstab_report.catalog.metrics import PARITIES
 from fairstab_report.catalog.rows import Array
 from fairstab_report.measurement.estimates import Estimate
 from fairstab_report.measurement.intervals import ALPHA, compare_intervals, widened
@@ -70,6 +72,13 @@ def compared(
     )
 
 
+def gap_to(reference: int, metric: Metric) -> Callable[..., GroupValues]:
+    """What gives the groups' gaps from the metric's estimate. A regression's has them already."""
+    if "controls" in metric.needs:
+        return own_values
+    return partial(compared, reference=reference, parity=PARITIES["difference"])
+
+
 def _pair_limits(
     estimate: Estimate, rivals: Array, compare: Callable[[Array, Array], Array], alpha: float
 ) -> tuple[Array, Array, Array]:
@@ -83,6 +92,7 @@ def _pair_limits(
         compare,
         (value[:, None], low[:, None], high[:, None]),
         (value[rivals], low[rivals], high[rivals]),
+        estimate.correlation[:, rivals] if estimate.overlapping else 0,
     )
     if not estimate.refits:
         return low, high, np.zeros_like(low)

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from fairstab_report.catalog.rows import Array
-from fairstab_report.data.population import Grouping, Population
+from fairstab_report.data.population import Controls, Grouping, Population
 from fairstab_report.result.figures import OVERALL
 
 RESAMPLES = 256
@@ -40,6 +40,9 @@ class ScoredPopulation:
         self.people, self.splits = len(people), len(rows)
         self.bounds = np.cumsum([0, *sizes])
         self.weight, self.labelled = population.weight[observed], labelled[observed]
+        self.controls = population.controls and Controls(
+            population.controls.matrix[observed], population.controls.known[observed]
+        )
         self.weighted = bool(self.weight.min() != self.weight.max())
         # The bootstrap gives each person one exponential weight per resample, the same in every
         # split and for every candidate, so no resample leaves a small group empty. Past BLOCKS
@@ -80,6 +83,9 @@ class ScoredPopulation:
         )
         if self.people < len(observed):  # Otherwise each entry is a pair of its own.
             pair, pairs = pd.factorize(pairs)
+        heads = None
+        if grouping.estimated:
+            heads = np.bincount(pair, membership.data) / np.bincount(pair)
         return Partition(
             grouping.attribute,
             grouping.groups,
@@ -96,6 +102,8 @@ class ScoredPopulation:
             pair=pair,
             pair_group=pairs % size,
             pair_block=self.block[pairs // size],
+            overlapping=grouping.shares is not None,
+            heads=heads,
         )
 
 
@@ -114,6 +122,8 @@ class Partition:
         starts: where each observation's entries begin.
         observation, weight, cell, pair: these have one value per entry.
         pair_group, pair_block: these have one per pair.
+        overlapping: whether an observation can be in several groups.
+        heads: for groups from probabilities, how much of a person each pair is.
     """
 
     attribute: str
@@ -131,31 +141,45 @@ class Partition:
     pair: Array
     pair_group: Array
     pair_block: Array
+    overlapping: bool
+    heads: Array | None
+
+    @property
+    def estimated(self) -> bool:
+        return self.heads is not None
 
     @cached_property
     def sizes(self) -> Array:
         """The people in each group."""
-        return self.total(None)
+        return self.people_in(np.ones(len(self.pair_group), bool))
 
     @cached_property
     def split_sizes(self) -> Array:
         """The same in each split."""
         return self.people_by_cell(np.ones(len(self.cell), bool))
 
-    def total(self, per_pair: Array | None) -> Array:
+    def total(self, per_pair: Array) -> Array:
         return np.bincount(self.pair_group, per_pair, len(self.groups))
+
+    def people_in(self, pairs: Array) -> Array:
+        """The people in each group, among the pairs that are marked."""
+        return np.rint(self.total(pairs if self.heads is None else pairs * self.heads)).astype(int)
 
     def people_among(self, counted: Array) -> Array:
         """The people in each group who have one of the `counted` entries."""
-        return self.total(np.bincount(self.pair, counted, len(self.pair_group)) > 0).astype(int)
+        return self.people_in(np.bincount(self.pair, counted, len(self.pair_group)) > 0)
 
     def people_by_cell(self, counted: Array) -> Array:
         """Splits by groups: the people who have one of the `counted` entries there."""
         splits, size = self.splits, len(self.groups)
         if self._one_row_each:
-            return np.bincount(self.cell, counted, splits * size).astype(int).reshape(splits, size)
-        cells = pd.unique(self._visit[counted]) // len(self.pair_group)
-        return np.bincount(cells, minlength=splits * size).reshape(splits, size)
+            cells, pairs = self.cell[counted], self.pair[counted]
+        else:
+            cells, pairs = np.divmod(pd.unique(self._visit[counted]), len(self.pair_group))
+        people = np.bincount(
+            cells, None if self.heads is None else self.heads[pairs], splits * size
+        )
+        return np.rint(people).astype(int).reshape(splits, size)
 
     @property
     def _visit(self) -> Array:

@@ -13,7 +13,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse, special
 
-from fairstab_report.catalog.metrics import Metric
+from fairstab_report.catalog.declarations import Metric
 from fairstab_report.catalog.rows import Array, Rows
 from fairstab_report.catalog.rules import cut_off_for
 from fairstab_report.measurement.population import Partition, ScoredPopulation
@@ -51,8 +51,19 @@ class Refits:
             special.stdtrit(self.freedom, 1 - alpha / 2) * np.sqrt(self.variance(effect))
         )
 
+    def mapped(self, change: Callable[[Array], Array]) -> "Refits":
+        return Refits(change(self.moves), change(self.noise), self.freedom)
+
     def averaged_with(self, other: "Refits") -> "Refits":
         return Refits((self.moves + other.moves) / 2, (self.noise + other.noise) / 2, self.freedom)
+
+
+def with_common_move(refits: Refits | None, move: Array) -> Refits:
+    """One more error, which moves all groups at once."""
+    if refits is None:
+        return Refits(move[None], np.zeros((1, len(move))), MOST_FITS**2)
+    moves, noise = np.vstack([refits.moves, move]), np.vstack([refits.noise, 0 * move])
+    return Refits(moves, noise, refits.freedom)
 
 
 class Refitter:
@@ -115,12 +126,11 @@ class Refitter:
         ]
 
     def _means(self, metric: Metric, rows: Sequence[Rows], counted: Array) -> list[Array]:
-        assert metric.per_row
         rows = [part for part in rows if len(part.decision)]
         counts = counted.astype(float)
         if metric.over:
             counts *= np.concatenate([metric.over(part) for part in rows])
-        values = counts * np.concatenate([metric.per_row(part) for part in rows])
+        values = counts * np.concatenate([metric.row_values(part) for part in rows])
         shape = (self._population.splits, -1, 2)
         return [
             ((sums @ values).reshape(shape) @ HALVES) / ((sums @ counts).reshape(shape) @ HALVES)

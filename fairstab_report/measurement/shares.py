@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from fairstab_report.catalog.metrics import METRICS, PARITIES, Metric
+from fairstab_report.catalog.declarations import Metric
+from fairstab_report.catalog.metrics import METRICS, PARITIES
 from fairstab_report.catalog.rows import Array, Rows
 from fairstab_report.catalog.rules import (
     confusion_by_cut_off,
@@ -48,7 +49,7 @@ class ShareSweep:
         self.shares, self._kept = np.unique(shares.round(DECIMALS), return_index=True)
 
     def lines(self, metrics: Sequence[MetricInfo]) -> Iterator[ShareLine]:
-        everyone, *partitions = self._population.partitions
+        everyone, *partitions = (p for p in self._population.partitions if not p.estimated)
         for info in metrics:
             metric = METRICS[info.base]
             if metric.lacking({*self._estimation.has, "decisions"}):

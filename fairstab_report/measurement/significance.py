@@ -1,32 +1,41 @@
-"""Tests of the gaps between groups' rates, corrected over all of one candidate's tests."""
+"""Tests of the gaps between groups, corrected over all of one candidate's tests."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
+from scipy import special
 
+from fairstab_report.catalog.declarations import Metric
 from fairstab_report.catalog.metrics import METRICS
 from fairstab_report.catalog.rows import Array
 from fairstab_report.measurement.estimates import Estimate
+from fairstab_report.measurement.intervals import ALPHA, z_of
+from fairstab_report.measurement.parity import GroupValues, gap_to
 from fairstab_report.measurement.population import Partition
-from fairstab_report.result.figures import Figure, FigureKey
+from fairstab_report.result.figures import ALL_ROWS, Figure, FigureKey
 
 
 def gap_tests(
-    metric: str, partition: Partition, estimate: Estimate, min_group_size: int
+    metric: Metric, partition: Partition, estimate: Estimate, min_group_size: int
 ) -> dict[FigureKey, float]:
     if partition.reference is None:
         return {}
-    found = tests_against(partition.reference, partition, estimate, min_group_size)
-    return {FigureKey(metric, partition.attribute, group): p for group, p in found.items()}
+    found = tests_against(partition.reference, metric, partition, estimate, min_group_size)
+    return {FigureKey(metric.name, partition.attribute, group): p for group, p in found.items()}
 
 
 def tests_against(
-    other: int, partition: Partition, estimate: Estimate, min_group_size: int
+    other: int, metric: Metric, partition: Partition, estimate: Estimate, min_group_size: int
 ) -> dict[str, float]:
     """The uncorrected p-value of each group's gap to the `other`."""
     rates, assessed = estimate.value, (partition.sizes >= min_group_size) & (estimate.people > 0)
     if not assessed[other]:
         return {}
+    tested = [at for at in np.flatnonzero(assessed).tolist() if at != other]
+    if partition.overlapping or not metric.is_rate:
+        readings = filter(None, (estimate, estimate.regression))
+        p_values = np.max([_by_interval(gap_to(other, metric), each) for each in readings], axis=0)
+        return {partition.groups[at]: float(p_values[at]) for at in tested}
     # Weights that go with the outcome can leave less information than the count suggests.
     implied = np.where(estimate.variance > 1e-20, rates * (1 - rates) / estimate.variance, np.inf)
     sizes = np.fmin(estimate.size, implied)
@@ -37,10 +46,16 @@ def tests_against(
         between = estimate.refits.variance(lambda moves: moves - moves[:, [other]])
         kept = np.where(between > 0, sampling / (sampling + between), 1)
     return {
-        group: gap_p_value(rates[[at, other]], kept[at] * sizes[[at, other]])
-        for at, group in enumerate(partition.groups)
-        if assessed[at] and at != other
+        partition.groups[at]: gap_p_value(rates[[at, other]], kept[at] * sizes[[at, other]])
+        for at in tested
     }
+
+
+def _by_interval(gaps_of: Callable[..., GroupValues], estimate: Estimate) -> Array:
+    """Each gap's distance from 0, in the standard errors that its interval has on that side."""
+    gaps = gaps_of(estimate)
+    reach = np.where(gaps.value > 0, gaps.value - gaps.low, gaps.high - gaps.value)
+    return np.nan_to_num(2 * special.ndtr(-z_of(ALPHA) * abs(gaps.value) / reach), nan=1)
 
 
 def gap_p_value(rates: Array, sizes: Array) -> float:
@@ -62,13 +77,24 @@ def holm(p_values: Array) -> Array:
     return adjusted
 
 
-def with_p_values(figures: Sequence[Figure], tests: Mapping[FigureKey, float]) -> list[Figure]:
-    """The figures, with each corrected p-value on the differences that its test is about."""
-    adjusted = dict(zip(tests, holm(np.array(list(tests.values()))).tolist(), strict=True))
-    tested = {f"{m.name}_difference": m.gap_test for m in METRICS.values() if m.gap_test}
+def with_p_values(
+    figures: Sequence[Figure], tests: Mapping[FigureKey, float], families: int = 1
+) -> list[Figure]:
+    """The figures, with each corrected p-value on the differences that its test is about.
+
+    So many `families` of such tests share the 5%.
+    """
+    adjusted = dict(
+        zip(tests, holm(families * np.array(list(tests.values()))).tolist(), strict=True)
+    )
+    tested = {
+        m.name if m.is_gap else f"{m.name}_difference": m.gap_test
+        for m in METRICS.values()
+        if m.gap_test
+    }
     corrected = []
     for figure in figures:
-        if figure.metric in tested:
+        if figure.metric in tested and figure.rows == ALL_ROWS and figure.value is not None:
             key = FigureKey(tested[figure.metric], figure.attribute, figure.group)
             if key in adjusted:
                 figure = figure._replace(p_value=float(f"{adjusted[key]:.6g}"))

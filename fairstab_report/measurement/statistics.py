@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from fairstab_report.catalog.declarations import Metric
 from fairstab_report.catalog.formulas import Totals
-from fairstab_report.catalog.metrics import Metric
 from fairstab_report.catalog.rows import Array, Rows
 from fairstab_report.measurement.population import Partition, ScoredPopulation
 

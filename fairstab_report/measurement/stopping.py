@@ -18,14 +18,16 @@ def has_enough_members(estimation: Estimation, roles: Roles, min_group_size: int
     """Whether the error from few members is under half the error from few people, everywhere."""
     # Each metric, and whether its ratio counts beside its difference. The spread's ratio divides
     # two tiny numbers, and would keep the stablest models training longest.
-    watched = {roles.stability: True, roles.spread: False}
+    watched = {roles.stability: "decisions" in estimation.has, roles.spread: False}
     for metric in (METRICS[name] for name in watched if not METRICS[name].lacking(estimation.has)):
+        in_units = "amounts" in estimation.has and not metric.scale
+        unit = float(np.std(estimation.rows[0].score)) if in_units else 1
         for _, partition, estimate in estimation.estimates(metric):
             assessed = estimate.people >= min_group_size
             reference = partition.reference
             usable = reference if reference is not None and assessed[reference] else None
             for member_errors, variance in _errors(estimate, usable, watched[metric.name]):
-                allowed = np.maximum(np.sqrt(variance) / 2, NEGLIGIBLE_ERROR)
+                allowed = np.maximum(np.sqrt(variance) / 2, NEGLIGIBLE_ERROR * (unit or 1))
                 if (assessed & (np.linalg.norm(member_errors, axis=0) >= allowed)).any():
                     return False
     return True

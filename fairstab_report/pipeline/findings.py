@@ -11,14 +11,15 @@ from fairstab_report.result.findings import Finding, FindingKind
 from fairstab_report.result.rules import RuleKind
 
 
-def fit_findings(measured: Sequence[Measurements]) -> Iterator[Finding]:
+def fit_findings(measured: Sequence[Measurements], config: Config) -> Iterator[Finding]:
     for each in measured:
         if each.record.error:
             text = f"{each.name} could not be trained, and is not ranked: {each.record.error}"
             yield Finding.warning(FindingKind.FAILURE, text, [each.name])
     if names := [each.name for each in measured if each.record.constant]:
+        what = "amount" if config.data.amounts else "decision"
         text = (
-            f"Everyone gets the same decision from {listing(names)}. That looks even and stable, "
+            f"Everyone gets the same {what} from {listing(names)}. That looks even and stable, "
             "and is never recommended."
         )
         yield Finding.warning(FindingKind.CONSTANT, text, names)

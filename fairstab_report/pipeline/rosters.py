@@ -1,10 +1,13 @@
 """Which rows each candidate is measured on, in each test set."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fairstab_report.catalog.rows import Array
+from fairstab_report.data.population import UNKNOWN
+from fairstab_report.data.segments import rows_by_segment
 from fairstab_report.data.splits import Split
 from fairstab_report.data.subtraction import require_someone
 from fairstab_report.measurement.population import ScoredPopulation
@@ -13,6 +16,20 @@ from fairstab_report.result.figures import EVERYONE, TEST
 
 # Models with different blanks each need their own, so only so many are kept.
 MOST_KEPT = 12
+
+
+@dataclass(frozen=True)
+class Segment:
+    """`positions` are among each split's kept rows. With none, it has no `population`.
+
+    Attributes:
+        peers: how many segments its column has.
+    """
+
+    name: str
+    peers: int
+    positions: list[Array]
+    population: ScoredPopulation | None
 
 
 @dataclass(frozen=True)
@@ -30,6 +47,7 @@ class Roster:
     withheld: int
     unmeasured: dict[str, int]
     population: ScoredPopulation
+    segments: list[Segment]
 
     @property
     def rows(self) -> Array:
@@ -111,4 +129,30 @@ class Rosters:
             "with no output": count(intended) - count(able) if lost else 0,
             "who are withheld": count(able) - population.people if lost else 0,
         }
-        return Roster(splits, test_set, kept, count(withheld), unmeasured, population)
+        segments = list(self._segments(counted, intended, usable))
+        return Roster(splits, test_set, kept, count(withheld), unmeasured, population, segments)
+
+    def _segments(self, counted: list[Array], intended: Array, usable: Array) -> Iterator[Segment]:
+        """Each is measured as if the data had no other rows."""
+        setup, whole = self._setup, self._setup.dataset.population
+        settings, named = setup.config.evaluation, {each.name for each in setup.segments}
+        for column in whole.segments.values():
+            codes = column.codes.copy()
+            codes[whole.apart] = UNKNOWN
+            shown = (rows_by_segment(replace(column, codes=codes), rows) for rows in counted)
+            peers = len(named.intersection(column.groups))
+            for name, among, *positions in zip(
+                column.groups, rows_by_segment(column, intended), *shown, strict=True
+            ):
+                rows, own = (
+                    [part[at] for part, at in zip(counted, positions, strict=True)],
+                    intended[among],
+                )
+                if name in named and (measured := sum(map(len, rows))):
+                    lost = (own, own[usable[own]]) if len(own) > measured else ()
+                    population = ScoredPopulation(
+                        whole, rows, setup.dataset.labelled, settings.seed, *lost
+                    )
+                    yield Segment(name, peers, positions, population)
+                elif name in named and whole.count(own[~usable[own]]) >= settings.min_group_size:
+                    yield Segment(name, peers, positions, None)

@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING
 
 from threadpoolctl import threadpool_limits
 
-from fairstab_report.catalog.metrics import describe_metrics
 from fairstab_report.catalog.parts import parts
 from fairstab_report.config.published import published_about
 from fairstab_report.data.description import describe_data
@@ -94,7 +93,12 @@ def run_audit(setup: Setup, resources: Resources, progress: Progress) -> tuple[R
                 )
     position = {candidate.name: at for at, candidate in enumerate(setup.candidates)}
     done.sort(key=lambda each: position[each.name])
-    findings = [*fit_findings(done), *protocol_findings(setup.config), *setup.findings, *repairs]
+    findings = [
+        *fit_findings(done, setup.config),
+        *protocol_findings(setup.config),
+        *setup.findings,
+        *repairs,
+    ]
     result = _result(setup, evaluator, done, effects, findings, search, created)
     return result, Unpublished(setup.trained, evaluator.cut_offs, evaluator.errors)
 
@@ -153,7 +157,7 @@ def _result(
     search: Search | None,
     created: str,
 ) -> Result:
-    config, metrics = setup.config, describe_metrics()
+    config, metrics = setup.config, setup.metrics
     ranked = sorted((each for each in done if not each.record.error), key=lambda each: each.name)
     if not ranked:
         first = next((e for e in done if e.name == config.incumbent), done[0]).record
@@ -164,7 +168,7 @@ def _result(
         )
     records = {each.name: each.record for each in ranked}
     lacking = [record.not_computed for record in records.values()]
-    criteria = resolve_criteria(config, setup.dataset.outcome, metrics, lacking)
+    criteria = resolve_criteria(config, setup.dataset.outcome, metrics, lacking, setup.segments)
     selection = Selector(
         config,
         metrics,
@@ -173,8 +177,8 @@ def _result(
         ranked,
         setup.contenders,
         len(setup.splits),
-        evaluator.compared_on,
-        evaluator.shared_population(),
+        evaluator.measurer.compared_on,
+        evaluator.measurer.shared_population(),
     ).select()
     if search:
         by_name = {each.name: each for each in ranked}
@@ -220,7 +224,7 @@ def _method(setup: Setup, evaluator: Evaluator) -> Method:
     settings = setup.config.evaluation
     return Method(
         seeds=[split.seed for split in setup.splits],
-        people=evaluator.people(),
+        people=evaluator.measurer.people(),
         trained=setup.config.trains,
         test_fraction=settings.test_fraction
         if setup.config.trains and not settings.split_column

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from fairstab_report.catalog.metrics import METRICS
 from fairstab_report.data.splits import SEARCH_FOLDS, rows_of
@@ -22,7 +23,7 @@ from fairstab_report.pipeline.trying import (
     Workbench,
     make_judge,
 )
-from fairstab_report.result.figures import TEST
+from fairstab_report.result.figures import TEST, within
 from fairstab_report.result.findings import Finding, FindingKind
 from fairstab_report.result.search import Carriers, Fate, Finalist, Search
 from fairstab_report.training.candidates import Candidate
@@ -94,7 +95,7 @@ class Searcher:
         taken = (
             signature_of(c, self._setup.objects.get(c.model_name)) for c in self._setup.trained
         )
-        design = Design(config.evaluation.seed, self._never, taken)
+        design = Design(config.evaluation.seed, self._never, taken, self._weighable())
         opening, *rounds = round_sizes(self._tries)
         own = [s for c, s in self._own.items() if s.can_drop or {*self._never} <= {*c.dropped}]
         trials = design.opening(opening, [*self._built_in], own)
@@ -146,6 +147,22 @@ class Searcher:
         findings = [Finding.warning(FindingKind.SKIPPED, NO_BOOSTING)] if narrow else []
         return Found(record, candidates, findings)
 
+    @cached_property
+    def _attributes(self) -> dict[str, str]:
+        """For the attribute of any figure, in a segment or not, that of the config."""
+        segments = ["", *(segment.name for segment in self._setup.segments)]
+        return {within(a, s): a for a in self._setup.config.attribute_names for s in segments}
+
+    def _weighable(self) -> dict[str, str]:
+        """Reweighing needs classes, and each person in one group."""
+        dataset = self._setup.dataset
+        hard = [name for name, each in dataset.attributes.items() if not each.spec.columns]
+        return (
+            {}
+            if dataset.outcome.amounts
+            else {k: v for k, v in self._attributes.items() if v in hard}
+        )
+
     def _as_they_are(self) -> dict[Trial, Scorecard]:
         """The config's trained models, as trials. A tuned one has the first fold's setting."""
         return {
@@ -165,7 +182,9 @@ class Searcher:
         base = choice.best_on_objective(cards)
         if base is None or (gap := cards[base].gap) is None:
             return None
-        names = suspects(self._features, cards[base].measurements.record.dropped, gap.attribute)
+        names = suspects(
+            self._features, cards[base].measurements.record.dropped, self._attributes[gap.attribute]
+        )
         if not names:
             return None
         whole = replace(base, number=0)

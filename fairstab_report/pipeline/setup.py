@@ -13,14 +13,17 @@ import numpy as np
 from pydantic import JsonValue
 
 from fairstab_report import limits
-from fairstab_report.catalog.metrics import METRICS, Need, describe_metrics
+from fairstab_report.catalog.declarations import Need
+from fairstab_report.catalog.metrics import METRICS, describe_metrics
 from fairstab_report.config.functions import function_file
 from fairstab_report.config.loading import load_config, read_config
 from fairstab_report.config.published import published_config
 from fairstab_report.config.schema import Config
 from fairstab_report.data.checks import data_findings
-from fairstab_report.data.dataset import Dataset, load_dataset
+from fairstab_report.data.dataset import Dataset
+from fairstab_report.data.loading import load_dataset
 from fairstab_report.data.outcome import Basis
+from fairstab_report.data.segments import describe_segments
 from fairstab_report.data.sources import Given
 from fairstab_report.data.splits import (
     Split,
@@ -32,8 +35,9 @@ from fairstab_report.data.splits import (
 from fairstab_report.errors import AuditError
 from fairstab_report.files import read_bytes
 from fairstab_report.report.page import environment
+from fairstab_report.result.data import SegmentInfo
 from fairstab_report.result.findings import Finding
-from fairstab_report.result.metrics import Roles
+from fairstab_report.result.metrics import MetricInfo, Roles
 from fairstab_report.training.candidates import Candidate, build_estimators, list_candidates
 from fairstab_report.training.outputs import provided
 
@@ -78,10 +82,27 @@ class Setup:
     def roles(self) -> Roles:
         return self.dataset.outcome.roles(Basis.of(self.config))
 
+    @cached_property
+    def metrics(self) -> dict[str, MetricInfo]:
+        """Those that this audit could have. An adjusted gap is not missed without controls."""
+        described = describe_metrics(amounts=self.dataset.outcome.amounts)
+        return {
+            k: v for k, v in described.items() if self.config.controls or k != self.roles.adjusted
+        }
+
+    @cached_property
+    def segments(self) -> list[SegmentInfo]:
+        least = self.config.evaluation.min_group_size
+        return describe_segments(self.dataset.population, self.dataset.main, least)
+
     @property
     def provides(self) -> set[Need]:
         """What the data and the config give the metrics of every candidate."""
-        given: dict[Need, object] = {"labels": self.dataset.labels, "costs": self.config.costs}
+        given: dict[Need, object] = {
+            "labels": self.dataset.labels,
+            "costs": self.config.costs,
+            "controls": self.config.controls,
+        }
         return {need for need, value in given.items() if value}
 
     @property
@@ -128,6 +149,7 @@ def prepare(
             "those to use under data.features."
         )
     _check_search(config, dataset)
+    _check_profiles(config, dataset)
     _check_objective(config, dataset, candidates)
     _check_folds(config, dataset, splits)
     _check_rows(config, dataset, splits)
@@ -175,6 +197,15 @@ def _check_search(config: Config, dataset: Dataset) -> None:
         )
 
 
+def _check_profiles(config: Config, dataset: Dataset) -> None:
+    for name, grouping in dataset.population.groupings.items():
+        if grouping.estimated and "nyc_ll144" in config.profiles:
+            raise AuditError(
+                f"profiles: nyc_ll144 counts the people in each category, and {name} has only "
+                "probabilities. Remove the profile, or the attribute."
+            )
+
+
 def _check_folds(config: Config, dataset: Dataset, splits: list[Split]) -> None:
     searching = {name: model.folds for name, model in config.models.items() if model.search}
     for split in splits if searching else ():
@@ -201,7 +232,7 @@ def _check_objective(config: Config, dataset: Dataset, candidates: list[Candidat
     if (objective := config.selection.objective) and not config.explore:  # Its trials have all.
         metric = METRICS[describe_metrics()[objective].base]
         has = (provided(candidate, dataset) for candidate in candidates)
-        if all(reasons := [metric.lacking({"labels", "costs", *each}) for each in has]):
+        if all(reasons := [metric.lacking({"labels", "costs", "controls", *each}) for each in has]):
             raise AuditError(
                 f"selection.objective: no candidate has {objective}, as {reasons[0]}. Choose "
                 "another."

@@ -114,7 +114,7 @@ class Workbench:
 def make_judge(setup: Setup) -> Judge:
     config, dataset, metrics = setup.config, setup.dataset, describe_metrics()
     criteria, defaults = (
-        resolve_criteria(each, dataset.outcome, metrics, [()])
+        resolve_criteria(each, dataset.outcome, metrics, [()], setup.segments)
         for each in (config, config.model_copy(update={"criteria": []}))
     )
 
@@ -135,7 +135,7 @@ def make_judge(setup: Setup) -> Judge:
         objective=objective,
         where=attributes_for(objective, None, config),
         tie_margin=config.selection.tie_margin,
-        rarer=min(positive, 1 - positive),
+        rarer=None if dataset.outcome.amounts else min(positive, 1 - positive),
         narrowing=(tested(setup.folds) / tested(setup.splits)) ** 0.5,
         steadying=setup.search_share**STEADYING,
     )

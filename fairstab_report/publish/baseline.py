@@ -10,7 +10,9 @@ from fairstab_report.publish.changes import (
     changed_outcome,
     changed_references,
     changed_sides,
+    controls_of,
     pair_figures,
+    recontrolled,
     repriced,
 )
 from fairstab_report.publish.checks import Check
@@ -50,7 +52,10 @@ def _comparability(result: Result, baseline: Result) -> Iterator[Check]:
 
     yardsticks = criterion_yardsticks(result)
     relative = {
-        a for each in yardsticks if each.metric.direction == "equal" for a in each.attributes
+        result.scope(a)[0]
+        for each in yardsticks
+        if each.metric.direction == "equal"
+        for a in each.attributes
     }
     sides = changed_sides(baseline, result)
     for attribute, moved in sides.items():
@@ -62,6 +67,9 @@ def _comparability(result: Result, baseline: Result) -> Iterator[Check]:
             yield refused(attribute, f"The reference was {old} and is now {new}. {fix}")
     if any(repriced(baseline, yardstick) for yardstick in yardsticks):
         yield refused("costs", "The costs differ from the baseline's. Audit that at these costs.")
+    if any(recontrolled(baseline, yardstick) for yardstick in yardsticks):
+        was, now = map(controls_of, (baseline, result))
+        yield refused("controls", f"The controls were {was}, and are now {now}.")
     changed = changed_outcome(baseline, result)
     if baseline.data.weight != result.data.weight:
         changed["weight"] = baseline.data.weight or "none", result.data.weight or "none"
@@ -159,7 +167,8 @@ def _shares(result: Result, record: CandidateRecord, test_set: str) -> dict[str,
     if result.provenance.original_id:  # Format version 1 dropped the rest without a like count.
         return shares
     # The counts of these metrics tell how many have a score, and how many a label.
-    for metric in (*rates, *result.roles.group_errors[:1] * record.decides):
+    errors = result.roles.group_errors[:1] if record.decides or data.amounts else []
+    for metric in (*rates, *errors):
         if result.metrics[metric].base not in record.not_computed:
             label = lower_first(result.metrics[metric].label)
             shares[f"left out of the {label}"] = 1 - counted(metric) / tested
@@ -167,6 +176,11 @@ def _shares(result: Result, record: CandidateRecord, test_set: str) -> dict[str,
     everyone = tested + sum(unmeasured.values())
     shares |= {whom: people / everyone for whom, people in unmeasured.items()}
     if main:
+        lacking = max((control.missing for control in data.controls), default=0)
+        shares["who lack a control"] = lacking / data.rows_used
+        for column in dict.fromkeys(segment.column for segment in data.segments):
+            inside = sum(each.people for each in data.segments if each.column == column)
+            shares[f"in no segment of {column}"] = max(1 - inside / data.people, 0)
         for reason in ("no label", "a weight of zero"):
             rows = data.left_out.get(reason, 0)
             shares[f"with {reason}"] = rows / (data.rows_used + rows)

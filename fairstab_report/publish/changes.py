@@ -53,11 +53,13 @@ def pair_figures(
         return []
     sides, references = {*changed_sides(old, new)}, {*changed_references(old, new)}
     for yardstick in (replace(y, test_set=name) for y in yardsticks for name in test_sets):
-        if repriced(old, yardstick):
+        if repriced(old, yardstick) or recontrolled(old, yardstick):
             continue
         metric = yardstick.metric.name
         unlike = sides | references if yardstick.metric.direction == "equal" else sides
-        for attribute in (name for name in yardstick.attributes if name not in unlike):
+        for attribute in (
+            name for name in yardstick.attributes if new.scope(name)[0] not in unlike
+        ):
             # A group is spelled as most of its rows are, and that can change between files.
             figures = earlier_model.select(metric, [attribute], yardstick.test_set)
             earlier = {figure.group.casefold(): figure for figure in figures}
@@ -71,6 +73,21 @@ def pair_figures(
 def repriced(old: Result, yardstick: Yardstick) -> bool:
     before = old.method.costs
     return yardstick.metric.priced and bool(before) and before != yardstick.result.method.costs
+
+
+def controls_of(result: Result) -> str:
+    return join(
+        sorted(each.name.casefold() for each in result.data.controls), len(result.data.controls) + 1
+    )
+
+
+def recontrolled(old: Result, yardstick: Yardstick) -> bool:
+    """One more control can explain a gap away."""
+    new = yardstick.result
+    return yardstick.metric.name == new.roles.adjusted and controls_of(old) not in (
+        "",
+        controls_of(new),
+    )
 
 
 def accepted_ranges(result: Result, name: str) -> dict[tuple[str, str], tuple[float, float]]:
@@ -100,6 +117,10 @@ def changed_outcome(old: Result, new: Result) -> dict[str, tuple[str, str]]:
         "favorable outcome": (was.favorable, now.favorable),
         "positive class": (was.positive, now.positive),
     }
+    if was.amounts != now.amounts:
+        return {"outcome": ("an amount", "a class") if was.amounts else ("a class", "an amount")}
+    if was.amounts:  # No figure depends on which way is favorable.
+        facts = {}
     if was.target and now.target:
         facts["column of true labels"] = was.target, now.target
     return {what: pair for what, pair in facts.items() if value(pair[0]) != value(pair[1])}

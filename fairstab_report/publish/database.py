@@ -44,6 +44,7 @@ def store(result: Result, url: str) -> bool:
     try:
         runs.metadata.create_all(engine)
         _widen_results(engine)
+        _add_segment(engine)
         try:
             with engine.begin() as connection:
                 connection.execute(runs.insert(), _run_row(result))
@@ -79,6 +80,15 @@ def _widen_results(engine: "Engine") -> None:
                 connection.exec_driver_sql(
                     "ALTER TABLE fairstab_runs MODIFY results LONGTEXT CHARACTER SET utf8mb4"
                 )
+
+
+def _add_segment(engine: "Engine") -> None:
+    """Format version 1 made the table without it. The rows that it has get null there."""
+    import sqlalchemy as sql
+
+    if all(c["name"] != "segment" for c in sql.inspect(engine).get_columns("fairstab_metrics")):
+        with engine.begin() as connection:
+            connection.exec_driver_sql("ALTER TABLE fairstab_metrics ADD segment TEXT")
 
 
 def _tables() -> tuple["Table", "Table"]:

@@ -10,7 +10,9 @@ from fairstab_report.publish.changes import (
     changed_outcome,
     changed_references,
     changed_sides,
+    controls_of,
     pair_figures,
+    recontrolled,
     repriced,
 )
 from fairstab_report.report.decisions import costs_words
@@ -32,7 +34,7 @@ from fairstab_report.report.yardsticks import (
     metric_yardstick,
     title_of,
 )
-from fairstab_report.result.figures import ALL_ROWS, OVERALL
+from fairstab_report.result.figures import ALL_ROWS, OVERALL, within
 from fairstab_report.result.model import Result
 from fairstab_report.result.selection import Assessment
 
@@ -90,7 +92,7 @@ def _assessments(result: Result, name: str) -> dict[str, Assessment]:
     assert standing
     labels = [
         c.label
-        if c.behind_best
+        if c.behind_best or c.within
         else title_of(result.metrics[c.metric], [", ".join(sorted(c.attributes))])
         for c in criteria
     ]
@@ -131,7 +133,10 @@ def _statuses(old: Result, new: Result) -> PageTable:
 
 def _yardsticks(old: Result, new: Result) -> list[Yardstick]:
     """For every metric of a criterion in either audit, of an annex, or of the main tables."""
-    roles, everywhere = new.roles, [OVERALL, *new.attribute_names]
+    roles, segments = new.roles, ["", *(segment.name for segment in new.data.segments)]
+    everywhere = [
+        within(a, segment) for segment in segments for a in (OVERALL, *new.attribute_names)
+    ]
     names = [*roles.by_group, *roles.group_errors, roles.spread, *roles.error_gaps]
     names += [roles.stability_parity, *(criterion.metric for criterion in old.selection.criteria)]
     names += [m.name for m in new.metrics.values() if m.family == "outcome" and m.name == m.base]
@@ -158,6 +163,8 @@ def _metrics(old: Result, new: Result) -> Iterator[list[str]]:
         yield ["The model under review", *states, NOT_COMPARED]
     if any(repriced(old, yardstick) for yardstick in yardsticks):
         yield ["Costs", costs_words(old), costs_words(new), "cost is not compared"]
+    if any(recontrolled(old, yardstick) for yardstick in yardsticks):
+        yield ["Controls", controls_of(old), controls_of(new), "the adjusted gap is not compared"]
     for what, (before, after) in changed_outcome(old, new).items():
         yield [f"The {what}", before, after, "the figures are not compared"]
     for attribute, moved in changed_sides(old, new).items():

@@ -74,7 +74,7 @@ def run_gate(
     if not checks:
         checks.append(Check("Criteria", False, "undefined", "No criterion could be computed."))
     if candidate.constant:
-        checks.append(Check("Decisions", False, "constant", "It gives everyone the same decision."))
+        checks.append(Check("Decisions", False, "constant", f"It {state(result, standing)}."))
     if candidate.leaks:
         checks.append(Check("Features", False, "leak", f"It {state(result, standing)}."))
     for test_set, assessments in standing.confirmations.items():
@@ -101,7 +101,11 @@ def _notes(result: Result, candidate: CandidateRecord) -> Iterator[str]:
             yield f"Not assessed on {test_set}: {named(result, undefined)}."
     if result.data.withheld:
         yield withheld(result)
-    checked = {name for criterion in result.selection.criteria for name in criterion.attributes}
+    checked = {
+        result.scope(name)[0]
+        for criterion in result.selection.criteria
+        for name in criterion.attributes
+    }
     if unchecked := [name for name in result.attribute_names if name not in checked]:
         yield f"Not assessed, as no criterion is on it: {join(unchecked, len(unchecked) + 1)}."
     yield from (f"Not trained: {c.name} ({c.error})." for c in result.candidates if c.error)

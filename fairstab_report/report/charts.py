@@ -31,7 +31,9 @@ class Point:
 
 @dataclass(frozen=True)
 class Series:
-    """`shape` is "dots", "ringed", "line", "curve" (fewer marks), "dashed", "front" or "bars"."""
+    """`shape` is "dots", "ringed", "line", "curve" (fewer marks), "rule" (none), "dashed", "front"
+    or "bars".
+    """
 
     name: str
     colour: str

@@ -14,7 +14,7 @@ WIDE_SPAN = 0.1
 def rule_sentence(result: Result, name: str) -> str:
     """How the candidate decides, and what share that calls positive. Empty if it is not stored."""
     rule = result.candidate(name).rule
-    if rule is None:
+    if rule is None or rule.kind is RuleKind.AMOUNT:
         return ""
     if rule.kind is RuleKind.NONE:
         return (
@@ -59,6 +59,8 @@ def rule_words(rule: DecisionRule, metrics: Mapping[str, MetricInfo]) -> str:
             return "decides at random, by chances that its intervention sets"
         case RuleKind.OWN:
             return "decides by its own predict"
+        case RuleKind.AMOUNT:
+            return "gives an amount"
         case RuleKind.NONE:
             return "decides nothing"
 

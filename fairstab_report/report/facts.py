@@ -20,10 +20,19 @@ def _defined(result: Result, name: str, metric: str) -> list[Figure]:
     return [figure for figures in by_attribute if len(figures) > 1 for figure in figures]
 
 
+def favorable(result: Result) -> str:
+    return f"The favorable outcome is {result.data.favorable}." if result.data.favorable else ""
+
+
 def worst_off(result: Result, name: str) -> str:
     """Who is most often denied the favorable outcome wrongly; without labels, who gets it least."""
     data, roles = result.data, result.roles
     denial = roles.denials[data.favorable != data.positive]
+    if data.amounts:
+        figures = _defined(result, name, denial) or _defined(result, name, roles.rate)
+        sign, end = (-1, "lowest") if data.favorable == data.positive else (1, "highest")
+        words = f"has the {end} {{}}, {{}}"
+        return _extreme(result, name, figures, words, sign) if figures and data.favorable else ""
     if figures := _defined(result, name, denial):
         words = "is wrongly denied the favorable outcome most often, with a {} of {}"
         return _extreme(result, name, figures, words, sign=1)
@@ -53,7 +62,13 @@ def _extreme(result: Result, name: str, figures: Sequence[Figure], words: str, s
     return f"{text}."
 
 
-def lowest_ratio(result: Result, name: str) -> str:
+def least_parity(result: Result, name: str) -> str:
+    """The group that is furthest from the others in what it receives."""
+    if result.data.amounts:
+        gaps = result.figures(name, result.roles.impact, *result.attribute_names)
+        defined = (figure for figure in gaps if figure.value is not None)
+        widest = max(defined, key=lambda figure: abs(figure.value or 0), default=None)
+        return f"{_shown(widest)}, for {where(result, widest)}." if widest else ""
     ratios = _defined(result, name, result.roles.impact)
     lowest = min(ratios, key=lambda figure: (figure.value, figure.limits[1]), default=None)
     if lowest is None:
@@ -79,10 +94,31 @@ def _against_small(result: Result, name: str, lowest: Figure) -> str:
 
 
 def recall(result: Result, name: str) -> str:
-    found = result.figure(name, result.roles.recall, OVERALL, OVERALL)
+    found = result.figure(name, result.roles.recall or "", OVERALL, OVERALL)
     if found is None or found.value is None:
         return ""
     return f"{_shown(found)}, the share that it finds of those with {result.data.positive}."
+
+
+def estimated(result: Result, name: str) -> str:
+    """For groups from probabilities, the widest gap in what they receive, by both estimates."""
+    record, metric = result.candidate(name), result.roles.rate_gaps[0]
+    attributes = [each.name for each in result.data.attributes if each.estimated]
+    pairs = [(f, record.regressed(f, record.judged_on)) for f in record.select(metric, attributes)]
+    both = [(first, second) for first, second in pairs if first.value is not None and second]
+    if not attributes:
+        return ""
+    text = (
+        f"The groups of {join(attributes)} come from probabilities. Figures are weighted by them, "
+        "which tends to shrink a gap; a regression on them can overstate it. Intervals span both."
+    )
+    if both:
+        first, second = max(both, key=lambda pair: abs(pair[0].value or 0))
+        text += (
+            f" For {where(result, first)}, the {lower_first(result.metrics[metric].label)} is "
+            f"{number(first.value)} by weighting and {number(second.value)} by regression."
+        )
+    return text
 
 
 def withheld(result: Result) -> str:
@@ -96,7 +132,8 @@ def too_small(result: Result, name: str, test_set: str | None = None) -> tuple[s
     """The groups that have too few people there, by default where the candidate is judged."""
     record = result.candidate(name)
     figures = record.figures.get(test_set or record.judged_on, ())
-    small = {figure[:2]: figure for figure in figures if figure.reason == TOO_FEW}
+    held = {*result.attribute_names, *(a for c in result.selection.criteria for a in c.attributes)}
+    small = {f[:2]: f for f in figures if f.reason == TOO_FEW and f.attribute in held}
     return tuple(filter(None, (where(result, figure) for figure in small.values())))
 
 

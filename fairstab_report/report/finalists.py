@@ -106,7 +106,7 @@ def _why_none(result: Result, search: Search) -> str:
     text = f"none could be a finalist ({', '.join(f'{n:,} {fate}' for fate, n in fates.items())})."
     if search.failure:
         text += f" The first to fail did so with {search.failure}."
-    if fates[Fate.NEARLY_CONSTANT] and result.data.base_rate:
+    if fates[Fate.NEARLY_CONSTANT] and result.data.base_rate and not result.data.amounts:
         share = rounded_share(result.data.base_rate)
         text += f" To search at the rate of the label, set threshold: {{share: {share}}}."
     return text

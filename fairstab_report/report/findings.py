@@ -32,9 +32,16 @@ def _gap_findings(result: Result) -> Iterator[Finding]:
         gaps: dict[str, list[str]] = {}
         record = result.candidate(name)
         significant = filter(is_significant, record.figures.get(record.judged_on, ()))
-        for figure in sorted(significant, key=lambda figure: -abs(figure.value or 0)):
+        for figure in sorted(
+            significant, key=lambda f: (bool(result.scope(f.attribute)[1]), -abs(f.value or 0))
+        ):
             base = result.metrics[figure.metric].base
-            if base not in result.roles.complements:
+            if base == figure.metric:  # It is a gap itself.
+                label = lower_first(result.metrics[base].label)
+                gaps.setdefault(where(result, figure), []).append(
+                    f"the {label} is {number(figure.value)}"
+                )
+            elif base not in result.roles.complements:
                 size = (
                     f"the {lower_first(result.metrics[base].label)} is "
                     f"{number(abs(figure.value or 0))}"
@@ -45,7 +52,7 @@ def _gap_findings(result: Result) -> Iterator[Finding]:
         if gaps:
             groups = [f"For {group}, {join(sizes[:3])}." for group, sizes in gaps.items()]
             more = (
-                f" The subgroup tables star {count(len(groups) - 3, 'more group')}."
+                f" The tables star {count(len(groups) - 3, 'more group')}."
                 if len(groups) > 3
                 else ""
             )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from fairstab_report.report.wording import join, lower_first, number, people, where
+from fairstab_report.report.wording import join, lower_first, number, output_word, people, where
 from fairstab_report.result.figures import EVERYONE, HOLDOUT
 from fairstab_report.result.model import Result
 from fairstab_report.result.selection import Assessment, Standing, Status, Tier, Verdict
@@ -63,6 +63,8 @@ def named(result: Result, assessments: Sequence[Assessment], *, brief: bool = Fa
                 words += f" of {number(first.value, result.criterion(first.criterion).accepted)}"
             if group := where(result, first):
                 words += f" for {group}"
+            if first.by_regression:
+                words += ", by regression"
             if first.reason:
                 words += f", as {first.reason}"
         return f"{', '.join(each.criterion for each in same)} ({words})"
@@ -80,7 +82,7 @@ def state(result: Result, standing: Standing, *, brief: bool = False) -> str:
     """What its verdict rests on, but for further test sets, as the rest of a sentence about it."""
     record = result.candidate(standing.candidate)
     if record.constant:
-        return "gives everyone the same decision"
+        return f"gives everyone the same {output_word(result)}"
     if record.leaks:
         return f"learns from {join(map(repr, record.leaks), 3)}, which nearly gives the label away"
     if standing.tier is Tier.MISSES:
@@ -184,6 +186,8 @@ def advice(result: Result, assessment: Assessment) -> str:
     notes = []
     if len(assessment.splits_met) > 1 and assessment.value is not None and assessment.applies:
         notes.append(f"met in {sum(assessment.splits_met)} of {len(assessment.splits_met)} splits")
+    if assessment.by_regression:
+        notes.append("the estimate by regression, as the worse of the two")
     if assessment.left_out:
         notes.append(f"not against {result.group_label(*assessment.left_out)}, which is under 2%")
     elif assessment.marginal:

@@ -84,6 +84,7 @@ class Drawing:
         marked = (
             places[:: math.ceil(len(places) / CURVE_MARKS)] if series.shape == "curve" else places
         )
+        marked = [] if series.shape == "rule" else marked
         return Marks(
             series, whiskers, line, "".join(f"M{x} {y}{symbol_path(series)}" for _, x, y in marked)
         )

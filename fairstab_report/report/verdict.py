@@ -7,6 +7,7 @@ from fairstab_report.errors import one_line
 from fairstab_report.report import facts
 from fairstab_report.report.decisions import rule_sentence
 from fairstab_report.report.finalists import search_outcome
+from fairstab_report.report.segments import at_equal_controls, disagreements
 from fairstab_report.report.standings import (
     VERDICT_STATUS,
     advantage,
@@ -56,7 +57,13 @@ def make_verdict(result: Result) -> VerdictText:
         ("A better model", _better(result)),
         ("The search", search_outcome(result)),
         ("Worst off", facts.worst_off(result, subject)),
-        (f"Lowest {impact}", facts.lowest_ratio(result, subject)),
+        (
+            f"{'Widest' if result.data.amounts else 'Lowest'} {impact}",
+            facts.least_parity(result, subject),
+        ),
+        ("Pooled and segment gaps disagree", disagreements(result, subject)),
+        ("At equal controls", at_equal_controls(result, subject)),
+        ("Estimated groups", facts.estimated(result, subject)),
         ("Recall", facts.recall(result, subject)),
         ("Not assessed", " ".join(facts.not_assessed(result, names))),
         ("Set aside", _set_aside(result)),
@@ -72,7 +79,7 @@ def make_verdict(result: Result) -> VerdictText:
     return VerdictText(
         VERDICT_STATUS[result.verdict],
         headline(result),
-        f"{_why(result)} The favorable outcome is {result.data.favorable}.",
+        f"{_why(result)} {facts.favorable(result)}".strip(),
         [(label, text) for label, text in lines if text],
     )
 

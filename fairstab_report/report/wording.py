@@ -15,11 +15,11 @@ SIGNIFICANCE = 0.05
 
 
 def number(value: float | None, apart_from: Iterable[float | None] = ()) -> str:
-    """Three decimals, or as many more as it takes to tell the value from a threshold or from 0."""
+    """Three decimals, fewer from 100 up, and more to tell the value from a threshold or from 0."""
     if value is None:
         return "undefined"
     others = [other for other in apart_from if other is not None and abs(other - value) > 2e-9]
-    least = 4 if 0 < abs(value) < 0.01 else 3
+    least = 4 if 0 < abs(value) < 0.01 else max(3 - int(math.log10(max(abs(value), 10)) - 1), 0)
     digits = next(
         (d for d in range(least, 9) if all(round(value, d) != round(other, d) for other in others)),
         9,
@@ -28,7 +28,7 @@ def number(value: float | None, apart_from: Iterable[float | None] = ()) -> str:
 
 
 def short(value: float) -> str:
-    return f"{value:z.6g}".replace("-", MINUS)
+    return (f"{value:,.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:z.6g}").replace("-", MINUS)
 
 
 def percent(share: float | None, digits: int = 0) -> str:
@@ -58,10 +58,18 @@ def range_words(low: float, high: float) -> str:
 
 
 def where(result: Result, about: Assessment | Figure | Confusion | ShareLine | GroupValue) -> str:
-    """The group that a figure is about, if it is not everyone."""
-    if about.attribute is None or about.group is None or about.attribute == OVERALL:
+    """The group that a figure is about if it is not everyone, and its segment if it has one."""
+    if about.attribute is None or about.group is None:
         return ""
-    return f"{about.attribute}: {result.group_label(about.attribute, about.group)}"
+    attribute, segment = result.scope(about.attribute)
+    if attribute == OVERALL:
+        return segment
+    group = f"{attribute}: {result.group_label(attribute, about.group)}"
+    return f"{group} in {segment}" if segment else group
+
+
+def output_word(result: Result) -> str:
+    return "amount" if result.data.amounts else "decision"
 
 
 def count(number: int, noun: str, plural: str = "") -> str:

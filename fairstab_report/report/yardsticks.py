@@ -56,7 +56,7 @@ class Yardstick:
             decided = next(a for a in standing.assessments if a.criterion == self.criterion.id)
             for figure in figures:
                 if (figure.attribute, figure.group) == (decided.attribute, decided.group):
-                    return figure
+                    return figure._replace(value=decided.value) if decided.by_regression else figure
         return min(figures, key=lambda figure: self.merit(figure.value or 0), default=None)
 
     def describe(self, figure: Figure) -> str:

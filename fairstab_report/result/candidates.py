@@ -5,7 +5,7 @@ from functools import cached_property
 
 from pydantic import JsonValue
 
-from fairstab_report.result.figures import ALL_ROWS, ONE_SIDED, TEST, Figure, FigureKey
+from fairstab_report.result.figures import ALL_ROWS, ONE_SIDED, REGRESSION, TEST, Figure, FigureKey
 from fairstab_report.result.record import Record
 from fairstab_report.result.rules import DecisionRule, RuleKind
 
@@ -65,6 +65,7 @@ class CandidateRecord(Record):
         people: how many it was measured on, in each test set.
         withheld: how many more each has, whom some split leaves out so as not to give them away.
         unmeasured: how many more each has on whom it is not measured at all, by the reason.
+        lost_segments: the segments of each that have people, but none whom it is measured on.
         unknown: how many of those that it is judged on have no group, for each attribute.
     """
 
@@ -87,6 +88,7 @@ class CandidateRecord(Record):
     people: dict[str, int] = {}
     withheld: dict[str, int] = {}
     unmeasured: dict[str, dict[str, int]] = {}
+    lost_segments: dict[str, list[str]] = {}
     unknown: dict[str, int] = {}
     members: int = 0
     tuned: list[dict[str, JsonValue]] = []
@@ -104,7 +106,7 @@ class CandidateRecord(Record):
 
     @property
     def decides(self) -> bool:
-        return self.rule is None or self.rule.kind is not RuleKind.NONE
+        return self.rule is None or self.rule.kind not in (RuleKind.NONE, RuleKind.AMOUNT)
 
     @property
     def has_scores(self) -> bool:
@@ -124,6 +126,11 @@ class CandidateRecord(Record):
         return self._by_place.get((key.test_set, key.rows, key.metric, key.attribute), {}).get(
             key.group
         )
+
+    def regressed(self, figure: Figure, test_set: str) -> Figure | None:
+        """The estimate by regression that goes with a figure, if its groups have probabilities."""
+        found = self.figure(figure.key(test_set)._replace(rows=REGRESSION))
+        return found if found and found.value is not None else None
 
     def select(
         self, metric: str, attributes: Iterable[str], test_set: str | None = None

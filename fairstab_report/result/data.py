@@ -31,7 +31,10 @@ class GroupInfo(Record):
 
 
 class AttributeInfo(Record):
-    """`unknown` counts the people who have a row in no group: a blank, or an `unknown_values`."""
+    """`unknown` counts the people who have a row in no group: a blank, or an `unknown_values`.
+
+    Groups that are `estimated` come from probabilities, and their counts are expected ones.
+    """
 
     name: str
     columns: list[str]
@@ -39,6 +42,8 @@ class AttributeInfo(Record):
     groups: list[GroupInfo]
     unknown: int
     unknown_values: list[str] = []
+    overlapping: bool = False
+    estimated: bool = False
 
 
 class FeatureInfo(Record):
@@ -47,10 +52,28 @@ class FeatureInfo(Record):
     missing: int
 
 
+class SegmentInfo(Record):
+    """`name` is like `product=FHA`."""
+
+    name: str
+    column: str
+    people: int
+
+
+class ControlInfo(Record):
+    """`proxy_for` has its association with each attribute that it can stand in for."""
+
+    name: str
+    categories: int | None
+    missing: int
+    proxy_for: dict[str, float]
+
+
 class DataInfo(Record):
     """`person` is the column that tells `people` apart. Without one, each row is a person.
 
-    The `withheld` people are in the counts here, and in no figure.
+    The `withheld` people are in the counts here, and in no figure. With `amounts`, a base rate is
+    the mean true amount, and `favorable` is empty if the config does not say.
     """
 
     source: str
@@ -63,10 +86,13 @@ class DataInfo(Record):
     withheld: int = 0
     left_out: dict[str, int]
     target: str | None
+    amounts: bool = False
     positive: str
     favorable: str
     base_rate: float | None
     weight: str | None
     attributes: list[AttributeInfo]
     features: list[FeatureInfo]
+    segments: list[SegmentInfo] = []
+    controls: list[ControlInfo] = []
     test_set_hashes: dict[str, str]

@@ -11,6 +11,8 @@ EVERYONE = "everyone"
 # The test rows for which every candidate has an output, where some candidate lacks one.
 SHARED = "shared"
 ALL_ROWS, CORRECT, INCORRECT = "all", "correct", "incorrect"
+# Of groups from probabilities: the estimate by regression, where `all` is that by weighting.
+REGRESSION = "regression"
 TOO_FEW = "too few people"
 NOBODY_TO_COMPARE = "too few people to compare with"
 WITHHELD = "too many are withheld, lest totals give them away"
@@ -19,21 +21,16 @@ NO_OUTPUT = "an output is missing for too many of the group"
 
 
 class FigureKey(NamedTuple):
-    """The defaults name a metric's figure for everyone on the test rows.
-
-    An empty `segment` is the whole population.
-    """
+    """The defaults name a metric's figure for everyone on the test rows."""
 
     metric: str
     attribute: str = OVERALL
     group: str = OVERALL
     rows: str = ALL_ROWS
     test_set: str = TEST
-    segment: str = ""
 
     def __str__(self) -> str:
-        parts = (self.test_set, self.segment, self.attribute, self.group, self.rows, self.metric)
-        return " / ".join(filter(None, parts))
+        return " / ".join((self.test_set, self.attribute, self.group, self.rows, self.metric))
 
 
 class Figure(NamedTuple):
@@ -67,6 +64,11 @@ class Figure(NamedTuple):
     def limits(self) -> tuple[float, float]:
         """The interval of a figure that has a value, with infinity for an open end."""
         return open_ended(self.low, self.high)
+
+
+def within(attribute: str, segment: str) -> str:
+    """An attribute in one segment is stored as an attribute of its own, under this name."""
+    return f"{attribute} within {segment}" if segment else attribute
 
 
 def open_ended(low: float | None, high: float | None) -> tuple[float, float]:

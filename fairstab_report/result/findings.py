@@ -20,6 +20,8 @@ class FindingKind(StrEnum):
     COPY = "copy"
     PROXY = "proxy"
     DUPLICATES = "duplicates"
+    SEGMENTS = "segments"
+    CONTROLS = "controls"
     # Of the fits
     FAILURE = "failure"
     CONSTANT = "constant"

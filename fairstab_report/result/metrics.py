@@ -72,8 +72,9 @@ class Roles(Record):
         rate: what a group receives. The model under review has it, with or without labels.
         rate_gaps: compare what groups receive, where there are no labels. The first is tested.
         impact: compares what a group receives with what the best-treated group does.
-        ordering: how well scores put people in order, whatever the cut-off.
-        churn: how often two retrainings decide a person differently.
+        adjusted: the gap in what groups receive that is left at equal controls.
+        ordering: how good the scores are, whatever the cut-off.
+        churn: how much retraining changes what a person gets, free of any unit.
         spread: how much a person's score moves over retrainings.
         spread_gap: compares that between groups.
         complements: metrics whose gaps only mirror another's, and so get no sentence.
@@ -86,11 +87,12 @@ class Roles(Record):
 
     headline: dict[Family, str]
     error_gaps: list[str]
-    recall: str
+    recall: str | None
     denials: tuple[str, str]
     rate: str
     rate_gaps: list[str]
     impact: str
+    adjusted: str
     ordering: str
     churn: str
     spread: str

@@ -114,6 +114,7 @@ def _roles_of_version_1(*, labelled: bool) -> Stored:
         "rate": "selection_rate",
         "rate_gaps": ["selection_rate_difference", "scoring_rate_ratio"],
         "impact": "impact_ratio",
+        "adjusted": "adjusted_gap",
         "ordering": "roc_auc",
         "churn": "jitter",
         "spread": "std",

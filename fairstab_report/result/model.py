@@ -2,6 +2,7 @@
 
 import hashlib
 from functools import cached_property
+from itertools import product
 from typing import Final, Literal
 
 from pydantic import JsonValue
@@ -10,7 +11,7 @@ from fairstab_report.errors import AuditError, suggest
 from fairstab_report.result.candidates import CandidateRecord, RepairEffect
 from fairstab_report.result.curves import Curves
 from fairstab_report.result.data import DataInfo
-from fairstab_report.result.figures import ALL_ROWS, EVERYONE, Figure, FigureKey
+from fairstab_report.result.figures import ALL_ROWS, EVERYONE, OVERALL, Figure, FigureKey, within
 from fairstab_report.result.findings import Finding
 from fairstab_report.result.metrics import MetricInfo, Roles
 from fairstab_report.result.record import Record
@@ -110,7 +111,11 @@ class Result(Record):
         return self.candidate(candidate).select(metric, attributes)
 
     def group_label(self, attribute: str, group: str) -> str:
-        return self._group_labels.get((attribute, group), group)
+        return self._group_labels.get((self.scope(attribute)[0], group), group)
+
+    def scope(self, attribute: str) -> tuple[str, str]:
+        """A figure's attribute, as the config's attribute and the segment, if it is in one."""
+        return self._scopes.get(attribute, (attribute, ""))
 
     def seeds(self, candidate: CandidateRecord, test_set: str) -> list[int]:
         """Those of the splits in which the candidate was measured there."""
@@ -135,6 +140,11 @@ class Result(Record):
     @cached_property
     def _candidates(self) -> dict[str, CandidateRecord]:
         return {candidate.name: candidate for candidate in self.candidates}
+
+    @cached_property
+    def _scopes(self) -> dict[str, tuple[str, str]]:
+        scopes = product([OVERALL, *self.attribute_names], (s.name for s in self.data.segments))
+        return {within(*scope): scope for scope in scopes}
 
     @cached_property
     def _group_labels(self) -> dict[tuple[str, str], str]:

@@ -8,6 +8,7 @@ from fairstab_report.result.record import Record
 class RuleKind(StrEnum):
     # No cut-off is ours to apply.
     NONE = "none"
+    AMOUNT = "amount"
     RECORDED = "recorded"
     OWN = "own"
     RANDOM = "random"

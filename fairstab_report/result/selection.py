@@ -44,6 +44,7 @@ class Tier(IntEnum):
 class Criterion(Record):
     """A range for a metric.
 
+    One that holds `within` a column has, as its attributes, those of each of its segments.
     In format version 1, one that is `behind_best` is for the distance to the best other candidate.
     """
 
@@ -56,6 +57,7 @@ class Criterion(Record):
     max: float | None
     default: bool = False
     behind_best: bool = False
+    within: str | None = None
 
     @property
     def accepted(self) -> Accepted:
@@ -67,7 +69,8 @@ class Assessment(Record):
 
     A `marginal` one could be luck: it is met, but not once the number of candidates is allowed for,
     or failed, but not once the number of groups is. Or it is met only because a group under 2% is
-    `left_out` of the ratios, for which the auditor has given no reason.
+    `left_out` of the ratios, for which the auditor has given no reason. For groups from
+    probabilities the worse of the two estimates counts, which may be that `by_regression`.
     """
 
     criterion: str
@@ -75,6 +78,7 @@ class Assessment(Record):
     inside: bool = False
     marginal: bool = False
     left_out: tuple[str, str] | None = None
+    by_regression: bool = False
     attribute: str | None = None
     group: str | None = None
     value: float | None = None

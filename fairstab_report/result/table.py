@@ -24,6 +24,7 @@ class MetricRow(NamedTuple):
     low: float | None
     high: float | None
     n: int
+    segment: str
 
 
 def table_rows(result: Result) -> Iterator[MetricRow]:
@@ -32,11 +33,12 @@ def table_rows(result: Result) -> Iterator[MetricRow]:
             seeds = [str(seed) for seed in result.seeds(candidate, test_set)]
             who = (candidate.model, candidate.intervention, candidate.level, test_set)
             for f in figures:
-                what = (f.attribute, f.group, f.rows, f.metric)
+                attribute, segment = result.scope(f.attribute)
+                what = (attribute, f.group, f.rows, f.metric)
                 low, high = (None, None) if f.value is None else f.limits
-                yield MetricRow(*who, "all", *what, f.value, low, high, f.n)
+                yield MetricRow(*who, "all", *what, f.value, low, high, f.n, segment)
                 for seed, value, n in zip(seeds, f.split_values, f.split_n, strict=True):
-                    yield MetricRow(*who, seed, *what, value, None, None, n)
+                    yield MetricRow(*who, seed, *what, value, None, None, n, segment)
 
 
 def as_cell(text: str) -> str:
@@ -63,7 +65,10 @@ def to_csv(result: Result) -> bytes:
             cell(attribute),
             cell(group),
             *rest,
+            cell(segment),
         )
-        for model, change, level, test_set, split, attribute, group, *rest in table_rows(result)
+        for model, change, level, test_set, split, attribute, group, *rest, segment in table_rows(
+            result
+        )
     )
     return text.getvalue().encode()

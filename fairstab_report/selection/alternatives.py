@@ -98,7 +98,7 @@ def find_multiplicity(
     some_not_all = np.bitwise_or.reduce(packed) ^ np.bitwise_and.reduce(packed)
     differs = np.unpackbits(some_not_all, count=len(population.person))
     figures: list[Figure] = []
-    for partition in population.partitions:
+    for partition in (each for each in population.partitions if not each.estimated):
         averager = Averager(population, partition, np.ones(len(differs)))
         estimate = averager.estimate(differs, (0, 1), (0, 1))
         share = Derivation("multiplicity", own_values(estimate), "nobody in the group was tested")

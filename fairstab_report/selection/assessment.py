@@ -1,7 +1,7 @@
 """Holds one candidate's figures against one criterion."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from fairstab_report.catalog.rows import Array
 from fairstab_report.measurement.intervals import ALPHA, z_of
 from fairstab_report.measurement.measurements import DRAWS, Measurements, Uncertainty
-from fairstab_report.result.figures import OVERALL, TOO_FEW, Figure, open_ended
+from fairstab_report.result.figures import OVERALL, TOO_FEW, Figure, open_ended, within
 from fairstab_report.result.metrics import MetricInfo
 from fairstab_report.result.selection import Assessment, Criterion, Status
 
@@ -87,7 +87,9 @@ class Assessor:
         allowed = Range.of(criterion, metric)
         figures = [self._unless_overturned(figure, allowed) for figure in figures]
         defined = [figure for figure in figures if figure.value is not None]
-        gaps = _gaps(criterion, figures, record.not_computed.get(metric.base))
+        gaps = _gaps(criterion, figures, record.not_computed.get(metric.base)) or self._lost(
+            criterion
+        )
         base = Assessment(
             criterion=criterion.id,
             status=Status.UNDEFINED,
@@ -101,6 +103,8 @@ class Assessor:
         if not defined:
             return undefined
         draws = np.array([self.candidate.draws(figure, self.test_set) for figure in defined])
+        weighted, defined = defined, [self._worse_estimate(figure, allowed) for figure in defined]
+        draws += np.array([[figure.value] for figure in defined]) - draws[:, :1]
         slack = allowed.slack(draws)
         statuses = [allowed.status(figure) for figure in defined]
         known = [self.candidate.uncertainty[each.key(self.test_set)] for each in defined]
@@ -129,6 +133,7 @@ class Assessor:
             "status": status,
             "marginal": not firm.get(status, True),
             "left_out": left_out if status is Status.MET else None,
+            "by_regression": figure is not weighted[worst],
             "inside": bool(slack[:, 0].min() >= 0),
             "attribute": figure.attribute,
             "group": figure.group,
@@ -152,6 +157,18 @@ class Assessor:
             certain,
             np.asarray(refuted.any(axis=0)),
         )
+
+    def _lost(self, criterion: Criterion) -> dict[str, str]:
+        lost = self.candidate.record.lost_segments.get(self.test_set, ())
+        own = (name for name in lost if name.startswith(f"{criterion.within}="))
+        return next(({"reason": f"it has no output in {name}"} for name in own), {})
+
+    def _worse_estimate(self, figure: Figure, allowed: Range) -> Figure:
+        """Weighting by probabilities shrinks a gap, so it cannot alone put a figure in range."""
+        other = self.candidate.record.regressed(figure, self.test_set)
+        if other is None or allowed.slack(np.array([other.value, figure.value])).argmin():
+            return figure
+        return figure._replace(value=other.value, split_values=other.split_values)
 
     def _unless_overturned(self, figure: Figure, allowed: Range) -> Figure:
         """It has no value to go by, if those who are withheld could take it past a threshold."""
@@ -204,12 +221,25 @@ def _gaps(criterion: Criterion, figures: list[Figure], lacking: str | None) -> d
                 "reason": str(figure.reason),
             }
     covered = {figure.attribute for figure in assessed}
+    if criterion.within:
+        return _segment_gaps(criterion, covered)
     for attribute in (name for name in criterion.attributes if name not in covered):
         return {
             "reason": f"there are {TOO_FEW}"
             if attribute == OVERALL
             else f"the groups of {attribute} have {TOO_FEW}"
         }
+    return {}
+
+
+def _segment_gaps(criterion: Criterion, covered: Collection[str]) -> dict[str, str]:
+    """A segment with nobody to compare is like a small group, but not all may be so."""
+
+    def attributes(names: Collection[str]) -> set[str]:
+        return {name.partition(within("", f"{criterion.within}="))[0] for name in names}
+
+    for attribute in sorted(attributes(criterion.attributes) - attributes(covered)):
+        return {"reason": f"in every segment, {attribute} has {TOO_FEW}"}
     return {}
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from fairstab_report.catalog.rows import Array
 from fairstab_report.measurement.intervals import ALPHA, z_of
 from fairstab_report.measurement.measurements import DRAWS, Measurements
-from fairstab_report.result.figures import TEST, FigureKey
+from fairstab_report.result.figures import ALL_ROWS, TEST, FigureKey
 from fairstab_report.result.metrics import Accepted, MetricInfo
 
 # Gaps this small are rounding.
@@ -40,6 +40,7 @@ class Comparison:
     ) -> Array:
         """How well its worst group does, where higher is better. NaN if no group has a value."""
         figures = candidate.record.select(metric.name, attributes, self.test_set)
+        figures += filter(None, [candidate.record.regressed(f, self.test_set) for f in figures])
         draws = [candidate.draws(f, self.test_set) for f in figures if f.value is not None]
         if not draws:
             return np.full(DRAWS, np.nan)
@@ -57,7 +58,7 @@ def moved_figures(changed: Measurements, plain: Measurements) -> list[tuple[str,
     """Where the paired interval of an intervention's effect does not include 0."""
     moved = []
     for key in changed.uncertainty:
-        if key.test_set == TEST:
+        if key.test_set == TEST and key.rows == ALL_ROWS:
             after, before = (each.draws(each.record.figure(key), TEST) for each in (changed, plain))
             if abs(after[0] - before[0]) > paired_margin(after, before) + NEGLIGIBLE:
                 moved.append((key.metric, key.attribute, key.group))

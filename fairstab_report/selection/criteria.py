@@ -5,7 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 
 from fairstab_report.config.schema import Config, CriterionSpec
 from fairstab_report.data.outcome import Basis, Outcome
-from fairstab_report.result.figures import OVERALL
+from fairstab_report.result.data import SegmentInfo
+from fairstab_report.result.figures import OVERALL, within
 from fairstab_report.result.metrics import Family, MetricInfo, Roles
 from fairstab_report.result.selection import Criterion
 
@@ -15,6 +16,7 @@ def compared_metrics(config: Config, outcome: Outcome, roles: Roles) -> set[str]
     usual = {*roles.headline.values(), *roles.error_gaps, roles.impact}
     usual |= {spec.metric for spec in outcome.default_criteria(Basis.of(config))}
     usual |= {*search_metrics(roles)} if config.explore else set()
+    usual |= {roles.adjusted} if config.controls else set()
     return usual | {spec.metric for spec in config.criteria} | {objective_of(config, roles)}
 
 
@@ -38,13 +40,19 @@ def resolve_criteria(
     outcome: Outcome,
     metrics: Mapping[str, MetricInfo],
     lacking: Sequence[Collection[str]],
+    segments: Sequence[SegmentInfo],
 ) -> list[Criterion]:
     """A default goes only if no candidate is of a kind that has it, never for want of people.
 
     `lacking` has, for each candidate, the metrics that it cannot have.
     """
     if config.criteria:
-        return _numbered([_criterion(spec, metrics, config) for spec in config.criteria])
+        return _numbered(
+            [
+                _in_segments(_criterion(spec, metrics, config), spec.within, segments)
+                for spec in config.criteria
+            ]
+        )
     return _numbered(
         [
             _criterion(spec, metrics, config).model_copy(update={"default": True})
@@ -70,6 +78,21 @@ def _criterion(spec: CriterionSpec, metrics: Mapping[str, MetricInfo], config: C
         attributes=attributes,
         min=spec.min,
         max=spec.max,
+    )
+
+
+def _in_segments(
+    criterion: Criterion, column: str | None, segments: Sequence[SegmentInfo]
+) -> Criterion:
+    if column is None:
+        return criterion
+    names = [segment.name for segment in segments if segment.column == column]
+    return criterion.model_copy(
+        update={
+            "within": column,
+            "label": f"{criterion.label}, within each {column}",
+            "attributes": [within(each, name) for name in names for each in criterion.attributes],
+        }
     )
 
 

@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from fairstab_report import limits
-from fairstab_report.catalog.metrics import Need
+from fairstab_report.catalog.declarations import Need
 from fairstab_report.catalog.models import INTERVENTIONS, NO_INTERVENTION, InterventionType
 from fairstab_report.catalog.parts import has_scores, unwrapped
 from fairstab_report.config.models import Model
 from fairstab_report.config.schema import Config, Intervention
 from fairstab_report.config.thresholds import rule_of, threshold_place
 from fairstab_report.data.dataset import Dataset
+from fairstab_report.data.outcomes import outcome_of
 from fairstab_report.data.raw import RawColumns
 from fairstab_report.errors import AuditError
 from fairstab_report.result.findings import Finding, FindingKind
@@ -108,6 +109,8 @@ class Candidate:
     @property
     def provides(self) -> set[Need]:
         """What a trained candidate gives the metrics."""
+        if self.rule.kind is RuleKind.AMOUNT:
+            return {"amounts", "members", "scores"}
         if self.ranks and hasattr(self.estimator, "predict_proba"):
             return {"decisions", "members", "scores", "probabilities"}
         return {"decisions", "members"}
@@ -129,7 +132,10 @@ def build_estimators(config: Config, objects: Mapping[str, object]) -> dict[str,
         return {}
     from fairstab_report.training.estimators import build_estimator
 
-    return {name: build_estimator(name, m, objects.get(name)) for name, m in trained.items()}
+    outcome = outcome_of(config)
+    return {
+        name: build_estimator(name, m, outcome, objects.get(name)) for name, m in trained.items()
+    }
 
 
 def list_candidates(
@@ -207,11 +213,13 @@ def plain_candidate(
         estimator=built,
         dropped=dropped,
         raw=choose_columns(name, config, given, built, dataset, dropped),
-        labels=labels_to_learn(
-            name, model, built, dataset.spelled_labels, written_for_us=given is None
-        ),
         foreign=is_foreign(built, model.search),
     )
+    if not dataset.outcome.amounts:
+        labels = labels_to_learn(
+            name, model, built, dataset.spelled_labels, written_for_us=given is None
+        )
+        candidate = replace(candidate, labels=labels)
     doubts = () if given is None else feeding_findings(name, model, built, candidate.raw, dataset)
     return _with_possible_rule(candidate, config), list(doubts)
 
@@ -219,7 +227,9 @@ def plain_candidate(
 def _with_possible_rule(candidate: Candidate, config: Config) -> Candidate:
     """A rule that it cannot follow is refused. If that was only the default, it keeps its own."""
     rule, at_random = candidate.rule, candidate.intervention.decides_at_random
-    if "probabilities" in candidate.provides or (candidate.ranks and rule.kind not in FIXED):
+    if {"probabilities", "amounts"} & candidate.provides or (
+        candidate.ranks and rule.kind not in FIXED
+    ):
         return candidate
     if rule.default or rule.kind is RuleKind.OWN:
         own = RuleKind.RANDOM if at_random else RuleKind.OWN

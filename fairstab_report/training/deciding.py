@@ -59,6 +59,8 @@ class Decider:
         candidate, rule = outputs.candidate, outputs.candidate.rule
         if outputs.error:
             return outputs
+        if rule.kind is RuleKind.AMOUNT:
+            return replace(outputs, rule=rule)
         if rule.model and rule.model not in self._called:
             if not rule.default:
                 error = f"{rule.model}, whose share it matches, could not be trained"

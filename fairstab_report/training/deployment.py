@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metaestimators import available_if
 
@@ -128,6 +128,16 @@ class Decision(ClassifierMixin, _Fitted):
         return fitting.pool(scores, decisions)[1]
 
 
+@dataclass(eq=False, repr=False)
+class Prediction(RegressorMixin, _Fitted):
+    """Gives the amounts that the audited predictor did."""
+
+    decision: Decision
+
+    def predict(self, X: Prepared) -> Array:
+        return self.decision.scores(X)
+
+
 @dataclass(frozen=True)
 class Deployer:
     """Fits an audited candidate again. `cut_offs` are those that it had in the `splits`, if any."""
@@ -199,7 +209,8 @@ class Deployer:
                 ]
         by_chance = recipe if candidate.intervention.decides_at_random and not single else None
         gives_scores = "scores" in candidate.provides
-        return built, Decision(learners, dataset.spelled_labels, gives_scores, None, by_chance)
+        labels = np.empty(0) if dataset.outcome.amounts else dataset.spelled_labels
+        return built, Decision(learners, labels, gives_scores, None, by_chance)
 
     def _pipeline(self, built: SplitInput, decision: Decision) -> Pipeline:
         candidate, dataset = self.candidate, self.dataset
@@ -219,7 +230,8 @@ class Deployer:
             built.transformer,
             dataset.attributes[needed] if needed else None,
         )
-        return Pipeline([("prepare", preparation), ("decide", decision)])
+        last = Prediction(decision) if dataset.outcome.amounts else decision
+        return Pipeline([("prepare", preparation), ("decide", last)])
 
 
 def _training_scores(built: SplitInput, decision: Decision) -> Array:

@@ -4,39 +4,46 @@ import inspect
 import pkgutil
 from collections.abc import Iterator, Mapping
 
-from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier, is_regressor
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
-from fairstab_report.catalog.models import MODEL_TYPES, RECORDED
+from fairstab_report.catalog.models import MODEL_TYPES, RECORDED, REGRESSOR_TYPES
 from fairstab_report.catalog.parts import comes_from, held_in, is_a, is_frozen, parts
 from fairstab_report.config.models import Model
-from fairstab_report.errors import AuditError, describe, suggest
+from fairstab_report.data.outcome import Outcome
+from fairstab_report.errors import AuditError, describe, listing, suggest
 from fairstab_report.training.parameters import check_names, set_parameters
 from fairstab_report.training.seeding import unfitted_copy
 
-BUILT_IN = {(path.partition(".")[0], path.rpartition(".")[2]) for path in MODEL_TYPES.values()}
+BUILT_IN = {
+    (path.partition(".")[0], path.rpartition(".")[2])
+    for path in (*MODEL_TYPES.values(), *REGRESSOR_TYPES.values())
+}
 CATBOOST_LOGGING = {"verbose", "silent", "logging_level", "verbose_eval"}
 
 
-def build_estimator(name: str, model: Model, given: object = None) -> BaseEstimator:
+def build_estimator(
+    name: str, model: Model, outcome: Outcome, given: object = None
+) -> BaseEstimator:
     """An unfitted estimator with the model's `params`, its `search` checked as well."""
     place = f"models.{name}"
     if given is not None and not hasattr(given, "get_params"):
         raise AuditError(
             f"{place}: a {type(given).__name__} has no get_params, so it cannot be retrained. "
-            "Give a scikit-learn-compatible classifier, or set fitted to true."
+            f"Give a scikit-learn-compatible {outcome.kind}, or set fitted to true."
         )
     try:
-        estimator = (
-            _import_classifier(model.type, place)(**_required(model))
-            if given is None
-            else unfitted_copy(given)
-        )
-        if not is_classifier(estimator):
+        if given is None:
+            kind = _import_class(model.type, outcome, place)
+            estimator = kind(**_required(kind, model))
+        else:
+            estimator = unfitted_copy(given)
+        if not (is_regressor if outcome.amounts else is_classifier)(estimator):
             raise AuditError(
-                f"{place}: {type(estimator).__name__} is not a classifier. Give one that is."
+                f"{place}: {type(estimator).__name__} is not a {outcome.kind}. Give one that is, "
+                "or change data.outcome."
             )
         check_names(estimator, model.params, f"{place}.params")
         check_names(estimator, [*model.params, *model.search], f"{place}.search")
@@ -85,11 +92,9 @@ def _make_quiet(part: BaseEstimator) -> None:
         part.set_params(**{} if CATBOOST_LOGGING & given else {"verbose": False})
 
 
-def _required(model: Model) -> dict[str, object]:
+def _required(kind: type, model: Model) -> dict[str, object]:
     """The given parameters that the class cannot be built without."""
-    signature = inspect.signature(
-        pkgutil.resolve_name(MODEL_TYPES.get(model.type, model.type))
-    ).parameters
+    signature = inspect.signature(kind).parameters
     return {
         k: v
         for k, v in model.params.items()
@@ -97,12 +102,17 @@ def _required(model: Model) -> dict[str, object]:
     }
 
 
-def _import_classifier(kind: str, place: str) -> type[BaseEstimator]:
-    path = MODEL_TYPES.get(kind, kind)
+def _import_class(kind: str, outcome: Outcome, place: str) -> type[BaseEstimator]:
+    path = outcome.types.get(kind, kind)
+    if path in {*MODEL_TYPES, *REGRESSOR_TYPES}:
+        raise AuditError(
+            f"{place}.type: {kind} is no {outcome.kind}. Change data.outcome, or choose from "
+            f"{listing(outcome.types)}."
+        )
     if "." not in path and ":" not in path:
         raise AuditError(
-            f"{place}.type: unknown type {kind!r}. {suggest(kind, [*MODEL_TYPES, RECORDED])} "
-            "A classifier's import path works too."
+            f"{place}.type: unknown type {kind!r}. {suggest(kind, [*outcome.types, RECORDED])} "
+            f"A {outcome.kind}'s import path works too."
         )
     if "__main__" in path:  # Importing a package's __main__ runs its program.
         raise AuditError(f"{place}.type: {kind!r} is a script. Move the class to a module.")
@@ -118,13 +128,13 @@ def _import_classifier(kind: str, place: str) -> type[BaseEstimator]:
         inspect.isclass(found)
         and all(hasattr(found, method) for method in ("fit", "predict", "get_params"))
         and (
-            issubclass(found, ClassifierMixin)
-            or getattr(found, "_estimator_type", None) == "classifier"
+            issubclass(found, RegressorMixin if outcome.amounts else ClassifierMixin)
+            or getattr(found, "_estimator_type", None) == outcome.kind
         )
     ):
         raise AuditError(
-            f"{place}.type: {path!r} is not a scikit-learn-compatible classifier class. "
-            "Name one, like sklearn.svm.SVC."
+            f"{place}.type: {path!r} is not a scikit-learn-compatible {outcome.kind} class. "
+            f"Name one, like sklearn.svm.{'SVR' if outcome.amounts else 'SVC'}."
         )
     return found
 
@@ -147,7 +157,7 @@ def is_built_in(estimator: BaseEstimator) -> bool:
 
 def takes_sparse(estimator: BaseEstimator) -> bool:
     """The built-in types learn the same from a sparse matrix. XGBoost, for one, does not."""
-    if not is_built_in(estimator):
+    if not is_built_in(estimator) or is_a(estimator, "LinearRegression"):  # It would only iterate.
         return False
     given = estimator.get_params()
     return not (

@@ -57,19 +57,19 @@ class Plain:
         self, estimator: BaseEstimator, outcome: Outcome, seed: int, strength: float = 0
     ) -> None:
         self.estimator, self.outcome, self.seed, self.strength = estimator, outcome, seed, strength
-        self.only_label: int | None = None
+        self.only_label: float | None = None
 
     def fit(self, sample: Sample) -> Self:
         # Given one class, some estimators refuse and LightGBM contradicts itself.
         if sample.label.min() == sample.label.max():
-            self.only_label = int(sample.label[0])
+            self.only_label = float(sample.label[0])
         else:
             self._fit(sample)
         return self
 
     def score(self, matrix: Matrix, groups: Array) -> Array:
         if self.only_label is not None:
-            return np.full(len(groups), float(self.only_label))
+            return np.full(len(groups), self.only_label)
         return self._score(matrix, groups)
 
     def predict(self, matrix: Matrix, groups: Array) -> tuple[Array, Array]:

@@ -175,7 +175,8 @@ class Inputs:
                     fitted = make(candidate.level).fit(part, groups[rows])
                 parts.append(fitted.transform(part, groups[rows]))
             scored = _stack(parts) if parts else scored
-        label = self.dataset.label[split.train].astype(np.int8)
+        label = self.dataset.label[split.train]
+        label = label if self.dataset.outcome.amounts else label.astype(np.int8)
         person = self.dataset.population.number_people(split.train)
         sample = Sample(train, label, groups[split.train], person)
         return SplitInput(Matrices(sample, scored, groups[split.scored]), encoder, transformer)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from fairstab_report.catalog.metrics import Need
+from fairstab_report.catalog.declarations import Need
 from fairstab_report.catalog.rows import Array, Rows
 from fairstab_report.data.dataset import Dataset
 from fairstab_report.data.splits import Split
@@ -86,4 +86,6 @@ def provided(candidate: Candidate, dataset: Dataset) -> set[Need]:
     if candidate.trained:
         return candidate.provides
     recorded = dataset.recorded[candidate.model_name].provides
+    if dataset.outcome.amounts:
+        return recorded - {"probabilities"} | {"amounts"}
     return recorded if candidate.rule.kind is RuleKind.NONE else recorded | {"decisions"}

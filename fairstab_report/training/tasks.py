@@ -52,7 +52,7 @@ def tuning_job(split: Split, recipe: Recipe, folds: int) -> Job:
 
 
 def _score_full(recipe: Recipe, matrices: Matrices) -> Entry:
-    return _entry([_predict(fitting.fit_full(recipe, matrices.train), matrices)])
+    return _entry(recipe, [_predict(fitting.fit_full(recipe, matrices.train), matrices)])
 
 
 def _head_start(recipe: Recipe, matrices: Matrices) -> Entry:
@@ -68,7 +68,7 @@ def _score_members(
         predicted.append(_predict(member, matrices))
         if number < fitting.SCOUTS and recipe.ranks:
             unseen.append(fitting.score_unseen(recipe, matrices.train, number, member))
-    return _entry(predicted)._replace(unseen=np.array(unseen) if unseen else NOTHING)
+    return _entry(recipe, predicted)._replace(unseen=np.array(unseen) if unseen else NOTHING)
 
 
 def _predict(learner: Plain, matrices: Matrices) -> tuple[Array, Array, bool]:
@@ -76,12 +76,13 @@ def _predict(learner: Plain, matrices: Matrices) -> tuple[Array, Array, bool]:
     return *learner.predict(matrices.scored, matrices.scored_groups), learner.only_label is not None
 
 
-def _entry(predicted: list[tuple[Array, Array, bool]]) -> Entry:
+def _entry(recipe: Recipe, predicted: list[tuple[Array, Array, bool]]) -> Entry:
     scores, decisions, one_class = map(np.array, zip(*predicted, strict=True))
-    if not (abs(scores - 0.5) <= 0.5 + 1e-6).all():
-        raise ValueError("the model gave a score that is missing, or outside 0 to 1")
+    bounded = np.clip(scores, *recipe.outcome.bounds)
+    if not (abs(scores - bounded) <= 1e-6).all():
+        raise ValueError("the model gave a score that is missing, infinite, or outside 0 to 1")
     overruled = np.flatnonzero(decisions != (scores > MORE_LIKELY))
-    return Entry(np.clip(scores, 0, 1), overruled, one_class=bool(one_class.any()))
+    return Entry(bounded, overruled, one_class=bool(one_class.any()))
 
 
 def _cross_validate(recipe: Recipe, matrices: Matrices, folds: int) -> Entry:
@@ -93,8 +94,9 @@ def _cross_validate(recipe: Recipe, matrices: Matrices, folds: int) -> Entry:
     for people in splitter.split(strata, strata):
         inner, held = (train.take(train.people.rows_of(part)) for part in people)
         learner = recipe.unfitted(random, member=False).fit(inner)
-        _, decisions = learner.predict(held.matrix, held.groups)
-        scores.append(recipe.outcome.tuning_score(held.label, decisions))
+        scores.append(
+            recipe.outcome.tuning_score(held.label, *learner.predict(held.matrix, held.groups))
+        )
     return Entry(np.array(scores))
 
 

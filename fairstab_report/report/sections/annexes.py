@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from fairstab_report.report.annexes import eu_ai_act, four_fifths, local_law_144
 from fairstab_report.report.annexes.parts import Annex
+from fairstab_report.report.facts import favorable
 from fairstab_report.report.wording import count, join, people
 from fairstab_report.result.model import Result
 
@@ -47,7 +48,7 @@ def _basis(result: Result, name: str) -> Iterator[str]:
         yield "Someone with several rows counts once among the people, and once a row in the rates."
     if data.weight:
         yield f"Rates are weighted by {data.weight}, and counts of people are not."
-    yield f"The favorable outcome is {data.favorable}."
-    if record.has_scores:
+    yield favorable(result)
+    if record.has_scores and not data.amounts:
         side = "higher" if data.favorable == data.positive else "lower"
         yield f"A {side} score is taken as the more favorable."

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+from fairstab_report.report.segments import control_words
 from fairstab_report.report.tables import Cell, PageTable, TableRow, headings
-from fairstab_report.report.wording import join, notes, people, percent
+from fairstab_report.report.wording import join, notes, number, people, percent
 from fairstab_report.result.data import LABELLED_VALUES, DataInfo
 from fairstab_report.result.figures import EVERYONE
 from fairstab_report.result.findings import FindingKind
@@ -36,17 +37,20 @@ def _facts(result: Result) -> dict[str, str | None]:
         source += " (synthetic: no row is a real person)"
     if data.left_out:
         rows += f". Left out: {join(f'{n:,} ({reason})' for reason, n in data.left_out.items())}"
-    if data.base_rate is not None:
+    if data.base_rate is not None and not data.amounts:
         positive += f", true of {percent(data.base_rate, 1)} of rows"
     return {
         "Source": source,
         "Described as": result.about.get("data_source"),
         "Rows": rows,
         "People": data.person and f"{data.people:,}, told apart by {data.person}",
-        "Positive class": positive,
+        "Positive class": None if data.amounts else positive,
         "Favorable outcome": data.favorable,
-        "True labels": data.target or "none, so error metrics are left out",
+        "True amounts" if data.amounts else "True labels": data.target
+        or "none, so error metrics are left out",
         "Weights": data.weight and f"{data.weight}, in every figure; models are fitted unweighted",
+        "Segments": join((f"{s.name} ({people(s.people)})" for s in data.segments), 30),
+        "Controls": join(map(control_words, data.controls), len(data.controls) + 1),
         "People scored": join(
             f"{people(n)} {'by recorded models' if name == EVERYONE else f'in {name}'}"
             for name, n in result.method.people.items()
@@ -69,21 +73,34 @@ def _groups(data: DataInfo) -> PageTable:
             head, headings(f"{size:,}", percent(size / data.people, 1), rows, base_rate)
         )
 
-    lines = []
+    def shown(mean: float | None) -> str:
+        return number(mean) if data.amounts and mean is not None else percent(mean, 1)
+
+    lines, last = [], "Mean true amount" if data.amounts else "Base rate"
     for attribute in data.attributes:
         for group in attribute.groups:
             role = "reference" if group.name == attribute.reference else ""
             more = join(group.values, 21) if len(group.values) > LABELLED_VALUES else ""
             head = Cell(f"{attribute.name}: {group.label}", notes(more, role))
-            lines.append(row(head, group.people, f"{group.rows:,}", percent(group.base_rate, 1)))
+            lines.append(row(head, group.people, f"{group.rows:,}", shown(group.base_rate)))
         if attribute.unknown:
             head = Cell(f"{attribute.name}: unknown", join(attribute.unknown_values))
             rows = data.rows_used - sum(group.rows for group in attribute.groups)
-            lines.append(row(head, attribute.unknown, f"{rows:,}", ""))
-    columns = headings("Group", "People", "Share", "Rows", "Base rate")
+            lines.append(
+                row(head, attribute.unknown, "" if attribute.overlapping else f"{rows:,}", "")
+            )
+    columns = headings("Group", "People", "Share", "Rows", last)
     table = PageTable("Groups in the data", columns, lines)
+    remarks = [
+        f"The counts of {each.name} are expected ones, and its means are weighted."
+        if each.estimated
+        else f"Someone who is in several groups of {each.name} counts in each."
+        for each in data.attributes
+        if each.overlapping
+    ]
     if data.people == data.rows_used:
         table = table.without("Rows")
     else:
-        table = replace(table, notes=["Someone whose rows are in several groups counts in each."])
-    return table if data.target else table.without("Base rate")
+        remarks.append("Someone whose rows are in several groups counts in each.")
+    table = replace(table, notes=remarks)
+    return table if data.target else table.without(last)

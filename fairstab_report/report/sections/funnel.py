@@ -13,7 +13,7 @@ from fairstab_report.report.charts import (
     numeric_axis,
 )
 from fairstab_report.report.tables import Cell, PageTable, TableRow, headings
-from fairstab_report.report.wording import count, join, lower_first
+from fairstab_report.report.wording import count, join, lower_first, output_word
 from fairstab_report.result.metrics import Family
 from fairstab_report.result.model import Result
 
@@ -62,7 +62,7 @@ def build(result: Result) -> FunnelSection | None:
     if any(candidate.leaks for candidate in result.candidates):
         text += ". Fits that learn from a leak are left out"
     if constant := [candidate.name for candidate in result.candidates if candidate.constant]:
-        text += f". Left out for giving everyone the same decision: {join(constant)}"
+        text += f". Left out for giving everyone the same {output_word(result)}: {join(constant)}"
     return FunnelSection(
         f"{text}.",
         make_chart(

@@ -11,7 +11,7 @@ from fairstab_report.result.candidates import CandidateRecord
 from fairstab_report.result.figures import TEST
 from fairstab_report.result.model import Result
 
-BETTER = {"higher": "higher", "lower": "lower", "none": "neither"}
+BETTER = {"higher": "higher", "lower": "lower", "none": "neither", "equal": "nearer 0"}
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def build(result: Result) -> MethodSection:
 
 
 def _rule(result: Result, candidate: CandidateRecord) -> str:
-    if (rule := candidate.rule) is None:
+    if (rule := candidate.rule) is None or result.data.amounts:
         return ""
     share = "" if rule.share is None else f": {percent(rule.share, 1)} positive"
     return f"It {rule_words(rule, result.metrics)}{share}"

@@ -16,8 +16,11 @@ from fairstab_report.report.standings import rows_note
 from fairstab_report.report.tables import Cell, PageTable, TableRow, figure_cell, headings, in_parts
 from fairstab_report.report.wording import join, lower_first, where
 from fairstab_report.report.yardsticks import Yardstick, criterion_yardsticks
-from fairstab_report.result.figures import ALL_ROWS, CORRECT, INCORRECT, OVERALL
+from fairstab_report.result.figures import ALL_ROWS, CORRECT, INCORRECT, OVERALL, REGRESSION
 from fairstab_report.result.model import Result
+
+# A criterion within segments has an attribute for each.
+MOST_CHARTED = 60
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ def build(result: Result) -> SubgroupsSection:
     yardsticks = [
         yardstick
         for yardstick in criterion_yardsticks(result)
-        if OVERALL not in yardstick.attributes
+        if OVERALL not in yardstick.attributes and len(yardstick.attributes) <= MOST_CHARTED
     ]
     return SubgroupsSection(
         charts=list(filter(None, (_chart(yardstick, names[0]) for yardstick in yardsticks))),
@@ -71,7 +74,7 @@ def _tables(result: Result, name: str, *, in_full: bool) -> Iterator[PageTable]:
     ]
     parity = [
         m
-        for m in dict.fromkeys([*roles.parity, *wanted])
+        for m in dict.fromkeys([*roles.parity, *wanted, roles.adjusted])
         if m in computed and result.metrics[m].parity
     ]
     yield from _table(
@@ -82,6 +85,10 @@ def _tables(result: Result, name: str, *, in_full: bool) -> Iterator[PageTable]:
         name,
         "Parity: each group against its reference",
         [(metric, ALL_ROWS) for metric in parity],
+    )
+    regressed = [(m, REGRESSION) for m in (*rates, *parity)]
+    yield from _table(
+        result, name, "The same by regression on the probabilities", regressed, estimated=True
     )
     if in_full:
         yield from _confusion(result, name)
@@ -142,10 +149,13 @@ def _table(
     columns: Sequence[tuple[str, str]],
     *,
     counts: bool = False,
+    estimated: bool = False,
 ) -> list[PageTable]:
-    if not columns:
+    """With `estimated`, it has only the groups from probabilities."""
+    attributes = [each for each in result.data.attributes if each.estimated or not estimated]
+    if not (columns and attributes):
         return []
-    is_parity = result.metrics[columns[0][0]].parity
+    is_parity = estimated or result.metrics[columns[0][0]].parity
 
     def row(attribute: str, group: str, head: Cell, *, reference: bool = False) -> TableRow:
         absent = "reference" if reference and is_parity else ""
@@ -159,7 +169,7 @@ def _table(
         return TableRow(head, cells, attribute)
 
     rows = [] if is_parity else [row(OVERALL, OVERALL, Cell("Everyone"))]
-    for attribute in result.data.attributes:
+    for attribute in attributes:
         for group in attribute.groups:
             head = Cell(f"{attribute.name}: {group.label}")
             rows.append(
@@ -175,7 +185,7 @@ def _table(
                 )
             )
     labels = [
-        Cell(result.metrics[metric].label, "" if subset == ALL_ROWS else subset)
+        Cell(result.metrics[metric].label, "" if subset in (ALL_ROWS, REGRESSION) else subset)
         for metric, subset in columns
     ]
     first = headings("Group", "People") if counts else headings("Group")

@@ -72,7 +72,8 @@ def build(result: Result) -> SweepSection | None:
 
 def _part(result: Result, example: CandidateRecord, sweeps: Sweeps) -> SweepPart:
     roles, error = result.roles, family_yardstick(result, Family.ERROR_PARITY)
-    attribute = error.attributes[0] if len(error.attributes) == 1 else example.attribute or ""
+    single = len(error.attributes) == 1 and error.attributes[0] in result.attribute_names
+    attribute = error.attributes[0] if single else example.attribute or ""
     error = metric_yardstick(result, error.metric.name, [attribute])
     accuracy, stability = (
         metric_yardstick(result, roles.accuracy),
@@ -97,6 +98,7 @@ def _part(result: Result, example: CandidateRecord, sweeps: Sweeps) -> SweepPart
     charts += [
         _by_group(result, name, attribute, sweeps[model], axis)
         for name in (roles.stability, roles.spread)
+        if not result.data.amounts
     ]
     return SweepPart(
         title=example.intervention_by,

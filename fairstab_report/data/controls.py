@@ -1,0 +1,87 @@
+"""The columns that an adjusted gap holds equal."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from scipy import sparse
+
+from fairstab_report import limits
+from fairstab_report.catalog.rows import Array
+from fairstab_report.config.schema import Config
+from fairstab_report.data.associations import PROXY_ASSOCIATION, ranks
+from fairstab_report.data.columns import Table
+from fairstab_report.data.features import STRAY_FIX
+from fairstab_report.data.population import Controls
+from fairstab_report.data.suspects import Examiner
+from fairstab_report.data.values import name_key
+from fairstab_report.errors import AuditError
+from fairstab_report.result.data import ControlInfo
+from fairstab_report.result.findings import Finding, FindingKind
+
+
+def read_controls(
+    table: Table, config: Config, examiner: Examiner, rows: Array
+) -> tuple[Controls, list[ControlInfo]]:
+    """Numbers enter as they are, and categories with a column each. No blank is filled in."""
+    blocks, described, known = [], [], np.ones(len(table.cells), bool)
+    for name in dict.fromkeys(table.resolve(each, "controls") for each in config.controls):
+        column = table.column(name)
+        ordered = column.is_numeric and name_key(name) not in map(name_key, config.data.categorical)
+        if ordered:
+            values = column.numbers(STRAY_FIX)
+            filled, codes = ~np.isnan(values), ranks(values[examiner.rows])
+            block = sparse.csr_array(np.nan_to_num(values - np.nanmean(values))[:, None])
+        else:
+            found = column.categories()
+            filled, codes = found.codes >= 0, found.codes[examiner.rows]
+            places = (np.flatnonzero(filled), found.codes[filled])
+            block = sparse.csr_array(
+                (np.ones(filled.sum()), places), (len(filled), len(found.keys))
+            )
+        _refuse_roles(name, config, examiner.copied_attribute(codes, ordered=ordered))
+        strengths = examiner.associations(codes, ordered=ordered).items()
+        described.append(
+            ControlInfo(
+                name=name,
+                categories=None if ordered else block.shape[1],
+                missing=int((~filled[rows]).sum()),
+                proxy_for={key: round(v, 4) for key, v in strengths if v >= PROXY_ASSOCIATION},
+            )
+        )
+        blocks.append(block)
+        known &= filled
+        if not known[rows].any():
+            raise AuditError(f"controls: with {name!r}, no row has a value for each. Remove it.")
+    width = sum(block.shape[1] for block in blocks)
+    fix = "Remove ids and other columns with many categories."
+    limits.require(width, limits.CONTROL_COLUMNS, "numbers and categories among the controls", fix)
+    return Controls(sparse.hstack(blocks, format="csr"), known), described
+
+
+def _refuse_roles(name: str, config: Config, copied: str | None) -> None:
+    for attribute, group in config.groups.items():
+        if copied == attribute or name_key(name) in map(name_key, group.read_from(attribute)):
+            raise AuditError(
+                f"controls: {name!r} is the attribute {attribute}, or a copy of it. Holding it "
+                "equal would explain any gap away. Remove it."
+            )
+    for model, entry in config.models.items():
+        if name_key(name) in (name_key(each) for each in (entry.decision, entry.amount) if each):
+            raise AuditError(f"controls: {name!r} is the output of {model} itself. Remove it.")
+
+
+def control_findings(controls: Sequence[ControlInfo]) -> Iterator[Finding]:
+    for control in controls:
+        for attribute, strength in control.proxy_for.items():
+            text = (
+                f"The control {control.name!r} is itself a strong proxy for {attribute}, with an "
+                f"association of {strength:.2f} from 0 to 1. Holding it equal may explain away a "
+                "gap that it carries."
+            )
+            yield Finding.warning(FindingKind.CONTROLS, text)
+    if blanks := [f"{each.name!r} for {each.missing:,}" for each in controls if each.missing]:
+        text = (
+            f"Rows that lack a control are left out of the adjusted gap, and not of the raw one: "
+            f"{', '.join(blanks)}."
+        )
+        yield Finding.warning(FindingKind.CONTROLS, text)

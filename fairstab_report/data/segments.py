@@ -1,0 +1,85 @@
+"""Segments, such as products or jobs, within which the groups are compared again."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fairstab_report import limits
+from fairstab_report.catalog.rows import Array
+from fairstab_report.config.schema import Config
+from fairstab_report.data.columns import Table
+from fairstab_report.data.population import UNKNOWN, Grouping, Population
+from fairstab_report.errors import AuditError, listing
+from fairstab_report.result.data import SegmentInfo
+from fairstab_report.result.findings import Finding, FindingKind
+
+FEWER = "Choose a column with fewer values, or audit some at a time with data.where."
+
+
+def read_segments(table: Table, config: Config) -> dict[str, Grouping]:
+    segments = {}
+    for name in dict.fromkeys(config.segments):
+        found = table.column(name, "segments").categories()
+        limits.require(len(found.keys), limits.SEGMENTS, f"segments in {name!r}", FEWER)
+        names = tuple(f"{name}={value}" for value in found.names)
+        segments[name] = Grouping(name, names, None, found.codes.astype(np.int32))
+    return segments
+
+
+def rows_by_segment(segments: Grouping, rows: Array) -> list[Array]:
+    """For each segment, the positions among `rows` of those that are in it."""
+    codes = segments.codes[rows]
+    order = np.argsort(codes, kind="stable")
+    return np.split(order, np.searchsorted(codes[order], np.arange(len(segments.groups))))[1:]
+
+
+def describe_segments(population: Population, rows: Array, least: int) -> list[SegmentInfo]:
+    """Those with enough people. The very name of any other may tell who is in it."""
+    return [
+        SegmentInfo(name=name, column=column, people=people)
+        for column, segments in population.segments.items()
+        for name, people in zip(
+            segments.groups, population.head_counts(segments, rows).tolist(), strict=True
+        )
+        if people >= least
+    ]
+
+
+def segment_findings(population: Population, rows: Array, least: int) -> Iterator[Finding]:
+    """It refuses a column in none of whose segments an attribute has groups to compare."""
+    cells = 0
+    for column, segments in population.segments.items():
+        sizes = population.head_counts(segments, rows)
+        parts = zip(segments.groups, sizes, rows_by_segment(segments, rows), strict=True)
+        large = {name: rows[positions] for name, size, positions in parts if size >= least}
+        for attribute, grouping in population.groupings.items():
+            heads = {name: population.head_counts(grouping, own) for name, own in large.items()}
+            cells += sum(int(np.count_nonzero(each)) for each in heads.values())
+            limits.require(cells, limits.SEGMENT_GROUPS, "groups in all segments together", FEWER)
+            alone = [name for name, each in heads.items() if (each >= least).sum() < 2]
+            if len(alone) == len(large):
+                raise AuditError(
+                    f"segments: no value of {column!r} has two groups of {attribute} with {least} "
+                    "people each, so there is nobody to compare. Choose a column that cuts across "
+                    "the groups."
+                )
+            if alone:
+                text = (
+                    f"In {listing(alone)} there is at most one group of {attribute} with {least} "
+                    "people, so nobody is compared there. A gap that comes from who is placed "
+                    "there shows only in the pooled figures."
+                )
+                yield Finding.warning(FindingKind.SEGMENTS, text)
+        codes = segments.codes[rows]
+        if outside := population.count(rows[(codes == UNKNOWN) | (sizes[codes] < least)]):
+            text = (
+                f"{outside:,} people have no {column}, or one that fewer than {least} have. They "
+                "are in no segment."
+            )
+            yield Finding.warning(FindingKind.SEGMENTS, text)
+    if apart := population.count(np.intersect1d(population.apart, rows)):
+        text = (
+            f"{apart:,} people are in groups of under {least} within their segment. They count in "
+            "the pooled figures and in no segment's, so that no subtraction gives them away."
+        )
+        yield Finding.note(FindingKind.SEGMENTS, text)

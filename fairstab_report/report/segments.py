@@ -1,0 +1,113 @@
+"""Whether the pooled gaps hold within segments, and at equal controls, in words."""
+
+import math
+from collections.abc import Iterator, Sequence
+from statistics import NormalDist
+
+from fairstab_report.report.wording import SIGNIFICANCE, interval, join, lower_first, number, where
+from fairstab_report.result.data import ControlInfo
+from fairstab_report.result.figures import Figure, within
+from fairstab_report.result.model import Result
+
+MOST_TOLD = 2
+
+
+def control_words(control: ControlInfo) -> str:
+    kind = "a number" if control.categories is None else f"{control.categories:,} categories"
+    return f"{control.name} ({kind})"
+
+
+def _reach(figure: Figure) -> float:
+    return (figure.limits[1] - figure.limits[0]) / 2
+
+
+def _widening(looks: int) -> float:
+    """What a 95% interval is multiplied by, to allow for so many of them."""
+    quantile = NormalDist().inv_cdf
+    return quantile(SIGNIFICANCE / 2 / max(looks, 1)) / quantile(SIGNIFICANCE / 2)
+
+
+def _disagreement(
+    result: Result, column: str, pooled: Figure, parts: Sequence[Figure], looks: int
+) -> str:
+    """The gap within segments is their mean, by the people of the group in each."""
+    gap, people = pooled.value or 0, sum(figure.n for figure in parts)
+    if people < pooled.n / 2:
+        return ""
+    mean = sum(figure.n * (figure.value or 0) for figure in parts) / people
+    reach = math.hypot(*(figure.n * _reach(figure) for figure in parts)) / people
+    label = lower_first(result.metrics[pooled.metric].label)
+    start = f"For {where(result, pooled)}, the {label} is {number(gap)} pooled"
+    unlike = gap * mean < 0 or min(abs(gap), abs(mean)) < max(abs(gap), abs(mean)) / 2
+    if unlike and abs(gap - mean) > _widening(looks) * max(reach, _reach(pooled)):
+        opposite = gap * mean < 0 and abs(mean) > reach and abs(gap) > _reach(pooled)
+        return (
+            f"{start}, and {number(mean)} on average within each {column}"
+            f"{': it reverses' if opposite else ''}. The groups are spread differently over "
+            f"{column}."
+        )
+    clear = [f for f in parts if abs(f.value or 0) > _widening(looks * len(parts)) * _reach(f)]
+    # Against a pooled gap that is within noise, it takes segments that go both ways.
+    ways = [gap] if abs(gap) > _reach(pooled) else [figure.value or 0 for figure in clear]
+    against = [f for f in clear if any((f.value or 0) * way < 0 for way in ways)]
+    told = (f"{number(f.value)} in {result.scope(f.attribute)[1]}" for f in against)
+    return f"{start}, but {join(told, 4)}." if against else ""
+
+
+def _disagreements(result: Result, name: str) -> Iterator[str]:
+    metric, segments = result.roles.rate_gaps[0], result.data.segments
+    pooled = [
+        f for f in result.figures(name, metric, *result.attribute_names) if f.value is not None
+    ]
+    columns = dict.fromkeys(segment.column for segment in segments)
+    for figure in sorted(pooled, key=lambda figure: -figure.n):
+        for column in columns:
+            scopes = (within(figure.attribute, s.name) for s in segments if s.column == column)
+            found = (result.figure(name, metric, scope, figure.group) for scope in scopes)
+            parts = [each for each in found if each and each.value is not None]
+            if parts and (
+                text := _disagreement(result, column, figure, parts, len(pooled) * len(columns))
+            ):
+                yield text
+
+
+def disagreements(result: Result, name: str) -> str:
+    found = list(_disagreements(result, name))
+    more = f" The same holds for {len(found) - MOST_TOLD:,} more." if len(found) > MOST_TOLD else ""
+    return " ".join(found[:MOST_TOLD]) + more
+
+
+def at_equal_controls(result: Result, name: str) -> str:
+    """The adjusted gap that is most surely against a group, beside its raw one."""
+    controls, roles = result.data.controls, result.roles
+    gaps = [
+        f
+        for f in result.figures(name, roles.adjusted, *result.attribute_names)
+        if f.value is not None
+    ]
+    if not (controls and gaps):
+        return ""
+    data = result.data
+    signs = (
+        (1, -1)
+        if not data.favorable
+        else (1,)
+        if data.amounts and data.favorable != data.positive
+        else (-1,)
+    )
+    surely = {f: max(sign * (f.value or 0) for sign in signs) - _reach(f) for f in gaps}
+    if max(surely.values()) <= 0:  # Then it may be the reference that is worse off.
+        surely = {f: abs(f.value or 0) - _reach(f) for f in gaps}
+    widest = max(gaps, key=surely.__getitem__)
+    raw = result.figure(name, roles.rate_gaps[0], widest.attribute, widest.group)
+    assert raw
+    text = (
+        f"With {join(control.name for control in controls)} held equal, the "
+        f"{lower_first(result.metrics[raw.metric].label)} of {where(result, widest)} is "
+        f"{number(widest.value)} ({interval(widest)}), against {number(raw.value)} without."
+    )
+    if proxies := [control.name for control in controls if control.proxy_for]:
+        text += (
+            f" That may hide a gap, as a protected attribute goes strongly with {join(proxies)}."
+        )
+    return text
