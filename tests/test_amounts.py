@@ -10,6 +10,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from fairstab_report import AuditError, load
 from fairstab_report.api import plan
+from fairstab_report.report.wording import number
 
 RECORDED = {
     "data": {"outcome": "amount", "favorable": "lower", "target": "cost"},
@@ -65,8 +66,8 @@ def test_figures_equal_scikit_learns_and_fairlearns(weighted):
             found = figure(done, name, group)
             assert found.value == pytest.approx(frame.by_group[name][group])
             assert found.low < found.value < found.high
-        assert figure(done, f"{name}_ratio", "b").value == pytest.approx(
-            frame.by_group[name]["b"] / frame.by_group[name]["a"]
+        assert figure(done, f"{name}_difference", "b").value == pytest.approx(
+            frame.by_group[name]["b"] - frame.by_group[name]["a"]
         )
     skill = metrics.d2_absolute_error_score(table.cost, table.price, sample_weight=weight)
     assert figure(done, "relative_mae").value == pytest.approx(1 - skill)
@@ -215,3 +216,46 @@ def test_init_writes_a_config_for_an_amount(column):
     assert cli("init", "q.csv", *column, "--favorable", "low", "--group", "g").exit_code == 0
     planned = cli("run", "fairstab.yaml", "--dry-run").output
     assert "The outcome is an amount. Favorable: a lower amount." in planned
+
+
+def test_those_who_are_withheld_could_overturn_a_criterion_by_their_real_amounts():
+    table = quotes(3000).assign(price=lambda t: t.cost, sex=lambda t: t.index % 2)
+    rich = table[:3].assign(g="rare", sex=1, price=1e6)
+    criteria = [{"metric": "mean_amount_ratio", "group": "sex", "min": 0.9, "max": 1.1}]
+    done = run_audit(RECORDED, pd.concat([table, rich]), groups=["g", "sex"], criteria=criteria)
+    assert done.result.data.withheld == 3
+    assert "the people who are withheld could overturn it" in done.verdict
+
+
+def test_a_ratio_of_negative_means_is_undefined():
+    done = run_audit(RECORDED, quotes().assign(price=lambda t: t.price - 700))
+    assert "clearly above 0" in figure(done, "mean_amount_ratio", "b").reason
+    assert figure(done, "mean_amount_difference", "b").low > 0
+
+
+def test_percentages_and_codes_for_no_value_are_pointed_out():
+    table = quotes().round(2)
+    signed = table.assign(price=table.price.map("{}%".format))
+    assert any(
+        "1% is read as 0.01" in each.text for each in run_audit(RECORDED, signed).result.findings
+    )
+    with pytest.raises(AuditError, match="a number with no % sign"):
+        run_audit(RECORDED, pd.concat([signed, table.astype({"price": str})]))
+    table.loc[:2, "price"] = 888_888
+    assert any(
+        "has 3 values so far" in each.text for each in run_audit(RECORDED, table).result.findings
+    )
+
+
+@pytest.mark.parametrize(
+    ("value", "shown"),
+    [
+        (0.000012345, "0.000012"),
+        (0.0057, "0.0057"),
+        (0.25, "0.250"),
+        (123.456, "123.46"),
+        (52341.5, "52,342"),
+    ],
+)
+def test_a_number_keeps_its_digits_in_any_unit(value, shown):
+    assert number(value) == shown

@@ -52,7 +52,8 @@ def test_run_writes_three_files_and_ends_with_the_verdict():
     assert "Training: 10 of 10 fits" in outcome.stderr
     assert (
         ",".join(pd.read_csv("out/metrics.csv").columns)
-        == "model,intervention,level,test_set,split,attribute,group,rows,metric,value,low,high,n"
+        == "model,intervention,level,test_set,split,attribute,group,rows,metric,"
+        "value,low,high,n,segment"
     )
 
 

@@ -117,7 +117,9 @@ def test_the_name_of_a_segment_with_one_person_is_not_published(tmp_path):
     table = pd.concat([mixed(), products(chairman={"a": (1, 1)})])
     done = recorded(table, segments=["product"])
     done.save(tmp_path, static=True)
-    assert done.result.data.withheld == 1
+    assert figure(done, "selection_rate").n == 5001
+    parts = (f"overall within product={name}" for name in ("easy", "hard"))
+    assert sum(f.n for f in done.result.figures("m", "selection_rate", *parts)) == 5001 - 5
     assert not any(
         b"chairman" in path.read_bytes() for path in tmp_path.iterdir() if path.is_file()
     )
@@ -227,7 +229,9 @@ def test_a_database_of_format_version_1_gains_the_column(prices, tmp_path):
         ({"controls": ["race"]}, "'race' is the attribute race, or a copy"),
         ({"controls": ["is_female"]}, "'is_female' is the attribute sex, or a copy"),
         ({"controls": ["rate_spread"]}, "the output of rate sheet itself"),
-        ({"controls": ["serial"]}, "more than 500 numbers and categories"),
+        ({"controls": ["serial"]}, "holds ids or free text"),
+        ({"controls": ["serial"], "data": {"categorical": ["serial"]}}, "more than 500 numbers"),
+        ({"controls": ["apr"]}, "the same on another scale"),
         ({"controls": ["ltv"]}, "no column 'ltv'"),
         ({"controls": []}, "adjusted_gap needs controls"),
         ({"segments": ["sex"], "criteria": []}, "no value of 'sex' has two groups of sex"),
@@ -238,7 +242,44 @@ def test_a_database_of_format_version_1_gains_the_column(prices, tmp_path):
 )
 def test_bad_segments_and_controls_are_refused(more, message):
     table = pricing(1000).assign(
-        is_female=lambda t: t.sex == "Female", serial=lambda t: t.index.map("s{}".format)
+        apr=lambda t: 100 * t.rate_spread + 3,
+        is_female=lambda t: t.sex == "Female",
+        serial=lambda t: t.index.map("s{}".format),
     )
     with pytest.raises(AuditError, match=message):
         plan(changed(PRICING, **more), table)
+
+
+@pytest.mark.parametrize("trained", [False, True])
+def test_segments_change_no_pooled_figure(trained):
+    table = people(800).assign(d=lambda t: t.skill > 0)
+    table["unit"] = np.random.default_rng(0).geometric(0.12, 800)
+    models = {} if trained else {"models": {"m": {"type": "recorded", "decision": "d"}}}
+    config = changed(QUICK, groups=["sex", "race"], **models)
+    whole, divided = (run_audit(config, table, segments=each).metrics for each in ([], ["unit"]))
+    pd.testing.assert_frame_equal(whole, divided[divided.segment == ""].reset_index(drop=True))
+    counts = divided.query("metric == 'selection_rate' and split == 'all'").dropna(subset="value")
+    for _, own in counts.groupby(["attribute", "group"]):
+        rest = own.n[own.segment == ""].sum() - own.n[own.segment != ""].sum()
+        assert rest == 0 or rest >= 5
+
+
+def test_a_segment_without_the_reference_does_not_pass():
+    table = pd.concat([mixed(), products(va={"b": (10, 100), "c": (90, 100)})])
+    criteria = [{"metric": "selection_rate_difference", "within": "Product", "min": -0.1}]
+    done = recorded(
+        table, segments=["product"], criteria=criteria, groups={"g": {"reference": "a"}}
+    )
+    assert done.result.verdict == "unsettled"
+    assert "in product=va, as in the reference group: too few people" in done.verdict
+
+
+@pytest.mark.parametrize("complete", [1, 100])
+def test_an_adjusted_gap_is_undefined_where_few_have_every_control(complete):
+    table = pricing(3000)
+    table.loc[table.index[table.race == "Black"][complete:], "loan_to_value"] = np.nan
+    done = run_audit(PRICING, table)
+    found = figure(done, "adjusted_gap", "Black", "race")
+    assert (found.value, found.split_values, found.n) == (None, (None,), complete)
+    assert figure(done, "adjusted_gap", "Asian", "race").value is not None
+    assert done.result.selection.ranking[0].assessments[0].status == "undefined"

@@ -130,7 +130,7 @@ _DECLARED = (
            "What a group receives less what the reference does, at equal values of the controls: "
            "the coefficient of a linear regression.",
            "outcome", "none", ("controls",), lambda r: r.received, for_either=True, is_gap=True,
-           undefined="the controls leave nobody to compare the group with",
+           undefined="too few have every control, or the controls leave nobody to compare with",
            gap_test="adjusted_gap"),
     Metric("mae", "Mean absolute error", "The mean distance between the amount and the true one.",
            "error", "lower", ESTIMATE, lambda r: abs(error(r)), bounds=FROM_ZERO),

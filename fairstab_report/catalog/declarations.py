@@ -122,6 +122,8 @@ class Metric:
         amounts = "amounts" in has
         if not self.applies(amounts=amounts):
             return f"the outcome is {'an amount' if amounts else 'a class'}"
+        if amounts and "labels" in self.needs and "labels" not in has:
+            return "the data has no true amounts"
         needs = {*self.needs, "decisions"} if self.reads_decisions and not amounts else self.needs
         return next(
             (why for need, why in LACKING.items() if need in needs and need not in has), None

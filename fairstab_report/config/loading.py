@@ -199,4 +199,5 @@ def _check_metrics(config: Config) -> None:
             raise AuditError(
                 f"{place}: the config has no segments. List {criterion.within!r} there."
             )
-        _require_known(criterion.within, config.segments, place, "one of segments")
+        if str(criterion.within).casefold() not in map(str.casefold, config.segments):
+            _require_known(criterion.within, config.segments, place, "one of segments")

@@ -21,6 +21,8 @@ from fairstab_report.result.rules import RuleKind
 # Losing more than this share of the rows is a warning, and so is repeating more than that one.
 MANY_LOST, MANY_REPEATED = 0.02, 0.05
 MANY_TIED = 0.2
+# An amount that lies so many times the usual range away is likely no real one.
+FAR_OUT = 50
 # Rows with the same features are copies if they also agree this far on their groups and label.
 DUPLICATE_AGREEMENT = 0.8
 
@@ -40,7 +42,10 @@ def data_findings(dataset: Dataset, config: Config) -> Iterator[Finding]:
     yield from _recorded_findings(dataset)
     yield from _rule_findings(dataset, config)
     yield from _fitted_findings(config)
-    yield from segment_findings(dataset.population, dataset.main, config.evaluation.min_group_size)
+    yield from segment_findings(
+        dataset.population, dataset.main, dataset.apart, config.evaluation.min_group_size
+    )
+    yield from _amount_findings(dataset, config)
     yield from control_findings(dataset.controls)
     if dataset.features:
         yield from _feature_findings(dataset.features)
@@ -138,6 +143,26 @@ def _rule_findings(dataset: Dataset, config: Config) -> Iterator[Finding]:
                     "two. Give it the threshold that is really used."
                 )
                 yield Finding.warning(FindingKind.SHARE, text, [name])
+
+
+def _amount_findings(dataset: Dataset, config: Config) -> Iterator[Finding]:
+    named = [config.data.target, *(model.amount for model in config.models.values())]
+    for name in filter(None, dict.fromkeys(named) if config.data.amounts else ()):
+        column = dataset.table.column(name)
+        if column.percentages.any():
+            text = (
+                f"{column.name!r} holds percentages, and 1% is read as 0.01. So its figures are "
+                "fractions, and a criterion in its units must be one too."
+            )
+            yield Finding.warning(FindingKind.AMOUNTS, text)
+        values = column.numbers()[dataset.used]
+        low, high = np.nanquantile(values, [0.02, 0.98])
+        if high > low and (far := int((abs(values - low) > FAR_OUT * (high - low)).sum())):
+            text = (
+                f"{column.name!r} has {far:,} values so far from the rest that they may decide the "
+                "means and hide a gap. If they are a code for no value, list it under data.missing."
+            )
+            yield Finding.warning(FindingKind.AMOUNTS, text)
 
 
 def _fitted_findings(config: Config) -> Iterator[Finding]:

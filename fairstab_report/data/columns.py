@@ -144,6 +144,13 @@ class Column:
         swapped = text.str.replace(".", "").str.replace(",", ".")
         return swapped.where(comma, text.str.replace(",", "")).where(point | comma, "")
 
+    @cached_property
+    def percentages(self) -> Array:
+        """Which rows are numbers with a percent sign."""
+        if self._plain_numbers() is not None:
+            return np.zeros(len(self._cells), bool)
+        return _matches(self._digits, ".*%")[self.distinct.codes]
+
     def _parse(self) -> tuple[Array, Array]:
         """Each distinct cell's number or NaN, and whether it is neither a number nor a blank."""
         is_number = np.asarray(self._digits != "", bool)

@@ -10,13 +10,16 @@ from fairstab_report.catalog.rows import Array
 from fairstab_report.config.schema import Config
 from fairstab_report.data.associations import PROXY_ASSOCIATION, ranks
 from fairstab_report.data.columns import Table
+from fairstab_report.data.contents import unusable
 from fairstab_report.data.features import STRAY_FIX
 from fairstab_report.data.population import Controls
-from fairstab_report.data.suspects import Examiner
+from fairstab_report.data.suspects import LEAST_PAIRS, Examiner
 from fairstab_report.data.values import name_key
 from fairstab_report.errors import AuditError
 from fairstab_report.result.data import ControlInfo
 from fairstab_report.result.findings import Finding, FindingKind
+
+SAME_COLUMN = 0.9999
 
 
 def read_controls(
@@ -26,10 +29,17 @@ def read_controls(
     blocks, described, known = [], [], np.ones(len(table.cells), bool)
     for name in dict.fromkeys(table.resolve(each, "controls") for each in config.controls):
         column = table.column(name)
-        ordered = column.is_numeric and name_key(name) not in map(name_key, config.data.categorical)
+        listed = name_key(name) in map(name_key, config.data.categorical)
+        ordered = column.is_numeric and not listed
+        if not (ordered or listed) and (held := unusable(column)):
+            raise AuditError(
+                f"controls: {name!r} holds {held}. Give a number, such as years since a date, or "
+                "list it under data.categorical."
+            )
         if ordered:
             values = column.numbers(STRAY_FIX)
             filled, codes = ~np.isnan(values), ranks(values[examiner.rows])
+            _refuse_outputs(name, values, table, config)
             block = sparse.csr_array(np.nan_to_num(values - np.nanmean(values))[:, None])
         else:
             found = column.categories()
@@ -68,6 +78,18 @@ def _refuse_roles(name: str, config: Config, copied: str | None) -> None:
     for model, entry in config.models.items():
         if name_key(name) in (name_key(each) for each in (entry.decision, entry.amount) if each):
             raise AuditError(f"controls: {name!r} is the output of {model} itself. Remove it.")
+
+
+def _refuse_outputs(name: str, values: Array, table: Table, config: Config) -> None:
+    for model, entry in config.models.items():
+        amounts = table.column(entry.amount).numbers() if entry.amount else values * np.nan
+        both = ~np.isnan(values + amounts)
+        varies = both.sum() > LEAST_PAIRS and np.ptp(values[both]) and np.ptp(amounts[both])
+        if varies and abs(np.corrcoef(values[both], amounts[both])[0, 1]) > SAME_COLUMN:
+            raise AuditError(
+                f"controls: {name!r} is the output of {model} itself, or the same on another "
+                "scale. Remove it."
+            )
 
 
 def control_findings(controls: Sequence[ControlInfo]) -> Iterator[Finding]:

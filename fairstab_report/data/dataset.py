@@ -1,6 +1,6 @@
 """The audit's rows: the main table and any further test sets, typed and grouped."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -13,7 +13,7 @@ from fairstab_report.data.features import Features
 from fairstab_report.data.labels import Labels
 from fairstab_report.data.outcome import Outcome
 from fairstab_report.data.people import Identity
-from fairstab_report.data.population import Grouping, Population
+from fairstab_report.data.population import Population
 from fairstab_report.data.raw import raw_column
 from fairstab_report.data.recorded import Recorded
 from fairstab_report.data.sources import Source
@@ -30,6 +30,7 @@ class Dataset:
             which other models there are; each model is measured on those that are `usable` to it.
         used: the rows of `main` that some model can use.
         withheld: the rows that published totals would give away. They are not in `main`.
+        apart: the rows of `main` that are in no segment's figures, for the same reason.
         left_out: how many of the main file's rows are not `used`, by the reason.
     """
 
@@ -53,6 +54,7 @@ class Dataset:
     recorded: dict[str, Recorded]
     features: Features | None
     controls: list[ControlInfo]
+    apart: Array
 
     @cached_property
     def label(self) -> Array:
@@ -99,18 +101,6 @@ class Dataset:
         if scored is not None:
             subsets += [scored, *(scored & each for each in subsets)]
         return Guard(self.population, least, subsets)
-
-    def with_segments(self, segments: Mapping[str, Grouping], least: int) -> "Dataset":
-        """Someone whom a segment's totals would give away is first set apart from those alone.
-
-        To leave out everyone who is the only one of their group in a job would bias the pooled gap.
-        """
-        if not segments:
-            return self
-        divided = replace(self, population=replace(self.population, segments=segments))
-        apart = self.main[~divided.guard(least).safe_rows([self.main])[0]]
-        safer = replace(self, population=replace(divided.population, apart=apart))
-        return safer.made_safe([self.main], least)
 
     def made_safe(self, parts: Sequence[Array], least: int) -> "Dataset":
         """The same, less the people whom the totals of these parts of `main` would give away."""

@@ -93,6 +93,12 @@ def read_amounts(table: Table, name: str, place: str) -> Labels:
     amounts = column.numbers()
     if np.isnan(amounts).all():
         raise AuditError(f"{place}: column {column.name!r} is empty. Name another.")
+    bare = ~column.percentages & (np.nan_to_num(amounts) != 0)
+    if column.percentages.any() and bare.any():
+        raise AuditError(
+            f"{place}: column {column.name!r} has percentages, and in row "
+            f"{table.cells.index[np.argmax(bare)]} a number with no % sign. Write them all alike."
+        )
     return Labels(column.name, amounts, ~np.isnan(amounts))
 
 

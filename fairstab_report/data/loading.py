@@ -107,6 +107,7 @@ def load_dataset(
     population = _population(
         identity, weight, built, shares, counted, config.evaluation.min_group_size
     )
+    population = replace(population, segments=read_segments(table, config))
     features, controls = None, list[ControlInfo]()
     if config.controls:
         examiner = Examiner(table, main, population, attributes, np.zeros(len(weight), bool))
@@ -137,9 +138,13 @@ def load_dataset(
         recorded=recorded,
         features=features,
         controls=controls,
+        apart=main[:0],
     )
     least = config.least_in_a_total
-    return dataset.made_safe([main], least).with_segments(read_segments(table, config), least)
+    dataset = dataset.made_safe([main], least)
+    return replace(
+        dataset, apart=dataset.guard(least).apart_from_segments([dataset.main], main[:0])
+    )
 
 
 def _attributes(

@@ -12,6 +12,7 @@ from fairstab_report.errors import AuditError, suggest
 
 # Each probability may have been rounded up by so much.
 ROUNDING = 0.005
+NEARLY_ALL = 0.9
 
 
 def build_from_columns(name: str, spec: Group, table: Table) -> tuple[Attribute, Array, Array]:
@@ -23,7 +24,8 @@ def build_from_columns(name: str, spec: Group, table: Table) -> tuple[Attribute,
     shares[blank] = 0  # An indicator is often left blank for no.
     if (shares % 1).any():
         _require_probabilities(shares, table, place)
-        shares[blank.any(axis=1)] = 0
+        # Small probabilities may be left blank, but then the rest add up to nearly 1.
+        shares[blank.any(axis=1) & (shares.sum(axis=1) < NEARLY_ALL)] = 0
     for at in np.flatnonzero(~shares.any(axis=0)):
         raise AuditError(f"{place}: nobody is in {columns[at]!r}. Take {groups[at]} off the list.")
     keys, reference = [*map(name_key, groups)], spec.reference and name_key(spec.reference)
@@ -63,6 +65,6 @@ def _require_probabilities(shares: Array, table: Table, place: str) -> None:
     for row in np.flatnonzero(totals > 1 + ROUNDING * shares.shape[1])[:1]:
         raise AuditError(
             f"{place}: the probabilities of row {table.cells.index[row]} add up to "
-            f"{totals[row]:.3g}, which is over 1. Check that no two columns overlap, and that none "
-            "is an indicator."
+            f"{totals[row]:.3g}, which is over 1. Check that no two columns overlap, that none "
+            "is an indicator, and that they have two decimals or more."
         )

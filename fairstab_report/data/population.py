@@ -62,9 +62,7 @@ class Controls:
 class Population:
     """Arrays have one entry per row. Rows with the same number in `person` are one person.
 
-    Attributes:
-        segments: for each of their columns, which segment each row is in.
-        apart: the rows that are in no segment's figures, lest those give them away.
+    `segments` has, for each of their columns, which segment each row is in.
     """
 
     person: Array
@@ -72,24 +70,27 @@ class Population:
     groupings: Mapping[str, Grouping]
     controls: Controls | None = None
     segments: Mapping[str, Grouping] = field(default_factory=dict)
-    apart: Array = field(default_factory=lambda: np.empty(0, np.intp))
 
-    @cached_property
-    def totalled(self) -> list[Grouping]:
-        """Each way to divide the rows whose parts have published totals, if they are large."""
+    def totalled(self, apart: Array | None = None) -> list[Grouping]:
+        """Each way to divide the rows whose parts have published totals, if they are large.
+
+        That takes in the segments if it is told which rows are `apart` from them.
+        """
         whole = [each for grouping in self.groupings.values() for each in grouping.totalled()]
+        if apart is None:
+            return whole
         found = list(whole)
         for segments in self.segments.values():
             codes, size = segments.codes.copy(), len(segments.groups)
-            codes[self.apart] = UNKNOWN
+            codes[apart] = UNKNOWN
             for each in whole:
                 cells = np.where(
                     np.minimum(codes, each.codes) < 0, UNKNOWN, each.codes * size + codes
                 )
                 found.append(Grouping("", ("",) * size * len(each.groups), None, cells))
             # Each of those who are apart is a set of their own, and so a small one.
-            codes[self.apart] = size + self.number_people(self.apart)
-            found.append(Grouping("", ("",) * (size + len(self.apart)), None, codes))
+            codes[apart] = size + self.number_people(apart)
+            found.append(Grouping("", ("",) * (size + len(apart)), None, codes))
         return found
 
     def number_people(self, rows: Array) -> Array:

@@ -45,7 +45,9 @@ def describe_segments(population: Population, rows: Array, least: int) -> list[S
     ]
 
 
-def segment_findings(population: Population, rows: Array, least: int) -> Iterator[Finding]:
+def segment_findings(
+    population: Population, rows: Array, apart: Array, least: int
+) -> Iterator[Finding]:
     """It refuses a column in none of whose segments an attribute has groups to compare."""
     cells = 0
     for column, segments in population.segments.items():
@@ -63,6 +65,17 @@ def segment_findings(population: Population, rows: Array, least: int) -> Iterato
                     "people each, so there is nobody to compare. Choose a column that cuts across "
                     "the groups."
                 )
+            unmatched = [
+                n
+                for n, each in heads.items()
+                if each[grouping.reference] < least and n not in alone
+            ]
+            if unmatched:
+                text = (
+                    f"In {listing(unmatched)}, the reference group of {attribute} has under "
+                    f"{least} people, so the gaps to it are undefined there."
+                )
+                yield Finding.warning(FindingKind.SEGMENTS, text)
             if alone:
                 text = (
                     f"In {listing(alone)} there is at most one group of {attribute} with {least} "
@@ -77,9 +90,9 @@ def segment_findings(population: Population, rows: Array, least: int) -> Iterato
                 "are in no segment."
             )
             yield Finding.warning(FindingKind.SEGMENTS, text)
-    if apart := population.count(np.intersect1d(population.apart, rows)):
+    if len(apart):
         text = (
-            f"{apart:,} people are in groups of under {least} within their segment. They count in "
-            "the pooled figures and in no segment's, so that no subtraction gives them away."
+            f"{population.count(apart):,} people are in the pooled figures and in no segment's, so "
+            f"that no subtraction gives away those of whom a segment has under {least}."
         )
         yield Finding.note(FindingKind.SEGMENTS, text)

@@ -5,7 +5,8 @@ that of whoever remains, and with several attributes there are many such sums an
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import repeat
 
 import numpy as np
@@ -13,7 +14,7 @@ import pandas as pd
 from scipy import sparse
 
 from fairstab_report.catalog.rows import Array
-from fairstab_report.data.population import UNKNOWN, Population
+from fairstab_report.data.population import UNKNOWN, Grouping, Population
 from fairstab_report.errors import AuditError
 
 ROUNDING = 1e-6
@@ -24,11 +25,67 @@ class Guard:
     """Keeps totals from leaving under `least` people, of whom some are in a small group.
 
     `subsets` mark the rows that some metrics are confined to, which so have totals of their own.
+    With `apart`, the rows that are in no segment's figures, the segments have totals too.
     """
 
     population: Population
     least: int
     subsets: Sequence[Array] = ()
+    apart: Array | None = None
+
+    @cached_property
+    def _totalled(self) -> list[Grouping]:
+        return self.population.totalled(self.apart)
+
+    def apart_from_segments(self, parts: Sequence[Array], apart: Array) -> Array:
+        """The rows that the segments' figures must do without, from those that are `apart` already.
+
+        The pooled figures keep everyone: to leave out each who is the only one of their group in a
+        job would bias them. So pooled totals less the segments' give those who are apart, and where
+        they are too few, others like them are set apart as well.
+        """
+        while self.population.segments:
+            guard = replace(self, apart=apart)
+            if (large := guard._large_groups(np.concatenate(parts))) is None:
+                break
+            more = []
+            for rows in parts:
+                exposed, free = rows[guard._exposed(rows, large)], rows[~np.isin(rows, apart)]
+                new = np.intersect1d(exposed, free)
+                more.append(new if len(new) else self._like(exposed, free))
+            if not len(added := np.concatenate(more)):
+                break
+            apart = np.union1d(apart, added)
+        return apart
+
+    def _like(self, exposed: Array, free: Array) -> Array:
+        """For each kind among the `exposed`, the rows of the people most like it.
+
+        They are drawn from the largest segments, whose figures that changes least.
+        """
+        if not (len(exposed) and len(free)):
+            return exposed[:0]
+        population = self.population
+        traits = np.column_stack(
+            [
+                *(each.codes for each in population.totalled()),
+                *self.subsets,
+                np.zeros(len(population.person)),
+            ]
+        )
+        codes = (each.codes[free] + 1 for each in population.segments.values())
+        room = np.min([np.bincount(each)[each] for each in codes], axis=0)
+        free = free[np.lexsort([np.random.default_rng(0).random(len(free)), -room])]
+        kinds, counts = np.unique(traits[exposed], axis=0, return_counts=True)
+        chosen = [
+            free[
+                np.argsort((traits[free] != kind).sum(axis=1), kind="stable")[
+                    : max(self.least - count, 1)
+                ]
+            ]
+            for kind, count in zip(kinds, counts, strict=True)
+        ]
+        return free[np.isin(population.person[free], population.person[np.concatenate(chosen)])]
 
     def safe_rows(self, parts: Sequence[Array], whole: Array | None = None) -> list[Array]:
         """For each part, which of its rows can be in its totals.
@@ -91,7 +148,7 @@ class Guard:
     def _large_groups(self, rows: Array) -> list[Array] | None:
         """For each attribute, which groups have figures. None if nobody is in any other."""
         population = self.population
-        sizes = [population.head_counts(each, rows) for each in population.totalled]
+        sizes = [population.head_counts(each, rows) for each in self._totalled]
         if not any(((size > 0) & (size < self.least)).any() for size in sizes):
             return None
         return [size >= self.least for size in sizes]
@@ -99,7 +156,7 @@ class Guard:
     def _published(self, rows: Array, large: Sequence[Array]) -> tuple[list[Array], Array]:
         """Each row's group, overall and by each attribute, or UNKNOWN; and if any is small."""
         totals, small = [np.zeros(len(rows), np.int32)], np.zeros(len(rows), bool)
-        for grouping, shown in zip(self.population.totalled, large, strict=True):
+        for grouping, shown in zip(self._totalled, large, strict=True):
             codes = grouping.codes[rows]
             hidden = (codes != UNKNOWN) & ~shown[codes]
             totals.append(np.where(hidden, UNKNOWN, codes))

@@ -46,6 +46,7 @@ class Estimate:
         others: the estimates at each other median that the population may have.
         overlapping: whether its groups share people, and so errors.
         regression: for groups from probabilities, the same by regression on them.
+        furthest: how far from the value one who is withheld is known to lie, if that is further.
         squares: the estimate that it is the root of, and that its limits come from.
         span: limits that stand in for those of its interval.
     """
@@ -66,6 +67,7 @@ class Estimate:
     others: Sequence["Estimate"] = ()
     overlapping: bool = False
     regression: "Estimate | None" = None
+    furthest: float = 0
     squares: "Estimate | None" = None
     span: Limits | None = None
     _limits: dict[float, Limits] = field(default_factory=dict, init=False)
@@ -102,7 +104,14 @@ class Estimate:
     def with_anyone(self, more: Array) -> "Estimate":
         """Its limits are the furthest that so many `more` people could move each value."""
         share = np.nan_to_num(more / (more + self.people))
-        low, high = (self.value + np.nan_to_num(share * (edge - self.value)) for edge in self.edges)
+        if self.squares:
+            low, high = np.sqrt(np.fmax(self.squares.with_anyone(more).limits()[1:], 0))
+        else:
+            edges = (
+                np.fmin(self.edges[0], self.value - self.furthest),
+                np.fmax(self.edges[1], self.value + self.furthest),
+            )
+            low, high = (self.value + np.nan_to_num(share * (edge - self.value)) for edge in edges)
         return replace(
             self, span=(self.value, low, high), refits=None, others=(), overlapping=False
         )

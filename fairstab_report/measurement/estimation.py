@@ -24,6 +24,8 @@ from fairstab_report.measurement.refits import Refitter, with_common_move
 from fairstab_report.measurement.regression import Regression, as_gap, on_groups, on_probabilities
 from fairstab_report.result.figures import ALL_ROWS, CORRECT, INCORRECT
 
+LEAST_COMPLETE = 0.5
+
 
 class Estimation:
     """`rows` has one part per split. `few_members` asks for the correction of `members: auto`.
@@ -39,7 +41,10 @@ class Estimation:
         *,
         few_members: bool,
         refitter: Refitter | None = None,
+        furthest: float = 0,
     ) -> None:
+        """`furthest` is how far from the mean amount that of someone who is withheld lies."""
+        self._furthest = furthest
         self.population, self.rows, self.has = population, rows, has
         self.few_members, self._refitter = few_members, refitter
         self._scored = np.concatenate([part.scored for part in rows])
@@ -104,7 +109,8 @@ class Estimation:
                     move = estimate.value * self._scale_error(metric.scale)
                     estimate = replace(estimate, refits=with_common_move(estimate.refits, move))
                 if per_row:
-                    estimate = estimate.reaching(*reaches) if reaches else estimate
+                    if reaches:
+                        estimate = replace(estimate.reaching(*reaches), furthest=self._far(metric))
                     estimate = self._regressed(metric, partition, per_row.values, estimate)
                 yield subset, partition, root_of(estimate) if metric.root else estimate
 
@@ -121,7 +127,10 @@ class Estimation:
         def by(regression: Regression) -> Estimate:
             found, residuals = regression.estimate(values, means)
             if adjusted:
-                return as_gap(found, skewed_reach(abs(residuals)) if amounts else 1, reference)
+                gaps = as_gap(found, skewed_reach(abs(residuals)) if amounts else 1, reference)
+                # Those who have every control stand for their group only if they are most of it.
+                few = found.people < LEAST_COMPLETE * partition.sizes
+                return replace(gaps, value=np.where(few | few[reference], np.nan, gaps.value))
             moved = np.nan_to_num(found.value - means.value) if amounts else 0
             found = replace(found, edges=(means.edges[0] + moved, means.edges[1] + moved))
             return replace(
@@ -147,6 +156,15 @@ class Estimation:
         # Squares are so skewed that nothing short of the largest will do.
         up = deviations.max(initial=0) if metric.root else skewed_reach(deviations)
         return skewed_reach(-deviations), up
+
+    def _far(self, metric: Metric) -> float:
+        """That distance, in the metric's per-row values."""
+        size = self._spreads(metric.scale)[0].size if metric.scale else 1
+        return (
+            0
+            if "members" in metric.needs
+            else (self._furthest / (size or 1)) ** (2 if metric.root else 1)
+        )
 
     def _spreads(self, scale: Scale) -> list[Spread]:
         if scale not in self._scales:

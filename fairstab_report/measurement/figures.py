@@ -103,8 +103,10 @@ def _reason(
         return None
     if reference in lost:
         return f"in the reference group: {lost[reference]}"
-    if few[reference] or (~few).sum() < 2:  # A group alone is not on a par with anyone.
+    if (~few).sum() < 2:  # A group alone is not on a par with anyone.
         return NOBODY_TO_COMPARE
+    if few[reference]:
+        return f"in the reference group: {TOO_FEW}"
     if np.isnan(estimate.value[reference]):
         return f"in the reference group: {derived.undefined}"
     if not np.isnan(derived.values.value[at]):

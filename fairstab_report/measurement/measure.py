@@ -21,6 +21,7 @@ from fairstab_report.measurement.parity import (
     gap_to,
     highest_group,
     impact_ratios,
+    of_positives,
     own_values,
 )
 from fairstab_report.measurement.population import Partition
@@ -39,6 +40,7 @@ from fairstab_report.result.metrics import MetricInfo
 
 # Works a metric out from an estimate, with intervals at the `alpha` that it is given.
 ValuesOf = Callable[..., GroupValues]
+SIGNED = "a ratio needs means that are clearly above 0, as the difference does not"
 
 
 @dataclass(frozen=True)
@@ -192,16 +194,36 @@ def _derivations(
         yield derive(metric.name, own_values, undefined, None)
     if (reference := partition.reference) is None:
         return
+    if "controls" in metric.needs:
+        estimate = _on_enough_people(estimate, reference, min_group_size)
     if metric.is_gap:
         yield derive(metric.name, gap_to(reference, metric), undefined, reference)
         return
     for parity in PARITIES.values():
         against = partial(compared, reference=reference, parity=parity)
-        yield derive(f"{metric.name}_{parity.name}", against, undefined, reference)
+        if parity is PARITIES["ratio"] and "amounts" in metric.needs and metric.bounds[0] < 0:
+            yield derive(
+                f"{metric.name}_{parity.name}",
+                partial(of_positives, reference=reference),
+                SIGNED,
+                reference,
+            )
+        else:
+            yield derive(f"{metric.name}_{parity.name}", against, undefined, reference)
     for ratio in _ratios_of(metric):
         ratios = partial(impact_ratios, partition=partition, min_group_size=min_group_size)
         highest = highest_group(estimate, partition, min_group_size)
         yield derive(ratio.name, ratios, _why_undefined(ratio, rows, partition), highest)
+
+
+def _on_enough_people(gaps: Estimate, reference: int, least: int) -> Estimate:
+    """A large group may have few with every control, and a gap would tell of those."""
+    few, few_in_split = (people < least for people in (gaps.people, gaps.split_people))
+    return replace(
+        gaps,
+        value=np.where(few | few[reference], np.nan, gaps.value),
+        splits=np.where(few_in_split | few_in_split[:, [reference]], np.nan, gaps.splits),
+    )
 
 
 def _why_undefined(metric: Metric, rows: str, partition: Partition) -> str:

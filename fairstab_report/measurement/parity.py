@@ -72,6 +72,13 @@ def compared(
     )
 
 
+def of_positives(estimate: Estimate, reference: int, alpha: float = ALPHA) -> GroupValues:
+    """A ratio of means that may be negative. Then it would rank the groups the wrong way."""
+    ratios = compared(estimate, reference, PARITIES["ratio"], alpha)
+    signed = (estimate.value < 0) | (estimate.limits()[1][reference] <= 0)
+    return replace(ratios, value=np.where(signed, np.nan, ratios.value))
+
+
 def gap_to(reference: int, metric: Metric) -> Callable[..., GroupValues]:
     """What gives the groups' gaps from the metric's estimate. A regression's has them already."""
     if "controls" in metric.needs:

@@ -43,6 +43,7 @@ class ScoredPopulation:
         self.controls = population.controls and Controls(
             population.controls.matrix[observed], population.controls.known[observed]
         )
+        self.withheld = observed[:0] if usable is None else np.setdiff1d(usable, observed)
         self.weighted = bool(self.weight.min() != self.weight.max())
         # The bootstrap gives each person one exponential weight per resample, the same in every
         # split and for every candidate, so no resample leaves a small group empty. Past BLOCKS

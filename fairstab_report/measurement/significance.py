@@ -28,7 +28,10 @@ def tests_against(
     other: int, metric: Metric, partition: Partition, estimate: Estimate, min_group_size: int
 ) -> dict[str, float]:
     """The uncorrected p-value of each group's gap to the `other`."""
-    rates, assessed = estimate.value, (partition.sizes >= min_group_size) & (estimate.people > 0)
+    rates, assessed = (
+        estimate.value,
+        (partition.sizes >= min_group_size) & (estimate.people > 0) & ~np.isnan(estimate.value),
+    )
     if not assessed[other]:
         return {}
     tested = [at for at in np.flatnonzero(assessed).tolist() if at != other]

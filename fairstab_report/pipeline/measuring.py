@@ -87,7 +87,18 @@ class Measurer:
             outputs.provides | self._setup.provides,
             few_members=self._settings.members == "auto" and trained,
             refitter=self._refitter(outputs, population, rows) if trained else None,
+            furthest=self._furthest(outputs, population, rows),
         )
+
+    def _furthest(self, outputs: Outputs, population: ScoredPopulation, rows: list[Rows]) -> float:
+        """An amount has no bounds, so what those who are withheld could change goes by theirs."""
+        dataset = self._setup.dataset
+        if not (dataset.outcome.amounts and len(population.withheld)):
+            return 0
+        known = [dataset.label] if dataset.labels else []
+        known += [] if outputs.candidate.trained else [outputs.predictions[0].score]
+        mean = np.concatenate([part.score for part in rows]).mean()
+        return float(np.nan_to_num([abs(each[population.withheld] - mean) for each in known]).max())
 
     def _scopes(self, outputs: Outputs, test_set: str) -> Iterator[tuple[Segment, list[Rows]]]:
         """The whole test set, as a segment with no name, and then each segment that has rows."""

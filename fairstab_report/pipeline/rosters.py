@@ -72,7 +72,7 @@ class Rosters:
             if len(self._made) == MOST_KEPT:
                 self._made.clear()
             kept = self._kept(parts, test_set, usable, scored)
-            self._made[key] = self._roster(splits, test_set, usable, kept)
+            self._made[key] = self._roster(splits, test_set, usable, scored, kept)
         return self._made[key]
 
     def _kept(self, parts: list[Array], test_set: str, usable: Array, scored: Array) -> list[Array]:
@@ -105,7 +105,7 @@ class Rosters:
         return rows[differs[rows]]
 
     def _roster(
-        self, splits: list[Split], test_set: str, usable: Array, kept: list[Array]
+        self, splits: list[Split], test_set: str, usable: Array, scored: Array, kept: list[Array]
     ) -> Roster:
         dataset, count = self._setup.dataset, self._setup.dataset.population.count
         parts = [split.test_sets[test_set] for split in splits]
@@ -129,16 +129,20 @@ class Rosters:
             "with no output": count(intended) - count(able) if lost else 0,
             "who are withheld": count(able) - population.people if lost else 0,
         }
-        segments = list(self._segments(counted, intended, usable))
+        guard = dataset.guard(self._setup.config.least_in_a_total, scored)
+        apart = guard.apart_from_segments(counted, dataset.apart)
+        segments = list(self._segments(counted, apart, intended, usable))
         return Roster(splits, test_set, kept, count(withheld), unmeasured, population, segments)
 
-    def _segments(self, counted: list[Array], intended: Array, usable: Array) -> Iterator[Segment]:
+    def _segments(
+        self, counted: list[Array], apart: Array, intended: Array, usable: Array
+    ) -> Iterator[Segment]:
         """Each is measured as if the data had no other rows."""
         setup, whole = self._setup, self._setup.dataset.population
         settings, named = setup.config.evaluation, {each.name for each in setup.segments}
         for column in whole.segments.values():
             codes = column.codes.copy()
-            codes[whole.apart] = UNKNOWN
+            codes[apart] = UNKNOWN
             shown = (rows_by_segment(replace(column, codes=codes), rows) for rows in counted)
             peers = len(named.intersection(column.groups))
             for name, among, *positions in zip(

@@ -10,6 +10,7 @@ from fairstab_report.result.figures import Figure, within
 from fairstab_report.result.model import Result
 
 MOST_TOLD = 2
+NEARLY_ALL = 0.97
 
 
 def control_words(control: ControlInfo) -> str:
@@ -41,10 +42,13 @@ def _disagreement(
     unlike = gap * mean < 0 or min(abs(gap), abs(mean)) < max(abs(gap), abs(mean)) / 2
     if unlike and abs(gap - mean) > _widening(looks) * max(reach, _reach(pooled)):
         opposite = gap * mean < 0 and abs(mean) > reach and abs(gap) > _reach(pooled)
+        turn = ": it reverses" if opposite else ""
+        if people < NEARLY_ALL * pooled.n:
+            among = f"the segments of {column} that compare it, with {people / pooled.n:.0%} of it"
+            return f"{start}, and {number(mean)} on average within {among}{turn}."
         return (
-            f"{start}, and {number(mean)} on average within each {column}"
-            f"{': it reverses' if opposite else ''}. The groups are spread differently over "
-            f"{column}."
+            f"{start}, and {number(mean)} on average within each {column}{turn}. The groups are "
+            f"spread differently over {column}."
         )
     clear = [f for f in parts if abs(f.value or 0) > _widening(looks * len(parts)) * _reach(f)]
     # Against a pooled gap that is within noise, it takes segments that go both ways.
@@ -77,35 +81,40 @@ def disagreements(result: Result, name: str) -> str:
     return " ".join(found[:MOST_TOLD]) + more
 
 
+def _against(result: Result, figure: Figure) -> float:
+    """How far it is against its group, or from 0 if the config does not say which way that is."""
+    data, value = result.data, figure.value or 0
+    if not data.favorable:
+        return abs(value)
+    return value if data.amounts and data.favorable != data.positive else -value
+
+
 def at_equal_controls(result: Result, name: str) -> str:
-    """The adjusted gap that is most surely against a group, beside its raw one."""
-    controls, roles = result.data.controls, result.roles
-    gaps = [
-        f
-        for f in result.figures(name, roles.adjusted, *result.attribute_names)
+    """The adjusted gap that is most surely against a group, or else that of the widest raw one."""
+    controls, roles, attributes = result.data.controls, result.roles, result.attribute_names
+    raw = {
+        f[:2]: f
+        for f in result.figures(name, roles.rate_gaps[0], *attributes)
         if f.value is not None
-    ]
+    }
+    gaps = [f for f in result.figures(name, roles.adjusted, *attributes) if f[:2] in raw]
     if not (controls and gaps):
         return ""
-    data = result.data
-    signs = (
-        (1, -1)
-        if not data.favorable
-        else (1,)
-        if data.amounts and data.favorable != data.positive
-        else (-1,)
-    )
-    surely = {f: max(sign * (f.value or 0) for sign in signs) - _reach(f) for f in gaps}
-    if max(surely.values()) <= 0:  # Then it may be the reference that is worse off.
-        surely = {f: abs(f.value or 0) - _reach(f) for f in gaps}
-    widest = max(gaps, key=surely.__getitem__)
-    raw = result.figure(name, roles.rate_gaps[0], widest.attribute, widest.group)
-    assert raw
+
+    def weight(gap: Figure) -> tuple[float, float, float]:
+        surely = (_against(result, gap), abs(gap.value or 0))
+        against, wide = (max(each - _reach(gap), 0) for each in surely)
+        return against, wide, abs(raw[gap[:2]].value or 0) - _reach(raw[gap[:2]])
+
+    gap = max(gaps, key=weight)
+    before, value = raw[gap[:2]], f"{number(gap.value)} ({interval(gap)})"
     text = (
         f"With {join(control.name for control in controls)} held equal, the "
-        f"{lower_first(result.metrics[raw.metric].label)} of {where(result, widest)} is "
-        f"{number(widest.value)} ({interval(widest)}), against {number(raw.value)} without."
+        f"{lower_first(result.metrics[before.metric].label)} of {where(result, gap)} is "
+        f"{'undefined' if gap.value is None else value}, against {number(before.value)} without."
     )
+    if gap.n < NEARLY_ALL * before.n:
+        text += f" Only {gap.n / before.n:.0%} of that group have every control."
     if proxies := [control.name for control in controls if control.proxy_for]:
         text += (
             f" That may hide a gap, as a protected attribute goes strongly with {join(proxies)}."

@@ -147,6 +147,10 @@ def _better(result: Result) -> str:
     if not challengers:
         return "Not looked for, as no other candidate was ranked."
     if not result.data.target:
+        if result.data.amounts:
+            return (
+                "None is recommended. Without true amounts, nothing tells a good model from chance."
+            )
         return (
             "None is recommended. Without true labels, nothing tells a good model from a coin flip."
         )

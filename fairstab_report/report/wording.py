@@ -15,11 +15,12 @@ SIGNIFICANCE = 0.05
 
 
 def number(value: float | None, apart_from: Iterable[float | None] = ()) -> str:
-    """Three decimals, fewer from 100 up, and more to tell the value from a threshold or from 0."""
+    """Three decimals, or fewer from 100 up; more for two digits, or to tell it from a threshold."""
     if value is None:
         return "undefined"
     others = [other for other in apart_from if other is not None and abs(other - value) > 2e-9]
-    least = 4 if 0 < abs(value) < 0.01 else max(3 - int(math.log10(max(abs(value), 10)) - 1), 0)
+    size = math.floor(math.log10(abs(value))) if 1e-8 < abs(value) < math.inf else 0
+    least = max(3 - max(size - 1, 0), 0) if size > -3 else 1 - size
     digits = next(
         (d for d in range(least, 9) if all(round(value, d) != round(other, d) for other in others)),
         9,

@@ -20,6 +20,7 @@ class FindingKind(StrEnum):
     COPY = "copy"
     PROXY = "proxy"
     DUPLICATES = "duplicates"
+    AMOUNTS = "amounts"
     SEGMENTS = "segments"
     CONTROLS = "controls"
     # Of the fits

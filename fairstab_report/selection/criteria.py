@@ -86,7 +86,8 @@ def _in_segments(
 ) -> Criterion:
     if column is None:
         return criterion
-    names = [segment.name for segment in segments if segment.column == column]
+    own = [segment for segment in segments if segment.column.casefold() == column.casefold()]
+    column, names = own[0].column, [segment.name for segment in own]
     return criterion.model_copy(
         update={
             "within": column,

@@ -82,11 +82,13 @@ def _tried(search: Search) -> str:
     trials = search.trials
     models = [trial.model for trial in trials]
     each = join(f"{models.count(model):,} of {model}" for model in dict.fromkeys(models))
-    text = (
-        f"It made {count(len(trials), 'trial')}: {each}. Of these, "
-        f"{sum(bool(t.level) for t in trials):,} had reweighing, and "
-        f"{sum(t.dropped != search.never_used for t in trials):,} left out a feature."
-    )
+    changes = {
+        "had reweighing": sum(bool(trial.level) for trial in trials),
+        "left out a feature": sum(trial.dropped != search.never_used for trial in trials),
+    }
+    text = f"It made {count(len(trials), 'trial')}: {each}."
+    if made := join(f"{number:,} {change}" for change, number in changes.items() if number):
+        text += f" Of these, {made}."
     if search.never_used:
         text += f" None had {join(search.never_used)}: a protected attribute or a leak."
     return text
@@ -283,4 +285,5 @@ def _trials(result: Result, search: Search) -> PageTable:
     columns = [Cell("Trial"), Cell("Model and settings", style="left")]
     columns += headings(_objective_title(objective), "Disparity", churn.label)
     columns += [*headings("Called positive", "Misses"), Cell("Outcome", style="left")]
-    return PageTable("Every trial, on the search's people", columns, rows, "trials")
+    table = PageTable("Every trial, on the search's people", columns, rows, "trials")
+    return table.without("Called positive") if result.data.amounts else table

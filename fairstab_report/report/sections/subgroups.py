@@ -77,9 +77,8 @@ def _tables(result: Result, name: str, *, in_full: bool) -> Iterator[PageTable]:
         for m in dict.fromkeys([*roles.parity, *wanted, roles.adjusted])
         if m in computed and result.metrics[m].parity
     ]
-    yield from _table(
-        result, name, "Rates by group", [(metric, ALL_ROWS) for metric in rates], counts=True
-    )
+    caption = "Means by group" if result.data.amounts else "Rates by group"
+    yield from _table(result, name, caption, [(metric, ALL_ROWS) for metric in rates], counts=True)
     yield from _table(
         result,
         name,
