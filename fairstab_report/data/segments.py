@@ -93,6 +93,6 @@ def segment_findings(
     if len(apart):
         text = (
             f"{population.count(apart):,} people are in the pooled figures and in no segment's, so "
-            f"that no subtraction gives away those of whom a segment has under {least}."
+            f"that no subtraction gives away a group of under {least} within a segment."
         )
         yield Finding.note(FindingKind.SEGMENTS, text)

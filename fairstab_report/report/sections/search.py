@@ -98,7 +98,7 @@ def _reason(result: Result, reason: Reason) -> str:
     objective = objective_words(result)
     return {
         Reason.BEST: f"the best on {objective}, within noise, of those that met the criteria",
-        Reason.NEAREST: "the nearest to the criteria, which no trial met",
+        Reason.NEAREST: "the nearest to the criteria, which no shortlisted trial met",
         Reason.STEADIEST: "the steadiest",
         Reason.LEAST_DISPARATE: "the least disparate",
     }[reason]
@@ -264,8 +264,12 @@ def _showing_cells(showing: Showing | None) -> list[Cell]:
 def _trials(result: Result, search: Search) -> PageTable:
     rows = [
         TableRow(
-            Cell(name),
-            [Cell("as in the config", style="settings"), *_showing_cells(showing), Cell("")],
+            Cell(""),
+            [
+                Cell(f"{name}, as in the config", style="settings"),
+                *_showing_cells(showing),
+                Cell(""),
+            ],
         )
         for name, showing in search.references.items()
     ]
