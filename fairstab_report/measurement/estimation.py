@@ -21,10 +21,8 @@ from fairstab_report.measurement.intervals import ALPHA, skewed_reach, z_of
 from fairstab_report.measurement.members import RowValues, row_values
 from fairstab_report.measurement.population import Partition, ScoredPopulation
 from fairstab_report.measurement.refits import Refitter, with_common_move
-from fairstab_report.measurement.regression import Regression, as_gap, on_groups, on_probabilities
+from fairstab_report.measurement.regression import Terms, needs_regression
 from fairstab_report.result.figures import ALL_ROWS, CORRECT, INCORRECT
-
-LEAST_COMPLETE = 0.5
 
 
 class Estimation:
@@ -105,47 +103,14 @@ class Estimation:
                     )
                     estimate = replace(estimate, others=list(map(mean, others)))
                 estimate = replace(estimate, refits=refits[at] if refits else None)
-                if metric.scale:
-                    move = estimate.value * self._scale_error(metric.scale)
-                    estimate = replace(estimate, refits=with_common_move(estimate.refits, move))
-                if per_row:
-                    if reaches:
-                        estimate = replace(estimate.reaching(*reaches), furthest=self._far(metric))
-                    estimate = self._regressed(metric, partition, per_row.values, estimate)
+                if reaches:
+                    estimate = self._of_amounts(metric, estimate.reaching(*reaches))
+                if per_row and needs_regression(metric, partition):
+                    terms = Terms(self.population, partition, self._counts(metric, subset))
+                    estimate = terms.regressed(
+                        metric, per_row.values, estimate, amounts=bool(reaches)
+                    )
                 yield subset, partition, root_of(estimate) if metric.root else estimate
-
-    def _regressed(
-        self, metric: Metric, partition: Partition, values: Array, means: Estimate
-    ) -> Estimate:
-        """The means, or the gaps if it needs controls; with any estimate by regression."""
-        adjusted, reference = "controls" in metric.needs, partition.reference
-        amounts = "amounts" in self.has
-        if reference is None or not (adjusted or partition.estimated):
-            return means
-        population, counts = self.population, self._counts(metric, ALL_ROWS)
-
-        def by(regression: Regression) -> Estimate:
-            found, residuals = regression.estimate(values, means)
-            if adjusted:
-                gaps = as_gap(found, skewed_reach(abs(residuals)) if amounts else 1, reference)
-                # Those who have every control stand for their group only if they are most of it.
-                few = found.people < LEAST_COMPLETE * partition.sizes
-                return replace(gaps, value=np.where(few | few[reference], np.nan, gaps.value))
-            moved = np.nan_to_num(found.value - means.value) if amounts else 0
-            found = replace(found, edges=(means.edges[0] + moved, means.edges[1] + moved))
-            return replace(
-                found,
-                value=found.value.clip(*means.bounds),
-                splits=found.splits.clip(*means.bounds),
-            )
-
-        first = by(on_groups(population, partition, counts)) if adjusted else means
-        if not partition.estimated:
-            return first
-        second = by(on_probabilities(population, partition, counts, adjusted=adjusted))
-        # Where all have the same probabilities, weighting gives every group the same value.
-        value = np.where(np.isnan(second.value), np.nan, first.value)
-        return replace(first, value=value, regression=second)
 
     def _reaches(self, metric: Metric, values: Array) -> tuple[float, float] | None:
         """For amounts, how far below and above a group's mean its unseen people may lie."""
@@ -157,26 +122,21 @@ class Estimation:
         up = deviations.max(initial=0) if metric.root else skewed_reach(deviations)
         return skewed_reach(-deviations), up
 
-    def _far(self, metric: Metric) -> float:
-        """That distance, in the metric's per-row values."""
-        size = self._spreads(metric.scale)[0].size if metric.scale else 1
-        return (
-            0
-            if "members" in metric.needs
-            else (self._furthest / (size or 1)) ** (2 if metric.root else 1)
-        )
+    def _of_amounts(self, metric: Metric, estimate: Estimate) -> Estimate:
+        """With the error of its scale, and how far out those who are withheld lie."""
+        furthest = 0 if "members" in metric.needs else self._furthest
+        if not metric.scale:
+            return replace(estimate, furthest=furthest**2 if metric.root else furthest)
+        spreads = self._spreads(metric.scale)
+        influence = np.concatenate([each.influence for each in spreads]) / len(spreads)
+        error = np.linalg.norm(np.bincount(self.population.person, influence))
+        refits = with_common_move(estimate.refits, estimate.value * error)
+        return replace(estimate, refits=refits, furthest=furthest / (spreads[0].size or 1))
 
     def _spreads(self, scale: Scale) -> list[Spread]:
         if scale not in self._scales:
             self._scales[scale] = [scale.spread(part) for part in self.rows]
         return self._scales[scale]
-
-    def _scale_error(self, scale: Scale) -> float:
-        """Everyone's spread is an estimate too. This is its standard error, as a share of it."""
-        influence = np.concatenate([each.influence for each in self._spreads(scale)])
-        return float(np.linalg.norm(np.bincount(self.population.person, influence))) / len(
-            self.rows
-        )
 
     def _at_other_medians(self, metric: Metric, per_row: RowValues | None) -> list[Array]:
         """The per-row values at each end of the median's own interval, where they differ."""

@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from fairstab_report.catalog.declarations import Metric
 from fairstab_report.catalog.rows import Array
 from fairstab_report.measurement.estimates import Estimate, mean_of_defined
+from fairstab_report.measurement.intervals import skewed_reach
 from fairstab_report.measurement.population import Partition, ScoredPopulation
 
 # A direction in which the scaled columns vary by less than this is no direction.
@@ -15,6 +18,16 @@ SINGULAR = 1e-10
 CHUNK = 20_000
 # Probabilities that fall short of 1 by less than this on average have no rest to speak of.
 LEAST_REST = 0.005
+# Those who have every control stand for their group only if they are this share of it.
+LEAST_COMPLETE = 0.5
+
+
+class _Design(NamedTuple):
+    """The matrix has a row for each `observation`, and those are in order."""
+
+    matrix: sparse.csr_array
+    observation: Array
+    weight: Array
 
 
 @dataclass(frozen=True)
@@ -62,17 +75,9 @@ class Regression:
     be without its own row. For one split and a row a person, that is HC3.
     """
 
-    def __init__(
-        self,
-        population: ScoredPopulation,
-        design: sparse.csr_array,
-        observation: Array,
-        weight: Array,
-        contrasts: Array,
-    ) -> None:
-        """The design has a row for each `observation`, and those are in order."""
-        counted = np.flatnonzero(weight > 0)
-        design, weight, self._observation = design[counted], weight[counted], observation[counted]
+    def __init__(self, population: ScoredPopulation, given: _Design, contrasts: Array) -> None:
+        counted = np.flatnonzero(given.weight > 0)
+        design, self._observation, weight = (each[counted] for each in given)
         self._parts = [
             slice(*ends) for ends in pairwise(np.searchsorted(self._observation, population.bounds))
         ]
@@ -117,60 +122,85 @@ def _summing(codes: Array, size: int) -> sparse.csr_array:
     )
 
 
-def _probabilities(
-    population: ScoredPopulation, partition: Partition
-) -> tuple[sparse.csr_array, Array]:
-    """Observations by groups, with a last column for what they leave of 1; and who has any."""
-    shares = partition.weight / population.weight[partition.observation]
-    shape = (len(population.weight), len(partition.groups))
-    table = sparse.csr_array(
-        (shares, partition.pair_group[partition.pair], partition.starts), shape
-    )
-    known = np.diff(partition.starts) > 0
-    rest = np.maximum(1 - table.sum(axis=1), 0) * known
-    rest *= rest.sum() > LEAST_REST * known.sum()
-    return sparse.hstack([table, sparse.csr_array(rest[:, None])], format="csr"), known
+def needs_regression(metric: Metric, partition: Partition) -> bool:
+    return partition.reference is not None and ("controls" in metric.needs or partition.estimated)
 
 
-def on_probabilities(
-    population: ScoredPopulation, partition: Partition, counts: Array, *, adjusted: bool
-) -> Regression:
-    """Each group's value, as that of someone who is surely in it; or if `adjusted`, its gap."""
-    design, known = _probabilities(population, partition)
-    observation, weight = np.arange(len(counts)), population.weight * counts * known
-    if adjusted:
-        return _with_controls(population, partition, design, observation, weight)
-    return Regression(
-        population, design, observation, weight, np.eye(len(partition.groups), design.shape[1])
-    )
+@dataclass(frozen=True)
+class Terms:
+    """One attribute's groups as the terms of a regression. `counts` weights each observation."""
 
+    population: ScoredPopulation
+    partition: Partition
+    counts: Array
 
-def on_groups(population: ScoredPopulation, partition: Partition, counts: Array) -> Regression:
-    """Each group's gap at equal controls. Someone in several groups has a row in each."""
-    design = _summing(partition.pair_group[partition.pair], len(partition.groups)).T.tocsr()
-    weight = partition.weight * counts[partition.observation]
-    return _with_controls(population, partition, design, partition.observation, weight)
+    def regressed(
+        self, metric: Metric, values: Array, means: Estimate, *, amounts: bool
+    ) -> Estimate:
+        """The `means`, or the gaps if it needs controls; with any estimate from probabilities."""
+        if "controls" not in metric.needs:
+            first, second = means, self._for_sure_members(values, means, amounts=amounts)
+        else:
+            first = self._gaps(self._groups(), values, means, amounts=amounts)
+            if not self.partition.estimated:
+                return first
+            second = self._gaps(self._probabilities(), values, means, amounts=amounts)
+        # Where all have the same probabilities, weighting gives every group the same value.
+        value = np.where(np.isnan(second.value), np.nan, first.value)
+        return replace(first, value=value, regression=second)
 
+    def _groups(self) -> _Design:
+        """Someone who is in several groups has a row in each."""
+        partition = self.partition
+        matrix = _summing(partition.pair_group[partition.pair], len(partition.groups)).T.tocsr()
+        weight = partition.weight * self.counts[partition.observation]
+        return _Design(matrix, partition.observation, weight)
 
-def _with_controls(
-    population: ScoredPopulation,
-    partition: Partition,
-    groups: sparse.csr_array,
-    observation: Array,
-    weight: Array,
-) -> Regression:
-    assert population.controls
-    design = sparse.hstack([groups, population.controls.matrix[observation]], format="csr")
-    contrasts = np.eye(len(partition.groups), design.shape[1])
-    return Regression(
-        population, design, observation, weight, contrasts - contrasts[partition.reference]
-    )
+    def _probabilities(self) -> _Design:
+        """A last column has what they leave of 1."""
+        partition, weight = self.partition, self.population.weight
+        shares = partition.weight / weight[partition.observation]
+        places = (partition.pair_group[partition.pair], partition.starts)
+        table = sparse.csr_array((shares, *places), (len(weight), len(partition.groups)))
+        known = np.diff(partition.starts) > 0
+        rest = np.maximum(1 - table.sum(axis=1), 0) * known
+        rest *= rest.sum() > LEAST_REST * known.sum()
+        matrix = sparse.hstack([table, sparse.csr_array(rest[:, None])], format="csr")
+        return _Design(matrix, np.arange(len(weight)), weight * self.counts * known)
 
+    def _for_sure_members(self, values: Array, means: Estimate, *, amounts: bool) -> Estimate:
+        """Each group's value, as that of someone whose probability of it is 1."""
+        design = self._probabilities()
+        contrasts = np.eye(len(self.partition.groups), design.matrix.shape[1])
+        found, _ = Regression(self.population, design, contrasts).estimate(values, means)
+        moved = np.nan_to_num(found.value - means.value) if amounts else 0
+        return replace(
+            found,
+            value=found.value.clip(*means.bounds),
+            splits=found.splits.clip(*means.bounds),
+            edges=(means.edges[0] + moved, means.edges[1] + moved),
+        )
 
-def as_gap(found: Estimate, reach: float, reference: int) -> Estimate:
-    """Its interval allows for unseen people whose residual is as large as `reach`, either way.
+    def _gaps(self, groups: _Design, values: Array, means: Estimate, *, amounts: bool) -> Estimate:
+        """Their intervals allow for unseen people with large residuals, either way.
 
-    That is what keeps it honest for a small group with skewed amounts, or with one decision.
-    """
-    refits = found.refits and found.refits.mapped(lambda moves: moves - moves[:, [reference]])
-    return replace(found, refits=refits, overlapping=False).reaching(reach, reach)
+        That is what keeps them honest for a small group with skewed amounts, or with one decision.
+        """
+        controls, reference = self.population.controls, self.partition.reference
+        assert controls
+        assert reference is not None
+        matrix = sparse.hstack([groups.matrix, controls.matrix[groups.observation]], format="csr")
+        terms = np.eye(len(self.partition.groups), matrix.shape[1])
+        regression = Regression(
+            self.population, groups._replace(matrix=matrix), terms - terms[reference]
+        )
+        found, residuals = regression.estimate(values, means)
+        reach = skewed_reach(abs(residuals)) if amounts else 1
+        few = found.people < LEAST_COMPLETE * self.partition.sizes
+        return replace(
+            found.reaching(reach, reach),
+            value=np.where(few | few[reference], np.nan, found.value),
+            refits=found.refits
+            and found.refits.mapped(lambda moves: moves - moves[:, [reference]]),
+            overlapping=False,
+        )

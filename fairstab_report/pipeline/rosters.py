@@ -145,13 +145,10 @@ class Rosters:
             codes[apart] = UNKNOWN
             shown = (rows_by_segment(replace(column, codes=codes), rows) for rows in counted)
             peers = len(named.intersection(column.groups))
-            for name, among, *positions in zip(
-                column.groups, rows_by_segment(column, intended), *shown, strict=True
-            ):
-                rows, own = (
-                    [part[at] for part, at in zip(counted, positions, strict=True)],
-                    intended[among],
-                )
+            each = zip(column.groups, rows_by_segment(column, intended), *shown, strict=True)
+            for name, among, *positions in each:
+                rows = [part[at] for part, at in zip(counted, positions, strict=True)]
+                own = intended[among]
                 if name in named and (measured := sum(map(len, rows))):
                     lost = (own, own[usable[own]]) if len(own) > measured else ()
                     population = ScoredPopulation(

@@ -157,20 +157,16 @@ class Searcher:
         """Reweighing needs classes, and each person in one group."""
         dataset = self._setup.dataset
         hard = [name for name, each in dataset.attributes.items() if not each.spec.columns]
-        return (
-            {}
-            if dataset.outcome.amounts
-            else {k: v for k, v in self._attributes.items() if v in hard}
-        )
+        if dataset.outcome.amounts:
+            return {}
+        return {scoped: name for scoped, name in self._attributes.items() if name in hard}
 
     def _as_they_are(self) -> dict[Trial, Scorecard]:
         """The config's trained models, as trials. A tuned one has the first fold's setting."""
+        measured = (space for space in self._own.values() if space.name in self._references)
         return {
-            Trial(space, settings=self.bench.tuned.get(plain.name, {})): self._references[
-                plain.name
-            ]
-            for plain, space in self._own.items()
-            if plain.name in self._references
+            Trial(each, settings=self.bench.tuned.get(each.name, {})): self._references[each.name]
+            for each in measured
         }
 
     def _carriers(self, own: choice.Cards, opening: choice.Cards) -> Carriers | None:
