@@ -89,7 +89,14 @@ def test_standardized_gaps_are_over_everyones_standard_deviation():
     assert "g: b has the highest mean error" in done.verdict
 
 
-@pytest.mark.parametrize("config", [RECORDED, changed(TRAINED, evaluation={"members": "auto"})])
+@pytest.mark.parametrize(
+    "config",
+    [
+        RECORDED,
+        changed(TRAINED, evaluation={"members": "auto"}),
+        changed(TRAINED, models={"m": {"type": "mlp", "params": {"max_iter": 10}}}),
+    ],
+)
 def test_the_defaults_do_not_depend_on_the_unit(config):
     one, other = (run_audit(config, quotes(unit=unit)).result for unit in (1e-3, 1e3))
     assert one.candidates[0].members == other.candidates[0].members

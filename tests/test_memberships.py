@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from helpers import QUICK, changed, figure, people, run_audit
+from helpers import QUICK, changed, cli, figure, people, run_audit
 
 from fairstab_report import AuditError
 from fairstab_report.api import plan
@@ -135,3 +135,22 @@ def test_trained_models_do_not_see_the_columns_and_the_search_does_not_reweigh_b
 def test_bad_columns_are_refused(columns, more, message):
     with pytest.raises(AuditError, match=message):
         plan(changed(CONFIG, **more), ticked(200).assign(**columns))
+
+
+def test_the_annex_the_first_screen_and_the_baseline_do_not_go_by_weighting_alone(tmp_path):
+    table = guessed(5000)[0]
+    config = changed(
+        CONFIG, criteria=[{"metric": "impact_ratio", "min": 0.5}], profiles=["us_four_fifths"]
+    )
+    done = run_audit(config, table)
+    ratios = [
+        f"{figure(done, 'impact_ratio', 'B', rows=r).value:.3f}" for r in ("all", "regression")
+    ]
+    assert ratios[1] < "0.8" < ratios[0]
+    assert "impact ratio: {} by weighting and {} by regression".format(*ratios) in done.verdict
+    new = done.save(tmp_path / "new", static=True)
+    assert "<td>below, within noise" in new.read_text()
+    old = run_audit(config, table.assign(d=table.d[::-1].to_numpy())).save(tmp_path / "old")
+    gate = cli("check", new, "--baseline", old)
+    assert gate.exit_code == 1
+    assert "Impact ratio (g: B, by regression)" in gate.output

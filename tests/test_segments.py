@@ -283,3 +283,26 @@ def test_an_adjusted_gap_is_undefined_where_few_have_every_control(complete):
     assert (found.value, found.split_values, found.n) == (None, (None,), complete)
     assert figure(done, "adjusted_gap", "Asian", "race").value is not None
     assert done.result.selection.ranking[0].assessments[0].status == "undefined"
+
+
+def test_a_segment_that_only_a_further_test_set_has_is_held_to_the_criterion():
+    pd.concat([mixed(), products(new={"a": (350, 500), "b": (100, 500)})]).to_csv(
+        "next.csv", index=False
+    )
+    done = recorded(
+        mixed(), segments=["product"], criteria=WITHIN, data={"test_sets": {"next": "next.csv"}}
+    )
+    assert done.result.verdict == "fails"
+    assert "impact ratio of 0.286 for g: b in product=new" in done.verdict
+
+
+def test_two_columns_that_differ_in_one_person_do_not_give_them_away():
+    table = mixed().assign(desk=lambda t: t["product"])
+    table.loc[0, "desk"] = "hard"
+    done = recorded(table, segments=["product", "desk"])
+    by_product, by_desk = (
+        figure(done, "selection_rate", "a", f"g within {each}=easy").n
+        for each in ("product", "desk")
+    )
+    assert by_product == by_desk
+    assert by_desk + figure(done, "selection_rate", "a", "g within desk=hard").n == 2500 - 5

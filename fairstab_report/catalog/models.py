@@ -19,7 +19,7 @@ REGRESSOR_TYPES = {
     "linear_regression": "sklearn.linear_model.LinearRegression",
     "random_forest": "sklearn.ensemble.RandomForestRegressor",
     "lightgbm": "lightgbm.LGBMRegressor",
-    "mlp": "sklearn.neural_network.MLPRegressor",
+    "mlp": "fairstab_report.training.regressors.MLPRegressor",
     "decision_tree": "sklearn.tree.DecisionTreeRegressor",
 }
 

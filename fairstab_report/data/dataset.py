@@ -16,9 +16,10 @@ from fairstab_report.data.people import Identity
 from fairstab_report.data.population import Population
 from fairstab_report.data.raw import raw_column
 from fairstab_report.data.recorded import Recorded
+from fairstab_report.data.segments import describe_segments
 from fairstab_report.data.sources import Source
 from fairstab_report.data.subtraction import Guard, require_someone
-from fairstab_report.result.data import ControlInfo
+from fairstab_report.result.data import ControlInfo, SegmentInfo
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,9 @@ class Dataset:
         if scored is not None:
             subsets += [scored, *(scored & each for each in subsets)]
         return Guard(self.population, least, subsets)
+
+    def segments(self, least: int) -> list[SegmentInfo]:
+        return describe_segments(self.population, [self.main, *self.test_sets.values()], least)
 
     def made_safe(self, parts: Sequence[Array], least: int) -> "Dataset":
         """The same, less the people whom the totals of these parts of `main` would give away."""

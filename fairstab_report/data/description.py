@@ -7,7 +7,6 @@ from fairstab_report.config.schema import Config
 from fairstab_report.data.attributes import Attribute
 from fairstab_report.data.dataset import Dataset
 from fairstab_report.data.population import UNKNOWN
-from fairstab_report.data.segments import describe_segments
 from fairstab_report.data.values import name_key, natural_order
 from fairstab_report.result.data import AttributeInfo, DataInfo, GroupInfo
 
@@ -40,7 +39,7 @@ def describe_data(dataset: Dataset, config: Config) -> DataInfo:
             _attribute(dataset, each, counted, rated, least) for each in dataset.attributes.values()
         ],
         features=dataset.features.described if dataset.features else [],
-        segments=describe_segments(population, dataset.main, least),
+        segments=dataset.segments(least),
         controls=dataset.controls,
         test_set_hashes=dataset.test_set_hashes,
     )

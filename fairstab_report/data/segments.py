@@ -1,6 +1,6 @@
 """Segments, such as products or jobs, within which the groups are compared again."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -33,16 +33,21 @@ def rows_by_segment(segments: Grouping, rows: Array) -> list[Array]:
     return np.split(order, np.searchsorted(codes[order], np.arange(len(segments.groups))))[1:]
 
 
-def describe_segments(population: Population, rows: Array, least: int) -> list[SegmentInfo]:
-    """Those with enough people. The very name of any other may tell who is in it."""
-    return [
-        SegmentInfo(name=name, column=column, people=people)
-        for column, segments in population.segments.items()
-        for name, people in zip(
-            segments.groups, population.head_counts(segments, rows).tolist(), strict=True
-        )
-        if people >= least
-    ]
+def describe_segments(
+    population: Population, files: Sequence[Array], least: int
+) -> list[SegmentInfo]:
+    """Those with enough people in one of the files, with the count of the first.
+
+    The very name of any other may tell who is in it.
+    """
+    described = []
+    for column, segments in population.segments.items():
+        counts = np.array([population.head_counts(segments, rows) for rows in files])
+        described += [
+            SegmentInfo(name=segments.groups[at], column=column, people=int(counts[0, at]))
+            for at in np.flatnonzero(counts.max(axis=0) >= least)
+        ]
+    return described
 
 
 def segment_findings(

@@ -46,17 +46,32 @@ class Guard:
         """
         while self.population.segments:
             guard = replace(self, apart=apart)
-            if (large := guard._large_groups(np.concatenate(parts))) is None:
-                break
-            more = []
+            large, more = guard._large_groups(np.concatenate(parts)), []
             for rows in parts:
-                exposed, free = rows[guard._exposed(rows, large)], rows[~np.isin(rows, apart)]
+                told = guard._exposed(rows, large) if large else np.zeros(len(rows), bool)
+                if len(parts) == 1:
+                    told |= guard._singled_out(rows) & ~self._singled_out(rows)
+                exposed, free = rows[told], rows[~np.isin(rows, apart)]
                 new = np.intersect1d(exposed, free)
                 more.append(new if len(new) else self._like(exposed, free))
             if not len(added := np.concatenate(more)):
                 break
             apart = np.union1d(apart, added)
         return apart
+
+    def _singled_out(self, rows: Array) -> Array:
+        """Those whom the totals give away though no group of theirs need be small.
+
+        Two columns of segments may differ in one person, and so may two groups that overlap.
+        """
+        population = self.population
+        large = [population.head_counts(each, rows) >= self.least for each in self._totalled]
+        known = np.all(
+            [each.codes[rows] != UNKNOWN for each in population.groupings.values()], axis=0
+        )
+        return _given_away(
+            self._published(rows, large)[0], population.person[rows], known, self.least
+        )
 
     def _like(self, exposed: Array, free: Array) -> Array:
         """For each kind among the `exposed`, the rows of the people most like it.
@@ -190,7 +205,7 @@ def _given_away(totals: Sequence[Array], person: Array, small: Array, least: int
     sets = sparse.hstack([_membership(codes[example]) for codes in totals], format="csr")
     # Being one of m people in a total gives a leverage of 1/m at least. That clears most at once.
     inverse = np.linalg.pinv((sets.T @ (sets * people[:, None])).toarray(), 1e-11, hermitian=True)
-    cells = np.flatnonzero(small[example])
+    cells = np.flatnonzero(small[example] & (people < least))
     leverage = (sets[cells] * (sets[cells] @ inverse)).sum(axis=1)
     suspects = cells[leverage * (least - 1) > 1 - ROUNDING]
     exposed = [at for at in suspects if _fewest_beside(at, sets, people, least) < least - 0.5]

@@ -23,7 +23,6 @@ from fairstab_report.data.checks import data_findings
 from fairstab_report.data.dataset import Dataset
 from fairstab_report.data.loading import load_dataset
 from fairstab_report.data.outcome import Basis
-from fairstab_report.data.segments import describe_segments
 from fairstab_report.data.sources import Given
 from fairstab_report.data.splits import (
     Split,
@@ -92,8 +91,7 @@ class Setup:
 
     @cached_property
     def segments(self) -> list[SegmentInfo]:
-        least = self.config.evaluation.min_group_size
-        return describe_segments(self.dataset.population, self.dataset.main, least)
+        return self.dataset.segments(self.config.evaluation.min_group_size)
 
     @property
     def provides(self) -> set[Need]:

@@ -9,7 +9,7 @@ from typing import Any
 from fairstab_report.report.wording import SIGNIFICANCE, join, number, where
 from fairstab_report.report.yardsticks import Yardstick
 from fairstab_report.result.data import RARE, AttributeInfo
-from fairstab_report.result.figures import Figure, open_ended
+from fairstab_report.result.figures import REGRESSION, Figure, open_ended
 from fairstab_report.result.model import Result
 
 
@@ -25,7 +25,8 @@ class Pair:
     def name(self) -> str:
         group = where(self.yardstick.result, self.new) or "everyone"
         place = f", on {self.yardstick.test_set}" if self.yardstick.test_set else ""
-        return f"{self.yardstick.metric.label} ({group}{place})"
+        how = ", by regression" if self.new.rows == REGRESSION else ""
+        return f"{self.yardstick.metric.label} ({group}{place}{how})"
 
     @property
     def change(self) -> str:
@@ -61,12 +62,14 @@ def pair_figures(
             name for name in yardstick.attributes if new.scope(name)[0] not in unlike
         ):
             # A group is spelled as most of its rows are, and that can change between files.
-            figures = earlier_model.select(metric, [attribute], yardstick.test_set)
-            earlier = {figure.group.casefold(): figure for figure in figures}
-            for figure in new.candidate(new_name).select(metric, [attribute], yardstick.test_set):
-                before = earlier.get(figure.group.casefold())
-                if before and before.value is not None and figure.value is not None:
-                    pairs.append(Pair(yardstick, before, figure))
+            earlier, later = (
+                {
+                    (f.group.casefold(), f.rows): f
+                    for f in record.estimates(metric, [attribute], yardstick.test_set)
+                }
+                for record in (earlier_model, new.candidate(new_name))
+            )
+            pairs += [Pair(yardstick, earlier[key], later[key]) for key in later if key in earlier]
     return pairs
 
 

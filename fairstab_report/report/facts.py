@@ -7,8 +7,11 @@ from fairstab_report.result.figures import OVERALL, TOO_FEW, Figure
 from fairstab_report.result.model import Result
 
 
-def _shown(figure: Figure) -> str:
-    return f"{number(figure.value)} ({interval(figure)})"
+def shown(result: Result, name: str, figure: Figure) -> str:
+    record, value = result.candidate(name), number(figure.value)
+    if other := record.regressed(figure, record.judged_on):
+        value += f" by weighting and {number(other.value)} by regression"
+    return f"{value} ({interval(figure)})"
 
 
 def _defined(result: Result, name: str, metric: str) -> list[Figure]:
@@ -51,14 +54,15 @@ def _extreme(result: Result, name: str, figures: Sequence[Figure], words: str, s
     worst = max(figures, key=lambda figure: (sign * (figure.value or 0), surely(figure)))
     if all(figure.value == worst.value for figure in figures):
         return f"No group: each that has a {label} has {number(worst.value)}."
-    text = f"{where(result, worst)} {words.format(label, _shown(worst))}"
+    text = f"{where(result, worst)} {words.format(label, shown(result, name, worst))}"
     everyone = result.figure(name, worst.metric, OVERALL, OVERALL)
     if everyone and everyone.value is not None:
         text += f", against {number(everyone.value)} for everyone"
         if surely(worst) <= sign * everyone.value:
             text += ". Its interval includes that"
             if surely(surest := max(figures, key=surely)) > sign * everyone.value:
-                text += f". The clearest case is {where(result, surest)}, with {_shown(surest)}"
+                text += f". The clearest case is {where(result, surest)}, with "
+                text += shown(result, name, surest)
     return f"{text}."
 
 
@@ -68,12 +72,13 @@ def least_parity(result: Result, name: str) -> str:
         gaps = result.figures(name, result.roles.impact, *result.attribute_names)
         defined = (figure for figure in gaps if figure.value is not None)
         widest = max(defined, key=lambda figure: abs(figure.value or 0), default=None)
-        return f"{_shown(widest)}, for {where(result, widest)}." if widest else ""
+        return f"{shown(result, name, widest)}, for {where(result, widest)}." if widest else ""
     ratios = _defined(result, name, result.roles.impact)
     lowest = min(ratios, key=lambda figure: (figure.value, figure.limits[1]), default=None)
     if lowest is None:
         return ""
-    return f"{_shown(lowest)}, for {where(result, lowest)}.{_against_small(result, name, lowest)}"
+    text = f"{shown(result, name, lowest)}, for {where(result, lowest)}."
+    return text + _against_small(result, name, lowest)
 
 
 def _against_small(result: Result, name: str, lowest: Figure) -> str:
@@ -97,7 +102,8 @@ def recall(result: Result, name: str) -> str:
     found = result.figure(name, result.roles.recall or "", OVERALL, OVERALL)
     if found is None or found.value is None:
         return ""
-    return f"{_shown(found)}, the share that it finds of those with {result.data.positive}."
+    value = shown(result, name, found)
+    return f"{value}, the share that it finds of those with {result.data.positive}."
 
 
 def estimated(result: Result, name: str) -> str:

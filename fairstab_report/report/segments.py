@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterator, Sequence
 from statistics import NormalDist
 
-from fairstab_report.report.wording import SIGNIFICANCE, interval, join, lower_first, number, where
+from fairstab_report.report.facts import shown
+from fairstab_report.report.wording import SIGNIFICANCE, join, lower_first, number, where
 from fairstab_report.result.data import ControlInfo
 from fairstab_report.result.figures import Figure, within
 from fairstab_report.result.model import Result
@@ -107,7 +108,7 @@ def at_equal_controls(result: Result, name: str) -> str:
         return against, wide, abs(raw[gap[:2]].value or 0) - _reach(raw[gap[:2]])
 
     gap = max(gaps, key=weight)
-    before, value = raw[gap[:2]], f"{number(gap.value)} ({interval(gap)})"
+    before, value = raw[gap[:2]], shown(result, name, gap)
     text = (
         f"With {join(control.name for control in controls)} held equal, the "
         f"{lower_first(result.metrics[before.metric].label)} of {where(result, gap)} is "

@@ -108,14 +108,23 @@ def state(result: Result, standing: Standing, *, brief: bool = False) -> str:
     return meets
 
 
+def _is_estimated(result: Result, assessment: Assessment) -> bool:
+    attribute = result.scope(assessment.attribute or "")[0]
+    return any(each.estimated for each in result.data.attributes if each.name == attribute)
+
+
 def _misses(result: Result, assessments: Sequence[Assessment], *, brief: bool) -> Iterator[str]:
+    outside = [a for a in assessments if a.status is Status.INCONCLUSIVE and not a.inside]
     kinds = {
         "fails {}": [a for a in assessments if a.refuted],
         "misses {} as one of so many groups could by luck": [
             a for a in assessments if a.status is Status.FAILED and a.marginal
         ],
         "misses {} by less than noise explains": [
-            a for a in assessments if a.status is Status.INCONCLUSIVE and not a.inside
+            a for a in outside if not _is_estimated(result, a)
+        ],
+        "misses {} by less than noise and the choice of estimate explain": [
+            a for a in outside if _is_estimated(result, a)
         ],
         "has no value for {}": [a for a in assessments if a.status is Status.UNDEFINED],
     }

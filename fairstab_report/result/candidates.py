@@ -141,6 +141,14 @@ class CandidateRecord(Record):
         )
         return [figure for place in places for figure in self._by_place.get(place, {}).values()]
 
+    def estimates(
+        self, metric: str, attributes: Iterable[str], test_set: str | None = None
+    ) -> list[Figure]:
+        """Those of them that have a value, each followed by any estimate by regression."""
+        defined = (f for f in self.select(metric, attributes, test_set) if f.value is not None)
+        pairs = ((f, self.regressed(f, test_set or self.judged_on)) for f in defined)
+        return [figure for pair in pairs for figure in pair if figure]
+
     @cached_property
     def _by_place(self) -> dict[tuple[str, str, str, str], dict[str, Figure]]:
         found: dict[tuple[str, str, str, str], dict[str, Figure]] = {}

@@ -39,9 +39,8 @@ class Comparison:
         accepted: Accepted = (None, None),
     ) -> Array:
         """How well its worst group does, where higher is better. NaN if no group has a value."""
-        figures = candidate.record.select(metric.name, attributes, self.test_set)
-        figures += filter(None, [candidate.record.regressed(f, self.test_set) for f in figures])
-        draws = [candidate.draws(f, self.test_set) for f in figures if f.value is not None]
+        figures = candidate.record.estimates(metric.name, attributes, self.test_set)
+        draws = [candidate.draws(figure, self.test_set) for figure in figures]
         if not draws:
             return np.full(DRAWS, np.nan)
         return np.asarray(metric.merit(np.array(draws), accepted).min(axis=0))

@@ -18,9 +18,9 @@ from fairstab_report.result.figures import Figure
 from fairstab_report.result.model import Result
 
 METHOD = (
-    "Each group is tested against the one that its ratio divides by, with Fisher's exact test and "
-    "a correction for that one having been picked as the highest. The shortfall is how many more "
-    "of the group would be favored at that one's rate."
+    "Each group is tested against the one that its ratio divides by, with Fisher's exact test, or "
+    "by its interval where groups overlap, and a correction for that one having been picked as the "
+    "highest. The shortfall is how many more of the group would be favored at that one's rate."
 )
 
 
@@ -45,8 +45,17 @@ def _test_cell(result: Result, test: PairTest) -> Cell:
 
 
 def _table(result: Result, name: str, attribute: str) -> PageTable:
-    roles = result.roles
-    rates = {figure.group: figure for figure in result.figures(name, roles.rate, attribute)}
+    roles, record = result.roles, result.candidate(name)
+
+    def unshrunk(metric: str) -> list[Figure]:
+        """From probabilities, the value by regression, in the interval that spans both."""
+        pairs = (
+            (f, record.regressed(f, record.judged_on))
+            for f in result.figures(name, metric, attribute)
+        )
+        return [figure._replace(value=other.value) if other else figure for figure, other in pairs]
+
+    rates = {figure.group: figure for figure in unshrunk(roles.rate)}
     tests = {
         test.group: test
         for test in result.candidate(name).pair_tests
@@ -56,7 +65,7 @@ def _table(result: Result, name: str, attribute: str) -> PageTable:
     standard = (highest.value or 0) if highest else 0
     top = max(rates.values(), key=lambda figure: figure.value or 0)
     rows = []
-    for ratio in result.figures(name, roles.impact, attribute):
+    for ratio in unshrunk(roles.impact):
         rate, test = rates[ratio.group], tests.get(ratio.group)
         short = max(standard - (rate.value or 0), 0) * rate.n
         cells = [
@@ -76,7 +85,9 @@ def _table(result: Result, name: str, attribute: str) -> PageTable:
         *headings(result.metrics[roles.impact].label, TRUE_HIGHEST, "Against 0.8", "Significant"),
         Cell("Shortfall", "in people"),
     ]
-    table = PageTable(f"Impact ratios by {attribute}", columns, rows)
+    estimated = any(each.estimated for each in result.data.attributes if each.name == attribute)
+    how = ", by regression on its probabilities; the intervals span the weighted estimates too"
+    table = PageTable(f"Impact ratios by {attribute}{how if estimated else ''}", columns, rows)
     if result.data.weight:  # A gap between weighted rates is no number of people.
         table = table.without("Shortfall")
     if highest and (top.value or 0) > standard:

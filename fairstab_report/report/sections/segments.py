@@ -27,6 +27,7 @@ MOST_CHARTED = 60
 class SegmentsSection:
     disagreements: str
     controls: str
+    lacking: str
     charts: list[Chart]
     tables: list[PageTable]
 
@@ -52,6 +53,7 @@ def build(result: Result) -> SegmentsSection | None:
     return SegmentsSection(
         disagreements=disagreements(result, ranked[0]) if ranked else "",
         controls=join(map(control_words, data.controls), len(data.controls) + 1),
+        lacking=result.candidate(result.subject).not_computed.get(result.roles.adjusted, ""),
         charts=list(filter(None, charts)),
         tables=[
             table

@@ -16,7 +16,16 @@ from typing import Any
 
 import joblib
 
-KNOWN = {"sklearn", "lightgbm", "xgboost", "catboost", "numpy", "scipy", "pandas"}
+KNOWN = {
+    "sklearn",
+    "lightgbm",
+    "xgboost",
+    "catboost",
+    "numpy",
+    "scipy",
+    "pandas",
+    "fairstab_report",
+}
 KNOWN |= {"builtins", "abc", "copyreg", "typing", "collections", "functools"}
 
 
