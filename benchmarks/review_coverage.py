@@ -26,7 +26,8 @@ def prices(random, shape, small, others=OTHERS):
     truth = price - 0.2 * b - noise(random, rows)
     approved = random.random(rows) < np.clip(0.8 + 0.05 * x - 0.1 * b, 0, 1)
     table = {"g": np.where(b, "b", "a"), "x": x, "price": price, "truth": truth, "d": approved * 1}
-    return pd.DataFrame(table)
+    spread = 0.1 + abs(noise(random, rows)) * (1 + 0.3 * b) / 5
+    return pd.DataFrame(table | {f"m_{at}": random.normal(price, spread) for at in range(4)})
 
 
 def adjusted(table, column):
@@ -36,6 +37,8 @@ def adjusted(table, column):
 
 def price_truths(table):
     b, error = table.g == "b", table.price - table.truth
+
+    std = table.filter(like="m_").std(axis=1)
 
     def gap(values):
         return values[b].mean() - values[~b].mean()
@@ -51,6 +54,8 @@ def price_truths(table):
         "mean_error": error[b].mean(),
         "relative_mae": error[b].abs().mean() / (table.truth - table.truth.median()).abs().mean(),
         "standardized_error_gap": gap(error) / table.truth.std(),
+        "relative_std": std[b].mean() / table.price.std(),
+        "std_ratio": std[b].mean() / std[~b].mean(),
     }
 
 
@@ -67,7 +72,9 @@ def config_of(model, groups, **data):
 
 def amounts(shape, small):
     many = prices(np.random.default_rng(0), shape, 2000 * small, 2000 * OTHERS)
-    config = config_of({"amount": "price"}, {"reference": "a"}, outcome="amount", target="truth")
+    config = config_of(
+        {"amount": "price", "members": "m_*"}, {"reference": "a"}, outcome="amount", target="truth"
+    )
     return config, lambda random: prices(random, shape, small), price_truths(many)
 
 

@@ -266,3 +266,11 @@ def test_percentages_and_codes_for_no_value_are_pointed_out():
 )
 def test_a_number_keeps_its_digits_in_any_unit(value, shown):
     assert number(value) == shown
+
+
+def test_one_outlier_in_a_small_group_widens_its_interval_downwards_too():
+    table = quotes(2000)
+    small = table[:20].assign(g="small")
+    small.loc[0, "price"] += 3000
+    found = figure(run_audit(RECORDED, pd.concat([table, small])), "mean_amount", "small")
+    assert found.value - found.low > 0.75 * 1.96 * small.price.sem()

@@ -97,9 +97,13 @@ class Estimate:
         return self._limits[alpha]
 
     def reaching(self, down: float, up: float) -> "Estimate":
-        """With edges that lie so far from each group's value."""
-        value = np.nan_to_num(self.value)
-        return replace(self, edges=(np.fmax(value - down, self.bounds[0]), value + up))
+        """With edges that lie so far from each group's value, and outside its own spread.
+
+        No interval passes an edge, so one that is near would cut that of a group with an outlier.
+        """
+        value, spread = np.nan_to_num(self.value), 2 * np.sqrt(self.variance * self.size)
+        low, high = value - np.fmax(down, spread), value + np.fmax(up, spread)
+        return replace(self, edges=(np.fmax(low, self.bounds[0]), high))
 
     def with_anyone(self, more: Array) -> "Estimate":
         """Its limits are the furthest that so many `more` people could move each value."""
