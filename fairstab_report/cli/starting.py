@@ -136,9 +136,9 @@ def _completed(request: "Request", table: "Table") -> "Request":
         target = _ask("Which column holds the true outcome", "--target")
     truth = table.column(target, "--target") if target else None
     many = bool(truth and truth.is_numeric and len(truth.categories().keys) > MOST_CLASSES)
-    amounts = bool(request.amount) or (
-        many and not (request.positive or request.decision or request.score)
-    )
+    directed = favorable is None or favorable.casefold() in SCORE_ENDS
+    of_classes = request.positive or request.decision or request.score
+    amounts = bool(request.amount) or (many and directed and not of_classes)
     if amounts:
         favorable = favorable or _ask("Which amount do people want (lower, higher)", "--favorable")
         favorable = AMOUNT_ENDS.get(favorable.casefold(), favorable)

@@ -81,25 +81,17 @@ class Guard:
         if not (len(exposed) and len(free)):
             return exposed[:0]
         population = self.population
-        traits = np.column_stack(
-            [
-                *(each.codes for each in population.totalled()),
-                *self.subsets,
-                np.zeros(len(population.person)),
-            ]
-        )
+        likeliest = (each.codes for each in population.groupings.values())
+        sets = (each.codes for each in population.totalled())
+        traits = np.column_stack([*likeliest, *sets, *self.subsets])
         codes = (each.codes[free] + 1 for each in population.segments.values())
         room = np.min([np.bincount(each)[each] for each in codes], axis=0)
         free = free[np.lexsort([np.random.default_rng(0).random(len(free)), -room])]
         kinds, counts = np.unique(traits[exposed], axis=0, return_counts=True)
-        chosen = [
-            free[
-                np.argsort((traits[free] != kind).sum(axis=1), kind="stable")[
-                    : max(self.least - count, 1)
-                ]
-            ]
-            for kind, count in zip(kinds, counts, strict=True)
-        ]
+        chosen = []
+        for kind, count in zip(kinds, counts, strict=True):
+            nearest = np.argsort((traits[free] != kind).sum(axis=1), kind="stable")
+            chosen.append(free[nearest[: max(self.least - count, 1)]])
         return free[np.isin(population.person[free], population.person[np.concatenate(chosen)])]
 
     def safe_rows(self, parts: Sequence[Array], whole: Array | None = None) -> list[Array]:

@@ -42,10 +42,8 @@ def _as_good(cards: Cards, best: Scorecard, tie_margin: float) -> Cards:
     """Those that tie with it on the objective or beat it, and miss no criterion that it meets."""
 
     def ties(card: Scorecard) -> bool:
-        gain, margin = (
-            card.objective[0] - best.objective[0],
-            paired_margin(card.objective, best.objective),
-        )
+        gain = card.objective[0] - best.objective[0]
+        margin = paired_margin(card.objective, best.objective)
         return bool(gain > 0 or are_tied(gain, margin, tie_margin))
 
     return {

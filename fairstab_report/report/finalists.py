@@ -12,13 +12,9 @@ from fairstab_report.result.selection import Tier, Verdict
 
 def baseline_words(result: Result, search: Search) -> str:
     plain = sum(not (each.level or each.found) for each in result.candidates)
-    role = (
-        "deployed"
-        if result.selection.incumbent
-        else "plain"
-        if plain < 2
-        else "highest ranked plain"
-    )
+    role = "highest ranked plain" if plain > 1 else "plain"
+    if result.selection.incumbent:
+        role = "deployed"
     leaks = ", which learns from a leak" if result.candidate(str(search.baseline)).leaks else ""
     return f"{search.baseline}, the {role} model{leaks}"
 
