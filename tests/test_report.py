@@ -90,11 +90,11 @@ def test_the_paper_switches_are_disclosed():
 
 
 def test_a_value_never_prints_as_the_threshold_that_it_misses():
-    assert [number(value, [0.8]) for value in (0.79996, 0.8, 0.75, -0.00001)] == [
+    assert [number(value, [0.8]) for value in (0.79996, 0.8, 0.75, -1e-9)] == [
         "0.79996",
         "0.800",
         "0.750",
-        "0.0000",
+        "0.000",
     ]
 
 
