@@ -3,10 +3,9 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from statistics import NormalDist
 from typing import Any
 
-from fairstab_report.report.wording import SIGNIFICANCE, join, number, where
+from fairstab_report.report.wording import join, number, where, widening
 from fairstab_report.report.yardsticks import Yardstick
 from fairstab_report.result.data import RARE, AttributeInfo
 from fairstab_report.result.figures import REGRESSION, Figure, open_ended
@@ -185,8 +184,7 @@ def _placed(result: Result, attribute: AttributeInfo) -> dict[str, tuple[str, st
 
 def beyond_noise(pairs: list[Pair]) -> list[Pair]:
     """Margins grow with the number of pairs, so that 95% of unchanged audits show none."""
-    quantile = NormalDist().inv_cdf
-    widen = quantile(SIGNIFICANCE / 2 / max(len(pairs), 1)) / quantile(SIGNIFICANCE / 2)
+    widen = widening(len(pairs))
     return [pair for pair in pairs if _moved(pair.old, pair.new, widen)]
 
 

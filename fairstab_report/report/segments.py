@@ -2,10 +2,9 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from statistics import NormalDist
 
 from fairstab_report.report.facts import shown
-from fairstab_report.report.wording import SIGNIFICANCE, join, lower_first, number, where
+from fairstab_report.report.wording import join, lower_first, number, where, widening
 from fairstab_report.result.data import ControlInfo
 from fairstab_report.result.figures import Figure, within
 from fairstab_report.result.model import Result
@@ -23,12 +22,6 @@ def _reach(figure: Figure) -> float:
     return (figure.limits[1] - figure.limits[0]) / 2
 
 
-def _widening(looks: int) -> float:
-    """What a 95% interval is multiplied by, to allow for so many of them."""
-    quantile = NormalDist().inv_cdf
-    return quantile(SIGNIFICANCE / 2 / max(looks, 1)) / quantile(SIGNIFICANCE / 2)
-
-
 def _disagreement(
     result: Result, column: str, pooled: Figure, parts: Sequence[Figure], looks: int
 ) -> str:
@@ -41,7 +34,7 @@ def _disagreement(
     label = lower_first(result.metrics[pooled.metric].label)
     start = f"For {where(result, pooled)}, the {label} is {number(gap)} pooled"
     unlike = gap * mean < 0 or min(abs(gap), abs(mean)) < max(abs(gap), abs(mean)) / 2
-    if unlike and abs(gap - mean) > _widening(looks) * max(reach, _reach(pooled)):
+    if unlike and abs(gap - mean) > widening(looks) * max(reach, _reach(pooled)):
         opposite = gap * mean < 0 and abs(mean) > reach and abs(gap) > _reach(pooled)
         turn = ": it reverses" if opposite else ""
         if people < NEARLY_ALL * pooled.n:
@@ -51,7 +44,7 @@ def _disagreement(
             f"{start}, and {number(mean)} on average within each {column}{turn}. The groups are "
             f"spread differently over {column}."
         )
-    clear = [f for f in parts if abs(f.value or 0) > _widening(looks * len(parts)) * _reach(f)]
+    clear = [f for f in parts if abs(f.value or 0) > widening(looks * len(parts)) * _reach(f)]
     # Against a pooled gap that is within noise, it takes segments that go both ways.
     ways = [gap] if abs(gap) > _reach(pooled) else [figure.value or 0 for figure in clear]
     against = [f for f in clear if any((f.value or 0) * way < 0 for way in ways)]

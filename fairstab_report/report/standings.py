@@ -108,11 +108,6 @@ def state(result: Result, standing: Standing, *, brief: bool = False) -> str:
     return meets
 
 
-def _is_estimated(result: Result, assessment: Assessment) -> bool:
-    attribute = result.scope(assessment.attribute or "")[0]
-    return any(each.estimated for each in result.data.attributes if each.name == attribute)
-
-
 def _misses(result: Result, assessments: Sequence[Assessment], *, brief: bool) -> Iterator[str]:
     outside = [a for a in assessments if a.status is Status.INCONCLUSIVE and not a.inside]
     kinds = {
@@ -121,10 +116,10 @@ def _misses(result: Result, assessments: Sequence[Assessment], *, brief: bool) -
             a for a in assessments if a.status is Status.FAILED and a.marginal
         ],
         "misses {} by less than noise explains": [
-            a for a in outside if not _is_estimated(result, a)
+            a for a in outside if not result.is_estimated(a.attribute or "")
         ],
         "misses {} by less than noise and the choice of estimate explain": [
-            a for a in outside if _is_estimated(result, a)
+            a for a in outside if result.is_estimated(a.attribute or "")
         ],
         "has no value for {}": [a for a in assessments if a.status is Status.UNDEFINED],
     }

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from statistics import NormalDist
 
 from fairstab_report.result.candidates import Confusion
 from fairstab_report.result.curves import ShareLine
@@ -46,6 +47,12 @@ def interval(figure: Figure | Assessment, apart_from: Sequence[float | None] = (
 
 def is_significant(figure: Figure) -> bool:
     return figure.p_value is not None and figure.p_value < SIGNIFICANCE
+
+
+def widening(looks: int) -> float:
+    """What a 95% interval is multiplied by, to allow for so many of them."""
+    quantile = NormalDist().inv_cdf
+    return quantile(SIGNIFICANCE / 2 / max(looks, 1)) / quantile(SIGNIFICANCE / 2)
 
 
 def accepted(criterion: Criterion) -> str:

@@ -117,6 +117,11 @@ class Result(Record):
         """A figure's attribute, as the config's attribute and the segment, if it is in one."""
         return self._scopes.get(attribute, (attribute, ""))
 
+    def is_estimated(self, attribute: str) -> bool:
+        """Whether its groups come from probabilities."""
+        name = self.scope(attribute)[0]
+        return any(each.estimated for each in self.data.attributes if each.name == name)
+
     def seeds(self, candidate: CandidateRecord, test_set: str) -> list[int]:
         """Those of the splits in which the candidate was measured there."""
         at_once = test_set == candidate.judged_on == EVERYONE

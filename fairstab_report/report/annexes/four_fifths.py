@@ -85,7 +85,7 @@ def _table(result: Result, name: str, attribute: str) -> PageTable:
         *headings(result.metrics[roles.impact].label, TRUE_HIGHEST, "Against 0.8", "Significant"),
         Cell("Shortfall", "in people"),
     ]
-    estimated = any(each.estimated for each in result.data.attributes if each.name == attribute)
+    estimated = result.is_estimated(attribute)
     how = ", by regression on its probabilities; the intervals span the weighted estimates too"
     table = PageTable(f"Impact ratios by {attribute}{how if estimated else ''}", columns, rows)
     if result.data.weight:  # A gap between weighted rates is no number of people.
