@@ -2,19 +2,23 @@
 
 import re
 import shlex
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 import yaml
-from helpers import LOGISTIC, ROOT, cli
+from helpers import ROOT, cli, run_audit
 
-from fairstab_report import limits
+from fairstab_report import limits, load
 from fairstab_report.catalog.metrics import METRICS, PARITIES
 from fairstab_report.catalog.models import INTERVENTIONS, MODEL_TYPES
-from fairstab_report.config import loading, schema
-from fairstab_report.data.generated import lending
+from fairstab_report.config import schema
+from fairstab_report.data.generated import UNDERSTATED, pricing, underwriting
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def page(name):
@@ -27,28 +31,145 @@ def blocks(name, language):
     return found
 
 
-@pytest.fixture(autouse=True)
-def loans(private_folders):
-    table = lending(1500)
-    table.assign(approved=(table.credit_score > 650).map({True: "yes", False: "no"})).to_csv(
-        "loans.csv", index=False
+def commands(block):
+    """Each line's outcome. It exits 0, unless its comment says otherwise."""
+    for line in block.splitlines():
+        program, *arguments = shlex.split(line, comments=True)
+        assert program == "fairstab"
+        one_core = ["--jobs", "1"] if arguments[0] in ("run", "verify") else []
+        outcome = cli(*arguments, *one_core)
+        assert outcome.exit_code == (1 if line.endswith("# exits 1") else 0), outcome.output
+        yield outcome.output
+
+
+def follow(name):
+    """Do what a job's page says, from top to bottom, and return all that was printed.
+
+    A config's first line names its file. Quoted output must have been printed by then.
+    """
+    printed = ""
+    for language, block in re.findall(r"```(\w*)\n(.*?)```", page(name), re.DOTALL):
+        if language == "yaml":
+            file, partly = re.match(r"# (\S+\.yaml)(, with these keys replaced)?\n", block).groups()
+            if partly:
+                merged = yaml.safe_load(Path(file).read_text()) | yaml.safe_load(block)
+            Path(file).write_text(yaml.safe_dump(merged, sort_keys=False) if partly else block)
+        elif language == "sh":
+            printed += "".join(commands(block))
+        else:
+            assert language == "text"
+            assert block in printed
+    return printed
+
+
+def decided(table, score, file):
+    table.assign(approved=np.where(score > 650, "yes", "no")).to_csv(file, index=False)
+
+
+def minority(result, candidate, metric):
+    return result.figure(candidate, metric, "ethnicity", "disadvantaged")
+
+
+@pytest.fixture
+def loans():
+    table = underwriting(4000)
+    decided(table, table.credit_score, "loans.csv")
+
+
+def test_choosing_a_model():
+    underwriting(4000).to_csv("applicants.csv", index=False)
+    printed = follow("choose-a-model.md")
+    assert "Search: 60 trials" in printed  # The dry run, of the config that init wrote
+    result = load("fairstab-output").result
+    assert [each.candidate for each in result.selection.ranking] == ["logistic", "tree"]
+    assert (result.recommended.name, result.recommended.settled) == ("logistic", False)
+    gap = minority(result, "logistic", "fnr_difference")
+    assert gap.value < 0.1 < gap.high
+    assert list(commands("".join(blocks("report.md", "sh"))))  # They start from this audit.
+
+
+def test_reviewing_a_deployed_model(loans):
+    assert "fails 2 of 2 checks" in follow("review-a-deployed-model.md")
+    result = load("review").result
+    ratio, gap = (minority(result, "scorecard", m) for m in ("impact_ratio", "fnr_difference"))
+    assert (round(ratio.value, 2), round(gap.value, 2)) == (0.72, 0.18)
+    assert ratio.high < 0.8
+    assert gap.low > 0.1
+    assert "1607.4" in Path("review/report.html").read_text(encoding="utf-8")
+
+
+def test_reviewing_its_scores_instead(loans):
+    name = "review-a-deployed-model.md"
+    config = yaml.safe_load(blocks(name, "yaml")[0])
+    config["criteria"] = [{"metric": "scoring_impact_ratio", "min": 0.8}]
+    cut, uncut = (
+        run_audit(config, models={"m": yaml.safe_load(model)}).result
+        for model in re.findall(r"`({type: recorded.*?})`", page(name))
     )
+    assert round(minority(cut, "m", "impact_ratio").value, 2) == 0.72
+    assert uncut.verdict == "fails"
+    assert not uncut.candidate("m").decides
 
 
-def test_the_commands_run(monkeypatch):
-    monkeypatch.setattr(loading, "DEFAULT_MODELS", LOGISTIC)  # The other defaults only take longer.
-    for name in ("first-audit.md", "report.md", "ci.md"):
-        for line in "".join(blocks(name, "sh")).splitlines():
-            outcome = cli(*shlex.split(line)[1:])
-            assert outcome.exit_code in ((0, 1) if " check " in line else (0,)), outcome.output
+def test_finding_a_better_model(loans):
+    assert "PASS: challenger" in follow("find-a-better-model.md")
+    found, kept = load("better").result, load("kept").result
+    assert (found.verdict, found.recommended.settled) == ("fails", True)
+    best = found.candidate(found.recommended.name)
+    assert best.name in [each.candidate for each in found.search.finalists if each.better]
+    assert (best.type, best.dropped) == ("logistic_regression", ["credit_score"])
+    assert not best.needs_attributes
+    assert best.rule.share == pytest.approx(found.candidate("scorecard").rule.share, abs=0.02)
+    assert abs(minority(found, best.name, "fnr_difference").value) < 0.05
+    assert (kept.search, kept.recommended.name) == (None, "challenger")
 
 
-def test_the_config_runs():
+def test_auditing_prices():
+    pricing(6000).to_csv("mortgages.csv", index=False)
+    printed = follow("audit-prices.md")
+    starts = re.findall(r'^\| "(.*?)" \|', page("audit-prices.md"), re.MULTILINE)
+    assert [printed.count(f"\n{start}") for start in starts] == [1, 1, 1]
+    figures = pd.read_csv("prices/metrics.csv").fillna({"segment": ""}).query("split == 'all'")
+    value = figures.set_index(["metric", "group", "segment"]).value.sort_index()
+    assert value["adjusted_gap", "Black", "product=conventional"] == pytest.approx(0.15, abs=0.01)
+    assert value["mean_amount_difference", "Black", ""] == pytest.approx(0.23, abs=0.01)
+    women = value["mean_amount_difference", "Female"]
+    assert women[""] < 0 < min(women["product=FHA"], women["product=conventional"])
+
+
+def test_publishing_from_ci():
+    table = underwriting()
+    for file, made_up in (("decisions.csv", UNDERSTATED), ("decisions-next.csv", UNDERSTATED / 2)):
+        decided(table, table.credit_score + made_up * (table.ethnicity == "minority"), file)
+    printed = follow("publish-from-ci.md")
+    assert load("site/next").result.verdict == "qualifies"
+    assert "FAIL  Baseline: worsened beyond noise" in printed
+    assert "match a fresh computation" in printed
+    assert "latest/report.html" in Path("site/index.html").read_text(encoding="utf-8")
+    assert "Impact ratio" in Path("changes.html").read_text(encoding="utf-8")
+    assert "<testcase" in Path("junit.xml").read_text(encoding="utf-8")
+    assert "PASS" in Path("summary.md").read_text(encoding="utf-8")
+    with closing(sqlite3.connect("audits.db")) as database:
+        titles = database.execute("select title from fairstab_runs").fetchall()
+    assert titles == [("Loan decisions",)]
+
+
+def test_an_example_runs():
+    assert "deployed model, screening tool" in follow("commands.md")
+
+
+def test_the_readme_lists_every_page():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    listed = re.findall(r"^\| \[.*?\]\(docs/(.*?)\)", readme, re.MULTILINE)
+    assert sorted(listed) == sorted(path.name for path in (ROOT / "docs").glob("*.md"))
+
+
+def test_the_config_runs(loans):
     Path("full.yaml").write_text(blocks("config.md", "yaml")[0])
     assert "never used for the choice" in cli("run", "full.yaml", "--static", "--jobs", "1").output
 
 
-def test_the_python_examples_run(monkeypatch):
+def test_the_python_examples_run(loans, monkeypatch):
     names = {}
     monkeypatch.setitem(METRICS, "cost", METRICS["cost"])  # The examples replace it.
     try:
