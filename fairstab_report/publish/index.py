@@ -15,7 +15,6 @@ from fairstab_report.report.charts import (
     Point,
     Series,
     make_chart,
-    span_of,
     thinned,
 )
 from fairstab_report.report.decisions import costs_words
@@ -160,7 +159,7 @@ def _trends(history: list[Listed]) -> Iterator[Chart]:
             if label in each.trends
         ]
         points = [
-            Point(at, f.value, "", y_span=span_of(f.low, f.high))
+            Point(at, f.value, "", y_span=f.limits)
             for at, f in figures
             if f and f.value is not None
         ]

@@ -1,10 +1,11 @@
-"""A chart, described once. report/svg.py draws it for print, and report.js hands it to Plotly."""
+"""A chart, described once. report/svg.py draws it for print, and a script hands it to Plotly."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
 
-from fairstab_report.report.wording import short
+from fairstab_report.report.wording import join, short
 from fairstab_report.result.figures import open_ended
 from fairstab_report.result.metrics import Accepted
 from fairstab_report.result.model import Result
@@ -15,11 +16,17 @@ INK = "#1c2430"
 LONGEST_LABEL = 80
 
 Span = tuple[float, float]
+# How much of the page's width a chart takes.
+Size = Literal["third", "half", "wide"]
+Shape = Literal["dots", "hollow", "ringed", "line", "curve", "rule", "dashed", "front", "bars"]
 
 
 @dataclass(frozen=True)
 class Point:
-    """`hover` says all there is to say of it; `tag` is printed beside it. A bar covers `x_span`."""
+    """`hover` says all there is to say of it, and `tag` is printed beside it.
+
+    A span is an interval, with infinity for an open end. A bar covers its `x_span`.
+    """
 
     x: float
     y: float
@@ -31,15 +38,17 @@ class Point:
 
 @dataclass(frozen=True)
 class Series:
-    """`shape` is "dots", "ringed", "line", "curve" (fewer marks), "rule" (none), "dashed", "front"
-    or "bars".
-    """
+    """A "curve" is a line with fewer marks, and a "rule" one with none."""
 
     name: str
     colour: str
     symbol: str
-    shape: str
+    shape: Shape
     points: list[Point]
+
+    @property
+    def joined(self) -> bool:
+        return self.shape in ("line", "curve", "rule", "dashed", "front")
 
 
 @dataclass(frozen=True)
@@ -61,9 +70,10 @@ class Chart:
     x: Axis
     y: Axis
     series: list[Series]
-    caption: str = ""
-    region: tuple[Span, Span] | None = None
-    wide: bool = False
+    caption: str
+    region: tuple[Span, Span] | None
+    region_name: str
+    size: Size
 
     @property
     def legend(self) -> list[Series]:
@@ -89,7 +99,7 @@ def thinned(ticks: list[tuple[float, str]], most: int) -> list[tuple[float, str]
 
 def numeric_axis(title: str, values: Iterable[float], marks: Iterable[float | None] = ()) -> Axis:
     """An axis over the values, and over the marks that lie near enough not to crush them."""
-    values = list(values)
+    values = list(filter(math.isfinite, values))
     low, high = min(values), max(values)
     reach = 3 * max(high - low, 0.02)
     values += [mark for mark in marks if mark is not None and low - reach <= mark <= high + reach]
@@ -128,9 +138,13 @@ def make_chart(
     caption: str = "",
     x_range: Accepted = (None, None),
     y_range: Accepted = (None, None),
-    wide: bool = False,
+    criteria: Sequence[str] = (),
+    size: Size = "third",
 ) -> Chart | None:
-    """A chart with fitted axes and a shaded accepted region, or None if it has no points."""
+    """A chart with fitted axes, or None if it has no points.
+
+    The region inside the two ranges is shaded. `criteria` are the ids of those that set them.
+    """
     series = [each for each in series if each.points]
     points = [point for each in series for point in each.points]
     if not points:
@@ -143,26 +157,47 @@ def make_chart(
         y = numeric_axis(
             y, (value for point in points for value in (point.y, *(point.y_span or ()))), y_range
         )
-    region = None
+    region, accepted = None, f"accepted by {join(criteria)}" if criteria else "accepted"
     if any(end is not None for end in (*x_range, *y_range)):
         across, up = _within(x_range, x), _within(y_range, y)
         region = (across, up) if across[0] < across[1] and up[0] < up[1] else None
-        caption += (
-            " The accepted region is shaded."
-            if region
-            else " The accepted region lies outside the chart."
-        )
-    return Chart(title, x, y, series, caption.strip(), region, wide)
+        caption += "" if region else f" Nothing in the chart is {accepted}."
+    drawn = [replace(each, points=[_to_edges(p, x, y) for p in each.points]) for each in series]
+    arrows = list(_arrows(points, x, y))
+    caption += " An arrow marks an interval with no limit." if arrows else ""
+    return Chart(title, x, y, drawn + arrows, caption.strip(), region, accepted, size)
+
+
+def _to_edges(point: Point, x: Axis, y: Axis) -> Point:
+    return replace(
+        point,
+        x_span=point.x_span and _within(point.x_span, x),
+        y_span=point.y_span and _within(point.y_span, y),
+    )
+
+
+def _arrows(points: Sequence[Point], x: Axis, y: Axis) -> Iterator[Series]:
+    """One at the edge of the chart for each open end of an interval."""
+    for end, (across, up) in enumerate([("left", "down"), ("right", "up")]):
+        sideways = [
+            Point(x.span[end], p.y, p.hover)
+            for p in points
+            if p.x_span and math.isinf(p.x_span[end])
+        ]
+        upright = [
+            Point(p.x, y.span[end], p.hover)
+            for p in points
+            if p.y_span and math.isinf(p.y_span[end])
+        ]
+        for way, found in ((across, sideways), (up, upright)):
+            if found:
+                yield Series("", INK, f"arrow-{way}", "dots", found)
 
 
 def _within(allowed: Accepted, axis: Axis) -> Span:
     low, high = sorted(axis.span)
     least, most = open_ended(*allowed)
     return max(low, least), min(high, most)
-
-
-def span_of(low: float | None, high: float | None) -> Span | None:
-    return None if low is None or high is None else (low, high)
 
 
 def pareto_series(

@@ -1,9 +1,10 @@
 """Assembles report.html."""
 
+import hashlib
 import json
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cache
 from importlib import metadata, resources
 from pathlib import Path
@@ -20,6 +21,7 @@ from fairstab_report.report.sections import (
     families,
     first_screen,
     funnel,
+    further,
     method,
     provenance,
     ranking,
@@ -29,8 +31,10 @@ from fairstab_report.report.sections import (
     subgroups,
     sweep,
     tradeoffs,
+    trials,
 )
 from fairstab_report.report.svg import Drawing
+from fairstab_report.report.what_if import adjustable
 from fairstab_report.result.model import Result
 from fairstab_report.result.storage import pack, seal, to_json
 
@@ -47,6 +51,7 @@ class Section:
 SECTIONS = (
     Section("verdict", "Verdict", first_screen.build),
     Section("ranking", "Ranked recommendations", ranking.build),
+    Section("further", "Further test sets", further.build),
     Section("search", "Search for a better model", search.build),
     Section("funnel", "Selection funnel", funnel.build),
     Section("tradeoffs", "Trade-offs", tradeoffs.build),
@@ -57,9 +62,11 @@ SECTIONS = (
     Section("subgroups", "Subgroup tables", subgroups.build),
     Section("data", "Data", data.build),
     Section("method", "Method and glossary", method.build),
-    Section("annexes", "Review annexes", annexes.build),
     Section("provenance", "Provenance and sign-off", provenance.build),
+    Section("trials", "Annex: every trial", trials.build),
+    Section("annexes", "Review annexes", annexes.build),
 )
+SCRIPTS = ("common", "sorting", "what_if", "charts", "explorer", "start")
 
 
 @cache
@@ -82,16 +89,20 @@ def render_report(result: Result, *, static: bool = False, templates: Path | Non
         drawings.append(Drawing(chart))
         return drawings[-1], len(drawings) - 1
 
+    stored = to_json(result)
     context: dict[str, object] = {
         "draw": draw,
         "result": plain(result) if templates else result,
         "title": result.title,
         "sections": plain(sections) if templates else sections,
         "interactive": not static,
-        "packed_results": pack(to_json(result)),
+        "packed_results": pack(stored),
+        "results_sha256": hashlib.sha256(stored).hexdigest(),
+        "what_if": [] if static else adjustable(result),
     }
     if bundle:
-        script, (plotly, packed_plotly) = asset("report.js"), bundle.result()
+        script = "".join(asset(f"scripts/{name}.js") for name in SCRIPTS)
+        plotly, packed_plotly = bundle.result()
         context |= {
             "policy": security_policy([script.encode(), plotly]),
             "script": Markup(script),
@@ -119,9 +130,17 @@ def _plotly_notice(script: bytes) -> str:
 
 
 def _for_plotly(drawing: Drawing) -> dict[str, object]:
-    described = {
-        key: value
-        for key, value in asdict(drawing.chart).items()
-        if key in ("x", "y", "series", "region")
+    chart = drawing.chart
+    return {
+        "x": vars(chart.x),
+        "y": vars(chart.y),
+        "series": [
+            vars(each) | {"points": [vars(p) for p in each.points], "joined": each.joined}
+            for each in chart.series
+        ],
+        "region": chart.region,
+        "tags": drawing.tags,
+        "box": {
+            k: getattr(drawing, k) for k in ("width", "height", "left", "right", "top", "bottom")
+        },
     }
-    return described | {"height": drawing.height, "tags": drawing.tags}

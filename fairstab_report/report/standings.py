@@ -185,6 +185,22 @@ def endorsed(result: Result) -> str | None:
     return lead.candidate if own.apart and (advantage(result, lead, own) or 0) > 0 else None
 
 
+def role_of(result: Result, name: str) -> str:
+    """What sets a candidate apart from the others, if anything does."""
+    ranking = result.selection.ranking
+    roles = ["deployed"] if name == result.selection.incumbent else []
+    if len(ranking) > 1 and name == endorsed(result):
+        roles.append("recommended")
+    elif len(ranking) > 1 and name == ranking[0].candidate:
+        roles.append("first")
+    return " and ".join(roles)
+
+
+def anchor(result: Result, name: str) -> str:
+    """The id of a ranked candidate's own tables."""
+    return f"candidate-{[each.candidate for each in result.selection.ranking].index(name) + 1}"
+
+
 def advice(result: Result, assessment: Assessment) -> str:
     """What else a reader should know of a status."""
     notes = []

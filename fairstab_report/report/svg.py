@@ -4,11 +4,11 @@ Templates style them by attribute, which survives any CSS policy.
 """
 
 import math
+import textwrap
 from dataclasses import dataclass
-from itertools import product
-from typing import NamedTuple
 
 from fairstab_report.report.charts import Chart, Series
+from fairstab_report.report.tags import CHARACTER, LINE, Tag, place_tags
 from fairstab_report.result.selection import Assessment, Criterion
 
 SYMBOL_PATHS = {
@@ -17,11 +17,18 @@ SYMBOL_PATHS = {
     "diamond": "m0-5 5 5-5 5-5-5z",
     "triangle-up": "m0-5 5 8.5h-10z",
     "triangle-down": "m0 5 5-8.5h-10z",
+    "star": "m0-7.5 2.1 4.6 5 .6-3.7 3.4 1 5-4.4-2.5-4.4 2.5 1-5-3.7-3.4 5-.6z",
+    "arrow-left": "m0 0 7-3.5v7z",
+    "arrow-right": "m0 0-7-3.5v7z",
+    "arrow-up": "m0 0 3.5 7h-7z",
+    "arrow-down": "m0 0 3.5-7h-7z",
 }
 RING = "m-8 0a8 8 0 1 0 16 0a8 8 0 1 0-16 0"
-WIDTH, HEIGHT, WIDE, WIDE_HEIGHT = 420, 240, 860, 330
-ROW_HEIGHT, CHARACTER = 22, 6.3
-TOP, RIGHT, BOTTOM = 8, 14, 24
+SIZES = {"third": (296, 170), "half": (454, 250), "wide": (932, 460)}
+ROW_HEIGHT = 20
+# The most of a chart's width that the names of its rows take.
+NAMES_SHARE = 0.45
+TOP, RIGHT, BOTTOM = 8, 14, 22
 GAUGE_WIDTH = 130
 CURVE_MARKS = 6
 
@@ -39,23 +46,33 @@ class Marks:
 class Drawing:
     def __init__(self, chart: Chart) -> None:
         self.chart = chart
-        self.width = WIDE if chart.wide else WIDTH
+        self.width, self.height = SIZES[chart.size]
+        room = int(NAMES_SHARE * self.width / CHARACTER)
+        labels = [textwrap.wrap(label, room) or [""] for _, label in chart.y.ticks]
         if chart.y.named:
-            self.height = TOP + BOTTOM + ROW_HEIGHT * len(chart.y.ticks) + 6
-        else:
-            self.height = WIDE_HEIGHT if chart.wide else HEIGHT
-        self.left = 12 + round(CHARACTER * max(5, *(len(label) for _, label in chart.y.ticks)))
+            row = max(ROW_HEIGHT, LINE * max(map(len, labels)) + 2)
+            self.height = TOP + BOTTOM + row * len(labels) + 4
+        self.left = 12 + round(CHARACTER * max(5, *(len(x) for lines in labels for x in lines)))
         self.right, self.top, self.bottom = self.width - RIGHT, TOP, self.height - BOTTOM
         self.x_ticks = [(self._x(at), label) for at, label in chart.x.ticks]
-        self.y_ticks = [(self._y(at), label) for at, label in chart.y.ticks]
+        rows = [self._y(at) for at, _ in chart.y.ticks]
+        self.y_ticks = [
+            placed for y, lines in zip(rows, labels, strict=True) for placed in stacked(lines, y)
+        ]
         self.grid = "".join(f"M{x} {self.top}V{self.bottom}" for x, _ in self.x_ticks)
-        self.grid += "".join(f"M{self.left} {y}H{self.right}" for y, _ in self.y_ticks)
+        self.grid += "".join(f"M{self.left} {y}H{self.right}" for y in rows)
         self.region = ""
         if chart.region:
             (x0, x1), (y0, y1) = chart.region
             self.region = f"M{self._x(x0)} {self._y(y0)}H{self._x(x1)}V{self._y(y1)}H{self._x(x0)}z"
         self.marks = [self._marks(series) for series in chart.series]
         self.tags = self._tags()
+        self.leaders = "".join(
+            "M{} {}L{} {}".format(*tag.mark, *tag.end) for tag in self.tags if tag.mark != tag.end
+        )
+        self.texts = [
+            (t.middle[0], *line) for t in self.tags for line in stacked(t.lines, t.middle[1])
+        ]
 
     def _x(self, value: float) -> float:
         low, high = self.chart.x.span
@@ -76,11 +93,7 @@ class Drawing:
         whiskers += "".join(
             f"M{x} {self._y(p.y_span[0])}V{self._y(p.y_span[1])}" for p, x, _ in places if p.y_span
         )
-        line = (
-            ""
-            if series.shape in ("dots", "ringed")
-            else "M" + "L".join(f"{x} {y}" for _, x, y in places)
-        )
+        line = "M" + "L".join(f"{x} {y}" for _, x, y in places) if series.joined else ""
         marked = (
             places[:: math.ceil(len(places) / CURVE_MARKS)] if series.shape == "curve" else places
         )
@@ -89,36 +102,22 @@ class Drawing:
             series, whiskers, line, "".join(f"M{x} {y}{symbol_path(series)}" for _, x, y in marked)
         )
 
-    def _tags(self) -> list["Tag"]:
-        """Each tag goes at the first corner of its point that is free, or else is left out."""
-        points = [point for series in self.chart.series for point in series.points]
-        bars = self.chart.series[0].shape == "bars"
-        taken = [] if bars else [(self._x(p.x) - 4, self._x(p.x) + 4, self._y(p.y)) for p in points]
-        tags = []
-        for point in (point for point in points if point.tag):
-            length = round(CHARACTER * len(point.tag))
-            for dx, dy in [(7, 0)] if bars else product((7, -7 - length), (-11, 11)):
-                x, y = self._x(point.x) + dx, self._y(point.y) + dy
-                free = not any(
-                    a < x + length and x < b and abs(y - other) < 10 for a, b, other in taken
-                )
-                if free and self.left < x < self.width - length:
-                    taken.append((x, x + length, y))
-                    tags.append(Tag(point.tag, point.x, point.y, dx, dy, round(x, 1), round(y, 1)))
-                    break
-        return tags
+    def _tags(self) -> list[Tag]:
+        points = (point for series in self.chart.series for point in series.points)
+        marks = [((self._x(point.x), self._y(point.y)), point.tag) for point in points]
+        if self.chart.series[0].shape == "bars":  # A bar's label follows its end.
+            return [
+                Tag([text], (x, y), (x, y), (round(x + 5 + CHARACTER * len(text) / 2, 1), y))
+                for (x, y), text in marks
+                if text
+            ]
+        return place_tags(marks, ((self.left, 0), (self.width, self.bottom)))
 
 
-class Tag(NamedTuple):
-    """A label, its point, its offset from there in pixels, and where that puts it."""
-
-    text: str
-    x: float
-    y: float
-    dx: int
-    dy: int
-    left: float
-    middle: float
+def stacked(lines: list[str], middle: float) -> list[tuple[float, str]]:
+    """Each line with its height on the page."""
+    first = middle - LINE * (len(lines) - 1) / 2
+    return [(round(first + LINE * at, 1), line) for at, line in enumerate(lines)]
 
 
 def symbol_path(series: Series) -> str:

@@ -3,23 +3,26 @@
 import math
 from dataclasses import dataclass, field, replace
 
-from fairstab_report.report.wording import interval, is_significant, number, people, where
+from fairstab_report.report.wording import interval, is_significant, number, people, percent, where
 from fairstab_report.result.figures import TOO_FEW, Figure
 from fairstab_report.result.model import Result
 from fairstab_report.result.selection import Assessment, Criterion, Status
 
 # More columns of figures than this do not fit on a printed page.
-MOST_COLUMNS = 6
+MOST_COLUMNS = 7
 
 
 @dataclass(frozen=True)
 class Cell:
+    """`value` is the number that `text` rounds. A table is sorted by it."""
+
     text: str
     note: str = ""
     style: str = ""
     status: Status | None = None
     word: str = ""
     link: str = ""
+    value: float | None = None
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,14 @@ def text_table(caption: str, columns: list[str], rows: list[list[str]]) -> PageT
     )
 
 
+def number_cell(value: float | None, note: str = "") -> Cell:
+    return Cell(number(value), note, value=value)
+
+
+def percent_cell(share: float | None, digits: int = 1) -> Cell:
+    return Cell(percent(share, digits), value=share)
+
+
 def figure_cell(figure: Figure | None, absent: str = "") -> Cell:
     if figure is None:
         return Cell(absent, style="quiet")
@@ -66,8 +77,8 @@ def figure_cell(figure: Figure | None, absent: str = "") -> Cell:
     if figure.value is None:
         return Cell("undefined", figure.reason or "", "quiet")
     if is_significant(figure):
-        return Cell(f"{number(figure.value)}*", interval(figure), "strong")
-    return Cell(number(figure.value), interval(figure))
+        return Cell(f"{number(figure.value)}*", interval(figure), "strong", value=figure.value)
+    return number_cell(figure.value, interval(figure))
 
 
 def status_word(assessment: Assessment) -> str:
@@ -86,7 +97,8 @@ def assessment_cell(
     if name_group and where(result, assessment):
         note += f" for {where(result, assessment)}"
     text = "" if assessment.value is None else number(assessment.value, ends)
-    return Cell(text, note, status=assessment.status, word=status_word(assessment))
+    word = status_word(assessment)
+    return Cell(text, note, status=assessment.status, word=word, value=assessment.value)
 
 
 def in_parts(table: PageTable) -> list[PageTable]:

@@ -86,11 +86,12 @@ def make_verdict(result: Result) -> VerdictText:
 
 def headline(result: Result) -> str:
     name, ranking = result.subject, result.selection.ranking
+    deployed = "deployed model" if name == "deployed" else f"deployed model, {name},"
     if result.verdict is Verdict.UNSETTLED:
-        who = f"the deployed model, {name}," if result.selection.incumbent else name
+        who = f"the {deployed}" if result.selection.incumbent else name
         return f"Not settled: {who} is not shown to qualify"
     if result.selection.incumbent:
-        return f"The deployed model, {name}, {result.verdict}"
+        return f"The {deployed} {result.verdict}"
     if result.verdict is Verdict.QUALIFIES:
         return f"Recommended: {name}, which qualifies"
     if result.recommended:
@@ -117,7 +118,7 @@ def _why(result: Result) -> str:
         return text
     peers = [other for other in ranking[1:] if other.tier == standing.tier]
     if not peers:
-        return f"{text} No other of the {len(ranking)} candidates does as well on the criteria."
+        return f"{text} No other candidate does as well on the criteria."
     those = f"the {len(peers) + 1} candidates that meet the criteria"
     those += " by their estimates" if standing.tier is Tier.MEETS_BY_ESTIMATE else ""
     objective, best = objective_words(result), best_on_objective(result, [standing, *peers])

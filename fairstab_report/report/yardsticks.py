@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from fairstab_report.report.charts import Axis, Chart, Series, Size, make_chart
 from fairstab_report.report.wording import interval, number, where
 from fairstab_report.result.figures import OVERALL, Figure
 from fairstab_report.result.metrics import Accepted, Family, MetricInfo
@@ -16,6 +17,12 @@ def title_of(metric: MetricInfo, attributes: Sequence[str]) -> str:
     if len(attributes) == 1:
         return f"{metric.label} by {attributes[0]}"
     return f"{metric.label}, worst group"
+
+
+def objective_title(objective: MetricInfo) -> str:
+    if objective.direction == "equal":
+        return f"{objective.label}, worst distance from parity"
+    return f"{objective.label}, worst group" if objective.parity else objective.label
 
 
 @dataclass(frozen=True)
@@ -38,6 +45,24 @@ class Yardstick:
     @property
     def accepted(self) -> Accepted:
         return self.criterion.accepted if self.criterion else (None, None)
+
+    @property
+    def covering(self) -> list[Criterion]:
+        """The criteria on its metric that cover its attributes, perhaps among others."""
+        return [
+            c
+            for c in self.result.selection.criteria
+            if c.metric == self.metric.name
+            and {*self.attributes} <= {*c.attributes}
+            and not c.behind_best
+        ]
+
+    @property
+    def shaded(self) -> Accepted:
+        """What all of those accept."""
+        lows = (c.min for c in self.covering if c.min is not None)
+        highs = (c.max for c in self.covering if c.max is not None)
+        return max(lows, default=None), min(highs, default=None)
 
     def merit(self, value: float) -> float:
         return self.metric.merit(value, self.accepted)
@@ -74,12 +99,37 @@ def metric_yardstick(result: Result, name: str, attributes: Sequence[str] = ()) 
     return Yardstick(result, metric, attributes)
 
 
-def wider_range(yardstick: Yardstick) -> Accepted:
-    """The range of a criterion on its metric that covers its attributes, perhaps among others."""
-    for other in criterion_yardsticks(yardstick.result):
-        if other.metric == yardstick.metric and {*yardstick.attributes} <= {*other.attributes}:
-            return other.accepted
-    return None, None
+def chart_against(
+    title: str,
+    series: Sequence[Series],
+    x: Yardstick | Axis,
+    y: Yardstick | Axis,
+    *,
+    caption: str = "",
+    size: Size = "third",
+) -> Chart | None:
+    """A chart that shades what the criteria on its yardsticks accept.
+
+    With one yardstick, the title is taken to name it.
+    """
+    yardsticks = [each for each in (y, x) if isinstance(each, Yardstick)]
+
+    def axis(given: Yardstick | Axis) -> str | Axis:
+        if isinstance(given, Axis):
+            return given
+        return given.title if len(yardsticks) > 1 else ""
+
+    return make_chart(
+        title,
+        series,
+        axis(x),
+        axis(y),
+        caption=caption,
+        x_range=x.shaded if isinstance(x, Yardstick) else (None, None),
+        y_range=y.shaded if isinstance(y, Yardstick) else (None, None),
+        criteria=list(dict.fromkeys(c.id for each in yardsticks for c in each.covering)),
+        size=size,
+    )
 
 
 def criterion_yardsticks(result: Result) -> list[Yardstick]:

@@ -150,7 +150,9 @@ class Assessor:
             found["more_people"] = _more_people(unsettled, allowed, self.people)
         if not gaps:
             found["splits_met"] = [_met_in_split(defined, at, allowed) for at in range(self.splits)]
-            found["value_span"] = (float(draws[:, 0].min()), float(draws[:, 0].max()))
+            both = record.estimates(criterion.metric, criterion.attributes, self.test_set)
+            values = [each.value for each in both if each.value is not None]
+            found["value_span"] = (min(values), max(values))
         return AssessedDraws(
             base.model_copy(update=found),
             undefined.slack if gaps else slack.min(axis=0),

@@ -3,8 +3,15 @@
 from dataclasses import dataclass, replace
 
 from fairstab_report.report.segments import control_words
-from fairstab_report.report.tables import Cell, PageTable, TableRow, headings
-from fairstab_report.report.wording import join, notes, number, people, percent
+from fairstab_report.report.tables import (
+    Cell,
+    PageTable,
+    TableRow,
+    headings,
+    number_cell,
+    percent_cell,
+)
+from fairstab_report.report.wording import join, notes, people, percent
 from fairstab_report.result.data import LABELLED_VALUES, DataInfo
 from fairstab_report.result.figures import EVERYONE
 from fairstab_report.result.findings import FindingKind
@@ -38,7 +45,8 @@ def _facts(result: Result) -> dict[str, str | None]:
     if data.left_out:
         rows += f". Left out: {join(f'{n:,} ({reason})' for reason, n in data.left_out.items())}"
     if data.base_rate is not None and not data.amounts:
-        positive += f", true of {percent(data.base_rate, 1)} of rows"
+        whole = f"the total weight, by {data.weight}" if data.weight else "rows"
+        positive += f", true of {percent(data.base_rate, 1)} of {whole}"
     return {
         "Source": source,
         "Described as": result.about.get("data_source"),
@@ -59,22 +67,26 @@ def _facts(result: Result) -> dict[str, str | None]:
 
 
 def _features(data: DataInfo) -> PageTable:
+    alike: dict[tuple[str, int], list[str]] = {}
+    for feature in data.features:
+        alike.setdefault((feature.treatment, feature.missing), []).append(feature.name)
     rows = [
-        TableRow(Cell(f.name), [Cell(f.treatment, style="left"), Cell(f"{f.missing:,}")])
-        for f in data.features
+        TableRow(Cell(", ".join(names)), [Cell(treatment, style="left"), Cell(f"{missing:,}")])
+        for (treatment, missing), names in alike.items()
     ]
-    columns = [Cell("Column"), Cell("Treatment", style="left"), Cell("Missing values")]
-    return PageTable("Features", columns, rows)
+    columns = [Cell("Columns"), Cell("Treatment", style="left"), Cell("Missing values")]
+    table = PageTable("Features", columns, rows)
+    return table if any(f.missing for f in data.features) else table.without("Missing values")
 
 
 def _groups(data: DataInfo) -> PageTable:
-    def row(head: Cell, size: int, rows: str, base_rate: str) -> TableRow:
+    def row(head: Cell, size: int, rows: str, base_rate: Cell) -> TableRow:
         return TableRow(
-            head, headings(f"{size:,}", percent(size / data.people, 1), rows, base_rate)
+            head, [Cell(f"{size:,}"), percent_cell(size / data.people), Cell(rows), base_rate]
         )
 
-    def shown(mean: float | None) -> str:
-        return number(mean) if data.amounts and mean is not None else percent(mean, 1)
+    def shown(mean: float | None) -> Cell:
+        return number_cell(mean) if data.amounts and mean is not None else percent_cell(mean)
 
     lines, last = [], "Mean true amount" if data.amounts else "Base rate"
     for attribute in data.attributes:
@@ -87,10 +99,11 @@ def _groups(data: DataInfo) -> PageTable:
             head = Cell(f"{attribute.name}: unknown", join(attribute.unknown_values))
             rows = data.rows_used - sum(group.rows for group in attribute.groups)
             lines.append(
-                row(head, attribute.unknown, "" if attribute.overlapping else f"{rows:,}", "")
+                row(head, attribute.unknown, "" if attribute.overlapping else f"{rows:,}", Cell(""))
             )
-    columns = headings("Group", "People", "Share", "Rows", last)
-    table = PageTable("Groups in the data", columns, lines)
+    columns = headings("Group", "People", "Share of people", "Rows")
+    columns.append(Cell(last, f"weighted by {data.weight}" if data.weight else ""))
+    table = PageTable("Groups in the data", columns, lines, "flat")
     remarks = [
         f"The counts of {each.name} are expected ones, and its means are weighted."
         if each.estimated

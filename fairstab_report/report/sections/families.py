@@ -6,17 +6,18 @@ from fairstab_report.report.charts import (
     Chart,
     Point,
     Series,
-    make_chart,
     model_styles,
     named_axis,
-    span_of,
 )
-from fairstab_report.report.wording import number
-from fairstab_report.report.yardsticks import Yardstick, family_yardstick, metric_yardstick
+from fairstab_report.report.wording import join, number
+from fairstab_report.report.yardsticks import (
+    Yardstick,
+    chart_against,
+    family_yardstick,
+    metric_yardstick,
+)
 from fairstab_report.result.metrics import Family
 from fairstab_report.result.model import Result
-
-NARROW_LABEL = 28
 
 
 @dataclass(frozen=True)
@@ -56,14 +57,13 @@ def _chart(result: Result, yardstick: Yardstick) -> Chart | None:
     points: dict[str, list[Point]] = {model: [] for model in model_styles(result)}
     for row, (candidate, figure) in enumerate(shown):
         hover = f"{candidate.name}\n{yardstick.describe(figure)}"
-        points[candidate.model].append(
-            Point(figure.value or 0, row, hover, span_of(figure.low, figure.high))
-        )
+        points[candidate.model].append(Point(figure.value or 0, row, hover, figure.limits))
     series = [
         Series("", *style, "dots", points[model]) for model, style in model_styles(result).items()
     ]
     names = [candidate.name for candidate, _ in shown]
-    wide = any(len(name) > NARROW_LABEL for name in names)
-    return make_chart(
-        yardstick.title, series, "", named_axis(names), x_range=yardstick.accepted, wide=wide
+    lacking = [c.name for c in result.candidates if c.name not in names]
+    caption = f"No value: {join(lacking, len(lacking))}." if lacking else ""
+    return chart_against(
+        yardstick.title, series, yardstick, named_axis(names), caption=caption, size="half"
     )

@@ -26,9 +26,10 @@ class FunnelSection:
 
 
 def build(result: Result) -> FunnelSection | None:
-    steps = result.selection.funnel
+    steps, ranking = result.selection.funnel, result.selection.ranking
     totals = [sum(step.counts.values()) for step in steps]
-    if not steps or totals[0] < 2:
+    counted = [s for s in ranking if not (s.has_set_aside or result.candidate(s.candidate).barred)]
+    if not steps or len(counted) < 2:
         return None
     names = [" + ".join(step.families) or "All fitted" for step in steps]
     labels = [
@@ -56,7 +57,7 @@ def build(result: Result) -> FunnelSection | None:
     text = f"Of {count(totals[0], 'fitted model')}, {totals[1]:,} met {labels[1]}"
     if len(steps) > 2:
         text += f", and {totals[-1]:,} met every criterion"
-    for standing in result.selection.ranking:
+    for standing in ranking:
         if standing.has_set_aside:
             text += f". That leaves out {standing.candidate}, which is not held to every criterion"
     if any(candidate.leaks for candidate in result.candidates):
@@ -66,7 +67,7 @@ def build(result: Result) -> FunnelSection | None:
     return FunnelSection(
         f"{text}.",
         make_chart(
-            "Fitted models that meet the criteria", series, axis, named_axis(labels), wide=True
+            "Fitted models that meet the criteria", series, axis, named_axis(labels), size="wide"
         ),
         PageTable("The same, by model", headings("Model", *names), rows),
     )

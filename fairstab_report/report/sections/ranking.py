@@ -1,4 +1,4 @@
-"""Every candidate against every criterion, with heatmaps, alternatives and confirmations."""
+"""Every candidate against every criterion, with heatmaps and alternatives."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,6 +7,7 @@ from fairstab_report.report.standings import (
     VERDICT_STATUS,
     VERDICT_WORDS,
     advantage,
+    anchor,
     best_on_objective,
     compared_on,
     endorsed,
@@ -24,6 +25,8 @@ from fairstab_report.report.tables import (
     figure_cell,
     headings,
     in_parts,
+    number_cell,
+    percent_cell,
 )
 from fairstab_report.report.wording import (
     accepted,
@@ -53,50 +56,38 @@ class Passage:
 class RankingSection:
     objective: str
     headline: str
-    several: bool
     compared: str
     order: PageTable
     criteria: list[PageTable]
-    confirmations: list[PageTable]
     heatmaps: list[PageTable]
     alternatives: Passage | None
     multiplicity: Passage | None
 
 
-def build(result: Result) -> RankingSection:
+def build(result: Result) -> RankingSection | None:
     ranking, roles = result.selection.ranking, result.roles
+    if len(result.candidates) < 2:
+        return None
     heatmaps = {
         "Ranks on overall metrics": roles.overall,
         "Ranks on parity metrics, by each candidate's worst group": roles.parity,
     }
-    several = len(ranking) > 1
     return RankingSection(
         objective=objective_words(result),
         headline=lower_first(result.metrics[result.roles.accuracy].label),
-        several=several,
         compared=compared_on(result),
         order=_order(result),
-        criteria=_criteria(
+        criteria=criteria_tables(
             result,
             "Each candidate against each criterion",
             [s.assessments for s in ranking],
             judged=True,
         ),
-        confirmations=[
-            table
-            for name in ranking[0].confirmations
-            for table in _criteria(
-                result,
-                f"The same on {name}",
-                [s.confirmations[name] for s in ranking],
-                judged=False,
-            )
-        ],
         heatmaps=[
             table
             for caption, names in heatmaps.items()
             for table in _heatmap(result, caption, names)
-            if several
+            if len(ranking) > 1
         ],
         alternatives=_alternatives(result),
         multiplicity=_multiplicity(result),
@@ -155,13 +146,13 @@ def _order(result: Result) -> PageTable:
                 style="left",
             ),
             Cell(_why(result, standing), style="left"),
-            Cell(number(standing.objective)),
-            Cell(percent(standing.first_share)),
+            number_cell(standing.objective),
+            percent_cell(standing.first_share, 0),
             Cell("yes" if standing.pareto else "no"),
         ]
         rows.append(
             TableRow(
-                Cell(name, notes(role, needs_note(result, name))),
+                Cell(name, notes(role, needs_note(result, name)), link=f"#{anchor(result, name)}"),
                 cells,
                 style="chosen" if name == endorsed(result) else "",
             )
@@ -188,7 +179,7 @@ def _order(result: Result) -> PageTable:
     )
 
 
-def _criteria(
+def criteria_tables(
     result: Result, caption: str, assessments: Sequence[Sequence[Assessment]], *, judged: bool
 ) -> list[PageTable]:
     criteria = result.selection.criteria
@@ -268,20 +259,23 @@ def _alternatives(result: Result) -> Passage | None:
     rows = [
         TableRow(
             Cell(each.candidate, needs_note(result, each.candidate)),
-            headings(
-                number(each.accuracy_gain),
-                _share(result, each.candidate),
-                number(each.disparity),
-                "yes" if each.beyond_noise else "no",
-            ),
+            [
+                number_cell(each.accuracy_gain),
+                percent_cell(_share(result, each.candidate)),
+                number_cell(each.disparity),
+                Cell("yes" if each.beyond_noise else "no"),
+            ],
         )
         for each in found.candidates
     ]
     change = f"Change in {headline}"
     columns = headings("Candidate", change, "Called positive", "Disparity", "Lower beyond noise")
     table = PageTable("Alternatives", columns, rows)
-    if share := _share(result, found.baseline):
-        text += f" {found.baseline} calls {share} positive, and disparity moves with that share."
+    if (share := _share(result, found.baseline)) is not None:
+        text += (
+            f" {found.baseline} calls {percent(share, 1)} positive, and disparity moves with that "
+            "share."
+        )
     else:
         table = table.without("Called positive")
     if found.at_another_share:
@@ -292,9 +286,9 @@ def _alternatives(result: Result) -> Passage | None:
     return Passage(text, table if rows else None)
 
 
-def _share(result: Result, name: str) -> str:
+def _share(result: Result, name: str) -> float | None:
     rule = result.candidate(name).rule
-    return percent(rule.share, 1) if rule and rule.share is not None else ""
+    return rule.share if rule else None
 
 
 def _multiplicity(result: Result) -> Passage | None:
@@ -312,4 +306,4 @@ def _multiplicity(result: Result) -> Passage | None:
         for f in found.figures
     ]
     columns = headings("Group", "People", "Share")
-    return Passage(text, PageTable("Decisions that depend on the choice", columns, rows))
+    return Passage(text, PageTable("Decisions that depend on the choice", columns, rows, "flat"))

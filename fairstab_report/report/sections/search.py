@@ -1,6 +1,5 @@
-"""The record of the search: its finalists, the features behind the worst gap, and every trial."""
+"""The search: its finalists, the features behind the worst gap, and the front of all trials."""
 
-import json
 from dataclasses import dataclass
 
 from fairstab_report.report.charts import (
@@ -9,15 +8,21 @@ from fairstab_report.report.charts import (
     Point,
     Series,
     make_chart,
+    model_styles,
     pareto_series,
     style,
 )
 from fairstab_report.report.finalists import baseline_words, search_outcome, standing_words, trade
 from fairstab_report.report.standings import compared_on, objective_words
-from fairstab_report.report.tables import Cell, PageTable, TableRow, headings
-from fairstab_report.report.wording import count, join, lower_first, notes, number, percent, where
-from fairstab_report.report.yardsticks import title_of
-from fairstab_report.result.metrics import MetricInfo
+from fairstab_report.report.tables import (
+    Cell,
+    PageTable,
+    TableRow,
+    headings,
+    number_cell,
+)
+from fairstab_report.report.wording import count, join, lower_first, number, where
+from fairstab_report.report.yardsticks import objective_title, title_of
 from fairstab_report.result.model import Result
 from fairstab_report.result.search import (
     Carriers,
@@ -30,7 +35,6 @@ from fairstab_report.result.search import (
     Reason,
     Search,
     Showing,
-    TrialRecord,
 )
 from fairstab_report.result.selection import Status
 
@@ -56,7 +60,6 @@ class SearchSection:
     finalists: list[FinalistPart]
     charts: list[Chart]
     carriers: PageTable | None
-    trials: PageTable
 
 
 def build(result: Result) -> SearchSection | None:
@@ -74,7 +77,6 @@ def build(result: Result) -> SearchSection | None:
         finalists=[_finalist(result, search, each) for each in search.finalists],
         charts=list(filter(None, charts)),
         carriers=_carriers(result, search.carriers) if search.carriers else None,
-        trials=_trials(result, search),
     )
 
 
@@ -127,15 +129,14 @@ def _finalist(result: Result, search: Search, finalist: Finalist) -> FinalistPar
 
 
 def _value_cell(result: Result, found: GroupValue | None) -> Cell:
-    return Cell(number(found.value), where(result, found)) if found else Cell("none", style="quiet")
+    return number_cell(found.value, where(result, found)) if found else Cell("none", style="quiet")
 
 
 def _change_cell(change: Change | None) -> Cell:
     if change is None:
         return Cell("")
-    return Cell(
-        number(change.value, [0]), f"{number(change.low, [0])} to {number(change.high, [0])}"
-    )
+    ends = f"{number(change.low, [0])} to {number(change.high, [0])}"
+    return Cell(number(change.value, [0]), ends, value=change.value)
 
 
 def _contrast_row(result: Result, contrast: Contrast) -> TableRow:
@@ -158,19 +159,13 @@ def _contrast_row(result: Result, contrast: Contrast) -> TableRow:
     )
 
 
-def _objective_title(objective: MetricInfo) -> str:
-    if objective.direction == "equal":
-        return f"{objective.label}, worst distance from parity"
-    return f"{objective.label}, worst group" if objective.parity else objective.label
-
-
 def _carriers(result: Result, carriers: Carriers) -> PageTable:
     gap, objective = carriers.gap, result.metrics[result.selection.objective]
     label = result.metrics[gap.metric].label
     rows = [
         TableRow(
             Cell(each.feature, "nearly constant without it" if each.nearly_constant else ""),
-            [Cell(number(each.gap)), *map(_change_cell, (each.gap_change, each.objective_change))],
+            [number_cell(each.gap), *map(_change_cell, (each.gap_change, each.objective_change))],
         )
         for each in carriers.features
     ]
@@ -178,7 +173,7 @@ def _carriers(result: Result, carriers: Carriers) -> PageTable:
         Cell("Left out"),
         Cell(label, "what is left"),
         Cell("Change in it", "paired 95% interval"),
-        Cell(f"Change in {lower_first(_objective_title(objective))}", "paired 95% interval"),
+        Cell(f"Change in {lower_first(objective_title(objective))}", "paired 95% interval"),
     ]
     remarks = [
         "These are on the search's people, and the intervals are for these very fits. Features "
@@ -197,7 +192,7 @@ def _carriers(result: Result, carriers: Carriers) -> PageTable:
         f"The worst gap of {carriers.model}, allowing for noise: {lower_first(label)} of "
         f"{number(gap.value)} for {where(result, gap)}"
     )
-    return PageTable(caption, columns, rows, notes=[" ".join(remarks)])
+    return PageTable(caption, columns, rows, "flat", [" ".join(remarks)])
 
 
 def _chart(result: Result, search: Search, title: str, field: str) -> Chart | None:
@@ -224,70 +219,17 @@ def _chart(result: Result, search: Search, title: str, field: str) -> Chart | No
         for name, showing in search.references.items()
         for each in point(name, showing, f"{name}, deployed" if name == deployed else name)
     ]
-    sign = 1 if objective.direction == "higher" else -1
+    sign, styles = 1 if objective.direction == "higher" else -1, model_styles(result)
+    for model in by_model:
+        styles.setdefault(model, style(len(styles)))
     series = [
         *(
-            Series(f"Trials of {model}", style(at)[0], "circle", "dots", by_model[model])
-            for at, model in enumerate(by_model)
+            Series(f"Trials of {model}", *styles[model], "hollow", points)
+            for model, points in by_model.items()
         ),
         pareto_series(contenders, lambda x: -x, lambda y: sign * y),
-        Series("Finalists", FINALIST_COLOUR, "diamond", "dots", finalists),
+        Series("Finalists", FINALIST_COLOUR, "star", "dots", finalists),
         Series("The config's models", INK, "square", "dots", references),
     ]
     heading = f"{objective.label} against {lower_first(title)}, on the search's people"
-    return make_chart(heading, series, title, _objective_title(objective), wide=True)
-
-
-def _setting_words(trial: TrialRecord, search: Search) -> str:
-    dropped = [name for name in trial.dropped if name not in search.never_used]
-    return notes(
-        trial.model,
-        ", ".join(f"{key} {json.dumps(value)}" for key, value in trial.settings.items()),
-        f"reweighing {trial.level:g} by {trial.attribute}" if trial.level else "",
-        f"without {join(dropped, len(dropped))}" if dropped else "",
-    )
-
-
-def _showing_cells(showing: Showing | None) -> list[Cell]:
-    if showing is None:
-        return headings("", "", "", "", "")
-    return [
-        *(
-            Cell("" if each is None else number(each))
-            for each in (showing.objective, showing.disparity, showing.churn)
-        ),
-        Cell("" if showing.share is None else percent(showing.share, 1)),
-        Cell(", ".join(showing.misses) or "none"),
-    ]
-
-
-def _trials(result: Result, search: Search) -> PageTable:
-    rows = [
-        TableRow(
-            Cell(""),
-            [
-                Cell(f"{name}, as in the config", style="settings"),
-                *_showing_cells(showing),
-                Cell(""),
-            ],
-        )
-        for name, showing in search.references.items()
-    ]
-    rows += [
-        TableRow(
-            Cell(str(trial.number)),
-            [
-                Cell(_setting_words(trial, search), style="settings"),
-                *_showing_cells(trial.showing),
-                Cell(trial.fate, style="left"),
-            ],
-            style="chosen" if trial.fate is Fate.FINALIST else "",
-        )
-        for trial in search.trials
-    ]
-    objective, churn = (result.metrics[n] for n in (result.selection.objective, result.roles.churn))
-    columns = [Cell("Trial"), Cell("Model and settings", style="left")]
-    columns += headings(_objective_title(objective), "Disparity", churn.label)
-    columns += [*headings("Called positive", "Misses"), Cell("Outcome", style="left")]
-    table = PageTable("Every trial, on the search's people", columns, rows, "trials")
-    return table.without("Called positive") if result.data.amounts else table
+    return make_chart(heading, series, title, objective_title(objective), size="half")

@@ -10,7 +10,6 @@ from fairstab_report.report.charts import (
     Series,
     make_chart,
     named_axis,
-    span_of,
     style,
 )
 from fairstab_report.report.segments import control_words, disagreements
@@ -20,7 +19,7 @@ from fairstab_report.report.yardsticks import metric_yardstick
 from fairstab_report.result.figures import OVERALL, within
 from fairstab_report.result.model import Result
 
-MOST_CHARTED = 60
+FEW_ROWS, MOST_CHARTED = 20, 60
 
 
 @dataclass(frozen=True)
@@ -108,7 +107,7 @@ def _chart(
         return None
     pooled, parts = list[Point](), list[Point]()
     for row, f in enumerate(figures):
-        point = Point(f.value or 0, row, yardstick.describe(f), span_of(f.low, f.high))
+        point = Point(f.value or 0, row, yardstick.describe(f), f.limits)
         (pooled if f.attribute == attribute else parts).append(point)
     labels = [where(result, f) + (", pooled" if f.attribute == attribute else "") for f in figures]
     zero = [Point(0, row, "No gap") for row in (-0.6, len(figures) - 0.4)]
@@ -120,4 +119,6 @@ def _chart(
     title = (
         f"The {lower_first(yardstick.metric.label)} of {name} by {attribute}, with 95% intervals"
     )
-    return make_chart(title, series, "", named_axis(labels), wide=True)
+    return make_chart(
+        title, series, "", named_axis(labels), size="half" if len(figures) <= FEW_ROWS else "wide"
+    )

@@ -13,9 +13,15 @@ from fairstab_report.report.charts import (
     style,
 )
 from fairstab_report.report.decisions import costs_words
-from fairstab_report.report.tables import Cell, PageTable, TableRow, headings
+from fairstab_report.report.tables import (
+    Cell,
+    PageTable,
+    TableRow,
+    number_cell,
+    percent_cell,
+)
 from fairstab_report.report.wording import join, number, people, percent, where
-from fairstab_report.report.yardsticks import Yardstick, metric_yardstick, wider_range
+from fairstab_report.report.yardsticks import Yardstick, chart_against, metric_yardstick
 from fairstab_report.result.curves import BandRate, Curves, ShareLine, least_people
 from fairstab_report.result.figures import OVERALL
 from fairstab_report.result.model import Result
@@ -101,9 +107,7 @@ def _share_chart(
         series.append(Series(name, *styles[line.group], "curve", points))
         series.append(Series("", *styles[line.group], "ringed", _audited(yardstick, line.group)))
     caption = f"The {len(shown)} groups furthest from parity." if len(shown) < len(lines) else ""
-    return make_chart(
-        yardstick.title, series, SHARE_AXIS, "", caption=caption, y_range=wider_range(yardstick)
-    )
+    return chart_against(yardstick.title, series, SHARE_AXIS, yardstick, caption=caption)
 
 
 def _hover(group: str, yardstick: Yardstick, share: float, value: float) -> str:
@@ -141,10 +145,11 @@ def _table(result: Result, curves: Curves) -> PageTable:
                 if line.metric == metric.name and (value := line.values[at]) is not None
             ]
             value, line = min(found, key=lambda each: metric.merit(each[0]), default=(None, None))
-            cells.append(Cell(number(value), where(result, line) if line else ""))
-        rows.append(TableRow(Cell(percent(curves.shares[at], 1)), cells))
+            cells.append(number_cell(value, where(result, line) if line else ""))
+        rows.append(TableRow(percent_cell(curves.shares[at]), cells))
     labels = [Cell(m.label, "worst group" if m.parity else "") for m in metrics]
-    return PageTable(f"{result.subject} by share", [*headings("Called positive"), *labels], rows)
+    columns = [Cell("Called positive"), *labels]
+    return PageTable(f"{result.subject} by share", columns, rows, "flat")
 
 
 def _band_chart(result: Result, curves: Curves, attribute: str) -> Chart | None:

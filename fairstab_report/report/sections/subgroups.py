@@ -7,52 +7,59 @@ from fairstab_report.report.charts import (
     Chart,
     Point,
     Series,
-    make_chart,
     model_styles,
     named_axis,
-    span_of,
 )
-from fairstab_report.report.standings import rows_note
+from fairstab_report.report.standings import anchor, role_of, rows_note
 from fairstab_report.report.tables import Cell, PageTable, TableRow, figure_cell, headings, in_parts
 from fairstab_report.report.wording import join, lower_first, where
-from fairstab_report.report.yardsticks import Yardstick, criterion_yardsticks
+from fairstab_report.report.yardsticks import Yardstick, chart_against, criterion_yardsticks
 from fairstab_report.result.figures import ALL_ROWS, CORRECT, INCORRECT, OVERALL, REGRESSION
 from fairstab_report.result.model import Result
 
 # A criterion within segments has an attribute for each.
 MOST_CHARTED = 60
+SHORT_NAME = 21
 
 
 @dataclass(frozen=True)
 class CandidateTables:
+    """One that is shown `in_full` is open on screen, and printed."""
+
     name: str
+    anchor: str
+    role: str
     rows: str
-    open: bool
+    in_full: bool
+    charts: list[Chart]
     tables: list[PageTable]
     not_computed: list[str]
 
 
 @dataclass(frozen=True)
 class SubgroupsSection:
-    charts: list[Chart]
     candidates: list[CandidateTables]
+    unprinted: int
 
 
 def build(result: Result) -> SubgroupsSection:
     names = [standing.candidate for standing in result.selection.ranking]
-    in_full = [name for name in dict.fromkeys([names[0], result.subject]) if name in names]
+    in_full = [name for name in dict.fromkeys([result.subject, names[0]]) if name in names]
     yardsticks = [
         yardstick
         for yardstick in criterion_yardsticks(result)
         if OVERALL not in yardstick.attributes and len(yardstick.attributes) <= MOST_CHARTED
     ]
     return SubgroupsSection(
-        charts=list(filter(None, (_chart(yardstick, names[0]) for yardstick in yardsticks))),
+        unprinted=len(names) - len(in_full),
         candidates=[
             CandidateTables(
                 name,
+                anchor=anchor(result, name),
+                role=role_of(result, name),
                 rows=rows_note(result, name),
-                open=name in in_full,
+                in_full=name in in_full,
+                charts=list(filter(None, (_chart(yardstick, name) for yardstick in yardsticks))),
                 tables=list(_tables(result, name, in_full=name in in_full)),
                 not_computed=_not_computed(result, name),
             )
@@ -119,7 +126,7 @@ def _confusion(result: Result, name: str) -> Iterator[PageTable]:
         for c in record.confusion
     ]
     columns = [
-        Cell("Group"),
+        Cell("Group", name),
         Cell("True positives", "positive, called so"),
         Cell("False positives", "negative, called positive"),
         Cell("False negatives", "positive, called negative"),
@@ -187,7 +194,8 @@ def _table(
         Cell(result.metrics[metric].label, "" if subset in (ALL_ROWS, REGRESSION) else subset)
         for metric, subset in columns
     ]
-    first = headings("Group", "People") if counts else headings("Group")
+    # The heading is repeated on each page, where the caption is not.
+    first = [Cell("Group", name), *(headings("People") if counts else [])]
     return in_parts(PageTable(caption, [*first, *labels], rows))
 
 
@@ -206,16 +214,17 @@ def _chart(yardstick: Yardstick, name: str) -> Chart | None:
     if len(figures) < 2:
         return None
     points = [
-        Point(f.value or 0, row, yardstick.describe(f), span_of(f.low, f.high))
-        for row, f in enumerate(figures)
+        Point(f.value or 0, row, yardstick.describe(f), f.limits) for row, f in enumerate(figures)
     ]
     series = Series("", *model_styles(result)[result.candidate(name).model], "dots", points)
     labels = named_axis([where(result, figure) for figure in figures])
-    return make_chart(
-        f"{yardstick.metric.label} of {name} by group, with 95% intervals",
+    every = result.figures(name, yardstick.metric.name, *yardstick.attributes)
+    lacking = [where(result, figure) for figure in every if figure.value is None]
+    return chart_against(
+        f"{yardstick.metric.label} of {name}",
         [series],
-        "",
+        yardstick,
         labels,
-        x_range=yardstick.accepted,
-        wide=True,
+        caption=f"No value: {join(lacking, 12)}." if lacking else "",
+        size="third" if max(len(label) for _, label in labels.ticks) <= SHORT_NAME else "half",
     )

@@ -1,39 +1,36 @@
-"""Each metric against an intervention's level, and which of the paper's patterns holds."""
+"""Each metric against an intervention's level, group by group."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from fairstab_report.report.charts import (
+    COLOURS,
     INK,
     SYMBOLS,
     Axis,
     Chart,
     Point,
     Series,
+    Shape,
     make_chart,
     model_styles,
+    style,
     thinned,
 )
-from fairstab_report.report.tables import Cell, PageTable, TableRow, headings, in_parts
-from fairstab_report.report.wording import interval, lower_first, number
-from fairstab_report.report.yardsticks import Yardstick, family_yardstick, metric_yardstick
+from fairstab_report.report.tables import Cell, PageTable, TableRow, figure_cell, headings, in_parts
+from fairstab_report.report.trends import pattern, trends_of
+from fairstab_report.report.wording import interval, number, where
+from fairstab_report.report.yardsticks import Yardstick, chart_against, metric_yardstick
 from fairstab_report.result.candidates import CandidateRecord
 from fairstab_report.result.figures import CORRECT, INCORRECT, Figure
 from fairstab_report.result.metrics import Family
 from fairstab_report.result.model import Result
 
-Sweeps = dict[str, list[CandidateRecord]]
-MOST_GROUPS = 4
-SLIGHT = 0.01
+Sweep = list[CandidateRecord]
+Sweeps = dict[str, Sweep]
+MOST_GROUPS, MOST_TICKS = 4, 6
 GROUP_COLOURS = (INK, "#7b8594", "#7a4a21", "#4f6b2a")
-
-
-class Trend(NamedTuple):
-    """From the first level to the last: better (1) or worse (-1) beyond noise, or 0."""
-
-    sign: int
-    words: str
+LINES: dict[str, Shape] = {CORRECT: "line", INCORRECT: "dashed"}
 
 
 @dataclass(frozen=True)
@@ -43,6 +40,7 @@ class SweepPart:
     title: str
     patterns: list[tuple[str, str]]
     charts: list[Chart]
+    tables: list[PageTable]
 
 
 @dataclass(frozen=True)
@@ -71,44 +69,73 @@ def build(result: Result) -> SweepSection | None:
 
 
 def _part(result: Result, example: CandidateRecord, sweeps: Sweeps) -> SweepPart:
-    roles, error = result.roles, family_yardstick(result, Family.ERROR_PARITY)
-    single = len(error.attributes) == 1 and error.attributes[0] in result.attribute_names
-    attribute = error.attributes[0] if single else example.attribute or ""
-    error = metric_yardstick(result, error.metric.name, [attribute])
-    accuracy, stability = (
-        metric_yardstick(result, roles.accuracy),
-        metric_yardstick(result, roles.stability),
-    )
+    roles, attribute = result.roles, str(example.attribute)
+    overall = [metric_yardstick(result, name) for name in (roles.accuracy, roles.stability)]
+    errors = [metric_yardstick(result, name, [attribute]) for name in _error_gaps(result)]
     ratio = metric_yardstick(result, roles.stability_parity, [attribute])
-    yardsticks = [
-        accuracy,
-        error,
-        stability,
-        ratio,
+    levels = sorted({candidate.level for sweep in sweeps.values() for candidate in sweep})
+    pad = levels[-1] * 0.08
+    ticks = thinned([(level, f"{level:g}") for level in levels], MOST_TICKS)
+    axis = Axis("Level", (-pad, levels[-1] + pad), ticks)
+    ranked = (result.candidate(standing.candidate).model for standing in result.selection.ranking)
+    model = next(model for model in ranked if model in sweeps)
+    spreads = [
         metric_yardstick(result, roles.spread),
         metric_yardstick(result, roles.spread_gap, [attribute]),
     ]
-    levels = sorted({candidate.level for sweep in sweeps.values() for candidate in sweep})
-    pad = levels[-1] * 0.08
-    ticks = thinned([(level, f"{level:g}") for level in levels], 11)
-    axis = Axis(f"Level of {example.intervention_label}", (-pad, levels[-1] + pad), ticks)
-    ranked = (result.candidate(standing.candidate).model for standing in result.selection.ranking)
-    model = next(model for model in ranked if model in sweeps)
-    charts = [_by_model(result, yardstick, sweeps, axis) for yardstick in yardsticks]
+    yardsticks = [overall[0], *errors, overall[1], ratio]
+    charts = [chart for each in (*yardsticks, *spreads) for chart in _charts(each, sweeps, axis)]
     charts += [
-        _by_group(result, name, attribute, sweeps[model], axis)
+        _by_correctness(result, name, attribute, sweeps[model], axis)
         for name in (roles.stability, roles.spread)
         if not result.data.amounts
     ]
     return SweepPart(
         title=example.intervention_by,
         patterns=[
-            _pattern(sweep, accuracy, stability, error, ratio)
-            for sweep in sweeps.values()
+            (name, pattern(sweep, overall, errors, ratio))
+            for name, sweep in sweeps.items()
             if not sweep[0].level
         ],
         charts=list(filter(None, charts)),
+        tables=[
+            table
+            for name, sweep in sweeps.items()
+            for table in _tables(f"{name} by level of {example.intervention_by}", yardsticks, sweep)
+        ],
     )
+
+
+def _error_gaps(result: Result) -> list[str]:
+    own = (c.metric for c in result.selection.criteria if c.family is Family.ERROR_PARITY)
+    return list(dict.fromkeys(own)) or [result.roles.headline[Family.ERROR_PARITY]]
+
+
+def _groups(yardstick: Yardstick, sweep: Sweep) -> list[Figure]:
+    """A figure of each group that has a value at some level."""
+    figures = (figure for candidate in sweep for figure in yardstick.figures(candidate.name))
+    return list({figure.group: figure for figure in figures}.values())
+
+
+def _followed(
+    result: Result, like: Figure, sweep: Sweep
+) -> list[tuple[CandidateRecord, Figure | None]]:
+    return [(c, result.figure(c.name, like.metric, like.attribute, like.group)) for c in sweep]
+
+
+def _tables(caption: str, yardsticks: Sequence[Yardstick], sweep: Sweep) -> list[PageTable]:
+    rows = []
+    for yardstick in yardsticks:
+        result = yardstick.result
+        trends = [] if sweep[0].level else trends_of(yardstick, sweep)
+        words = {trend.old.group: trend.word for trend in trends}
+        for like in _groups(yardstick, sweep):
+            cells = [figure_cell(figure) for _, figure in _followed(result, like, sweep)]
+            cells.append(Cell(words.get(like.group, ""), style="left"))
+            rows.append(TableRow(Cell(yardstick.metric.label, where(result, like)), cells))
+    columns = headings("Metric", *(f"Level {candidate.level:g}" for candidate in sweep))
+    columns.append(Cell("First to last", style="left"))
+    return in_parts(PageTable(caption, columns, rows))
 
 
 def _points(
@@ -132,33 +159,65 @@ def _shift(position: int, count: int, axis: Axis) -> float:
     return (position - (count - 1) / 2) * axis.span[1] * min(0.016, 0.07 / count)
 
 
-def _by_model(result: Result, yardstick: Yardstick, sweeps: Sweeps, axis: Axis) -> Chart | None:
-    styles = model_styles(result)
-    series = [
-        Series(
-            model,
-            *styles[model],
-            "line",
-            _points(
-                [(c, yardstick.figure(c.name)) for c in sweep],
-                yardstick.title,
-                _shift(at, len(sweeps), axis),
-            ),
-        )
-        for at, (model, sweep) in enumerate(sweeps.items())
-    ]
-    return make_chart(yardstick.title, series, axis, "", y_range=yardstick.accepted)
+def _charts(yardstick: Yardstick, sweeps: Sweeps, axis: Axis) -> Iterator[Chart | None]:
+    """A line never joins two groups. With several, each model has a chart of its own."""
+    result = yardstick.result
+    groups = _groups(yardstick, [candidate for sweep in sweeps.values() for candidate in sweep])
+    if len(groups) > 1:
+        yield from (_by_group(yardstick, groups, sweep, axis) for sweep in sweeps.values())
+    elif groups:
+        whom, styles = where(result, groups[0]), model_styles(result)
+        title = f"{yardstick.metric.label} for {whom}" if whom else yardstick.title
+        series = [
+            Series(
+                model if len(sweeps) > 1 else "",
+                *styles[model],
+                "line",
+                _points(_followed(result, groups[0], sweep), title, _shift(at, len(sweeps), axis)),
+            )
+            for at, (model, sweep) in enumerate(sweeps.items())
+        ]
+        yield chart_against(title, series, axis, yardstick)
 
 
 def _by_group(
-    result: Result, metric: str, attribute: str, sweep: list[CandidateRecord], axis: Axis
+    yardstick: Yardstick, groups: Sequence[Figure], sweep: Sweep, axis: Axis
+) -> Chart | None:
+    result = yardstick.result
+
+    def worst(like: Figure) -> float:
+        values = (figure.value for _, figure in _followed(result, like, sweep) if figure)
+        return min((yardstick.merit(value) for value in values if value is not None), default=0)
+
+    kept = sorted(groups, key=worst)[: len(COLOURS)]
+    shown = [like for like in groups if like in kept]
+    series = [
+        Series(
+            result.group_label(like.attribute, like.group),
+            *style(at),
+            "line",
+            _points(
+                _followed(result, like, sweep),
+                f"{yardstick.metric.label} ({where(result, like)})",
+                _shift(at, len(shown), axis),
+            ),
+        )
+        for at, like in enumerate(shown)
+    ]
+    caption = f"The {len(shown)} worst groups." if len(shown) < len(groups) else ""
+    title = f"{yardstick.title}, {sweep[0].model}"
+    return chart_against(title, series, axis, yardstick, caption=caption)
+
+
+def _by_correctness(
+    result: Result, metric: str, attribute: str, sweep: Sweep, axis: Axis
 ) -> Chart | None:
     groups = next(info.groups for info in result.data.attributes if info.name == attribute)
     shown = sorted(groups, key=lambda group: -group.rows)[:MOST_GROUPS]
     label = result.metrics[metric].label
     series = []
     for at, group in enumerate(shown):
-        for rows, shape in ((CORRECT, "line"), (INCORRECT, "dashed")):
+        for rows, shape in LINES.items():
             figures = [
                 (c, result.figure(c.name, metric, attribute, group.name, rows)) for c in sweep
             ]
@@ -166,52 +225,23 @@ def _by_group(
                 figures, f"{label}, {group.label}, {rows}", _shift(at, len(shown), axis)
             )
             series.append(
-                Series(f"{group.label}, {rows}", GROUP_COLOURS[at], SYMBOLS[at], shape, points)
+                Series(
+                    group.label if rows == CORRECT else "",
+                    GROUP_COLOURS[at],
+                    SYMBOLS[at],
+                    shape,
+                    points,
+                )
             )
-    caption = f"The {MOST_GROUPS} largest groups." if len(groups) > len(shown) else ""
+    caption = "Solid: correct decisions. Dashed: incorrect ones."
+    caption += f" The {MOST_GROUPS} largest groups." if len(groups) > len(shown) else ""
     return make_chart(
-        f"{label} of {sweep[0].model} by {attribute}, for correct and incorrect decisions",
+        f"{label} of {sweep[0].model} by {attribute}",
         series,
         axis,
         "",
         caption=caption,
     )
-
-
-def _trend(yardstick: Yardstick, sweep: Sequence[CandidateRecord]) -> Trend:
-    old, new = yardstick.figure(sweep[0].name), yardstick.figure(sweep[-1].name)
-    if old is None or new is None or old.value is None or new.value is None:
-        return Trend(0, "is undefined")
-    change = f"{number(old.value)} to {number(new.value)}"
-    standing = yardstick.result.standing(sweep[-1].name)
-    moved = standing.moved if standing else []
-    if not any((f.metric, f.attribute, f.group) in moved for f in (old, new)):
-        return Trend(0, f"did not move beyond noise ({change})")
-    if abs(new.value - old.value) < SLIGHT:
-        return Trend(0, f"hardly moved ({change})")
-    if yardstick.merit(new.value) > yardstick.merit(old.value):
-        return Trend(1, f"improved ({change})")
-    return Trend(-1, f"worsened ({change})")
-
-
-def _pattern(sweep: Sequence[CandidateRecord], *yardsticks: Yardstick) -> tuple[str, str]:
-    """The yardsticks are of accuracy, stability, error parity and stability parity."""
-    trends = [_trend(yardstick, sweep) for yardstick in yardsticks]
-    accuracy, stability, error, parity = (
-        f"{lower_first(yardstick.metric.label)} {trend.words}"
-        for yardstick, trend in zip(yardsticks, trends, strict=True)
-    )
-    text = (
-        f"From level {sweep[0].level:g} to {sweep[-1].level:g}, {accuracy}, and {stability}. "
-        f"The {error}"
-    )
-    error_sign, parity_sign = (trend.sign for trend in trends[2:])
-    if not error_sign:
-        return sweep[0].model, f"{text}, and the {parity}."
-    followed = {1: "followed", 0: "did not follow", -1: "went the other way"}[
-        error_sign * parity_sign
-    ]
-    return sweep[0].model, f"{text}. Stability parity {followed}: the {parity}."
 
 
 def _effects(result: Result) -> list[PageTable]:
@@ -220,9 +250,9 @@ def _effects(result: Result) -> list[PageTable]:
         effects = [effect for effect in result.repair_effects if effect.attribute == attribute]
         rows: dict[str, list[Cell]] = {}
         for effect in effects:
-            rows.setdefault(effect.column, [Cell(f"{effect.before:.2f}")]).append(
-                Cell(f"{effect.after:.2f}")
-            )
+            rows.setdefault(
+                effect.column, [Cell(f"{effect.before:.2f}", value=effect.before)]
+            ).append(Cell(f"{effect.after:.2f}", value=effect.after))
         columns = headings(
             "Column", "No repair", *dict.fromkeys(f"Level {effect.level:g}" for effect in effects)
         )

@@ -1,93 +1,92 @@
-"""One criterion against another, with the accepted region and the Pareto front."""
+"""One criterion against another, with what the two accept and the Pareto front."""
 
 from dataclasses import dataclass, replace
 
-from fairstab_report.report.charts import (
-    Chart,
-    Point,
-    Series,
-    make_chart,
-    model_styles,
-    pareto_series,
-    span_of,
+from fairstab_report.report.charts import Chart, Point, Series, Shape, model_styles, pareto_series
+from fairstab_report.report.standings import endorsed, role_of, rows_note
+from fairstab_report.report.wording import join, lower_first
+from fairstab_report.report.yardsticks import (
+    Yardstick,
+    chart_against,
+    criterion_yardsticks,
+    family_yardstick,
+    metric_yardstick,
 )
-from fairstab_report.report.standings import rows_note
-from fairstab_report.report.wording import join
-from fairstab_report.report.yardsticks import Yardstick, family_yardstick, metric_yardstick
-from fairstab_report.result.candidates import CandidateRecord
 from fairstab_report.result.metrics import Family
 from fairstab_report.result.model import Result
+from fairstab_report.result.selection import Standing, Tier
 
-PAIRS = (
-    ("{} against error parity", Family.ERROR_PARITY, Family.ACCURACY),
-    ("{} against stability", Family.STABILITY, Family.ACCURACY),
-    ("Error parity against stability parity", Family.STABILITY_PARITY, Family.ERROR_PARITY),
-)
-# With more candidates than this, only the first has its intervals and label drawn.
-MOST_IN_DETAIL = 30
+# With more candidates than these, charts take the page's width; and then only the one under
+# review and the first have their intervals drawn.
+MOST_IN_HALF, MOST_WITH_INTERVALS = 14, 30
 
 
 @dataclass(frozen=True)
 class TradeoffsSection:
+    """`key` has each candidate's mark, in the order of the ranking."""
+
     charts: list[Chart]
+    key: list[Series]
     crowded: bool
     own_rows: str
 
 
 def build(result: Result) -> TradeoffsSection | None:
-    yardsticks = {family: family_yardstick(result, family) for family in Family}
-    headline = result.metrics[result.roles.accuracy]
-    if headline.priced:  # Whatever C1 asks for, this is what the errors come to.
-        yardsticks[Family.ACCURACY] = metric_yardstick(result, headline.name)
-    name = yardsticks[Family.ACCURACY].metric.label
-    charts = [
-        _chart(result, title.format(name), yardsticks[x], yardsticks[y]) for title, x, y in PAIRS
-    ]
-    crowded = len(result.candidates) > MOST_IN_DETAIL
+    ranking = result.selection.ranking
+    key = [_mark(result, standing) for standing in ranking]
+    charts = list(filter(None, (_chart(result, key, *pair) for pair in _pairs(result))))
     own_rows = [
         f"{c.name} is {note}" for c in result.candidates if (note := rows_note(result, c.name))
     ]
-    return (
-        TradeoffsSection(list(filter(None, charts)), crowded, join(own_rows, 4))
-        if any(charts)
-        else None
-    )
+    crowded = len(ranking) > MOST_WITH_INTERVALS
+    return TradeoffsSection(charts, key, crowded, join(own_rows, 4)) if charts else None
 
 
-def _tag(candidate: CandidateRecord) -> str:
-    if candidate.has_levels:
-        return f"{candidate.level:g}"
-    return candidate.intervention_label if candidate.level else ""
+def _pairs(result: Result) -> list[tuple[Yardstick, Yardstick]]:
+    """Across and up: accuracy against every other criterion, and one parity against the other."""
+    first = {family: family_yardstick(result, family) for family in Family}
+    up = first[Family.ACCURACY]
+    if result.metrics[result.roles.accuracy].priced:  # This is what the errors come to.
+        up = metric_yardstick(result, result.roles.accuracy)
+    others = [*criterion_yardsticks(result), first[Family.ERROR_PARITY], first[Family.STABILITY]]
+    across: dict[tuple[str, ...], Yardstick] = {}
+    for each in [up, *others]:
+        across.setdefault((each.metric.name, *each.attributes), each)
+    pairs = [(each, up) for each in across.values() if each is not up]
+    return [*pairs, (first[Family.STABILITY_PARITY], first[Family.ERROR_PARITY])]
 
 
-def _chart(result: Result, title: str, across: Yardstick, up: Yardstick) -> Chart | None:
-    points: dict[str, list[Point]] = {model: [] for model in model_styles(result)}
-    contenders = []
-    lead = result.selection.ranking[0].candidate
-    for candidate in result.candidates:
-        x, y = across.figure(candidate.name), up.figure(candidate.name)
+def _mark(result: Result, standing: Standing) -> Series:
+    name = standing.candidate
+    colour, symbol = model_styles(result)[result.candidate(name).model]
+    shape: Shape = "hollow" if standing.tier is Tier.MISSES else "dots"
+    return Series(name, colour, "star" if name == endorsed(result) else symbol, shape, [])
+
+
+def _chart(result: Result, key: list[Series], across: Yardstick, up: Yardstick) -> Chart | None:
+    points: dict[str, Point] = {}
+    for place, mark in enumerate(key, 1):
+        x, y = across.figure(mark.name), up.figure(mark.name)
         if x is None or y is None or x.value is None or y.value is None:
             continue
-        point = Point(x.value, y.value, f"{candidate.name}\n{up.describe(y)}\n{across.describe(x)}")
-        if len(result.candidates) <= MOST_IN_DETAIL or candidate.name == lead:
-            x_span, y_span = span_of(x.low, x.high), span_of(y.low, y.high)
-            point = replace(point, x_span=x_span, y_span=y_span, tag=_tag(candidate))
-        points[candidate.model].append(point)
-        if not candidate.barred:
-            contenders.append(point)
-    if sum(map(len, points.values())) < 2:
+        role = role_of(result, mark.name)
+        hover = f"{mark.name}\n{up.describe(y)}\n{across.describe(x)}"
+        point = Point(x.value, y.value, hover, tag=f"{place} ({role})" if role else str(place))
+        if role or len(key) <= MOST_WITH_INTERVALS:
+            point = replace(point, x_span=x.limits, y_span=y.limits)
+        points[mark.name] = point
+    if len(points) < 2:
         return None
-    series = [
-        Series(model, *style, "dots", points[model])
-        for model, style in model_styles(result).items()
-    ]
-    series.append(pareto_series(contenders, across.merit, up.merit))
-    return make_chart(
-        title,
-        series,
-        across.title,
-        up.title,
-        x_range=across.accepted,
-        y_range=up.accepted,
-        wide=True,
+    # The first in the ranking is drawn last, and so on top.
+    series = [replace(m, name="", points=[points[m.name]]) for m in key[::-1] if m.name in points]
+    contenders = (point for name, point in points.items() if not result.candidate(name).barred)
+    front = replace(pareto_series(contenders, across.merit, up.merit), shape="ringed")
+    lacking = [c.name for c in result.candidates if c.name not in points]
+    return chart_against(
+        f"{up.title} against {lower_first(across.title)}",
+        [front, *series],
+        across,
+        up,
+        caption=f"No value: {join(lacking, len(lacking))}." if lacking else "",
+        size="half" if len(key) <= MOST_IN_HALF else "wide",
     )
