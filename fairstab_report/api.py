@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from fairstab_report.errors import AuditError
 from fairstab_report.files import keep_inputs, write_files
+from fairstab_report.publish.replacing import PAGE, keep_other_audits, keep_other_kinds
 from fairstab_report.report.page import is_customised
 from fairstab_report.report.render import render_report
 from fairstab_report.report.verdict import headline, make_verdict
@@ -17,7 +18,6 @@ from fairstab_report.result.model import Recommended, Result
 from fairstab_report.result.storage import (
     DIGEST,
     is_audit_file,
-    load_result,
     parse_result,
     read_audit_file,
     result_file,
@@ -100,7 +100,7 @@ class Audit:
         """
         inputs = self._plan.setup.inputs if self._plan else [self._loaded_from]
         keep_inputs([*inputs, *(Path(templates).rglob("*") if templates else ())], [Path(path)])
-        self._keep_audits(Path(path), templates)
+        self._check_replacing(Path(path), templates)
         page = render_report(self.result, static=static, templates=self._templates(templates))
         write_files({Path(path): page})
         return Path(path)
@@ -154,21 +154,14 @@ class Audit:
         )
         return deployer.whole() if split is None else deployer.audited(seeds.index(split))
 
-    def _keep_audits(self, path: Path, templates: Location | None) -> None:
-        """A report replaces no other kind of file of an audit, and joins no other audit's."""
-        beside = path.with_name("results.json")
-        named = path.name.casefold() == "report.html"
-        others = [beside, *([] if self._plan else [path])] if named else []
+    def _check_replacing(self, path: Path, templates: Location | None) -> None:
         old = read_audit_file(path) if is_audit_file(path) else b""
         if is_customised(old) and not (self._plan or templates):
             raise AuditError(OWN_TEMPLATES)
         if old and not DIGEST.search(old):
             raise AuditError(f"{path} is a file of an audit, and no report. Choose another place.")
-        if any(
-            is_audit_file(other) and load_result(other).audit_id != self.result.audit_id
-            for other in others
-        ):
-            raise AuditError(f"{path} belongs to another audit. Choose another name or folder.")
+        keep_other_kinds(path, PAGE)
+        keep_other_audits(path, self.result.audit_id, stored=self._plan is None)
 
     def _templates(self, given: Location | None) -> Path | None:
         if self._customised and not given:

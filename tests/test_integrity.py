@@ -89,6 +89,51 @@ def test_no_command_replaces_a_file_of_an_audit():
     assert before.items() < contents().items()
 
 
+def test_render_replaces_its_own_report_and_no_other_whatever_the_name():
+    run("--static")
+    other = recorded(decisions(a=(5, 10), b=(5, 10))).to_html("march.html", static=True)
+    before = other.read_bytes()
+    outcome = cli("render", "out", "--static", "-o", other)
+    assert (outcome.exit_code, "belongs to another audit" in outcome.output) == (2, True)
+    assert other.read_bytes() == before
+    assert [cli("render", "out", "--static", "-o", "own.html").exit_code for _ in "12"] == [0, 0]
+
+
+WRITERS = pytest.mark.parametrize(
+    ("command", "suffix"),
+    [
+        (["check", "out", "--summary"], ".md"),
+        (["check", "out", "--junit"], ".xml"),
+        (["diff", "out", "out", "-o"], ".html"),
+        (["render", "out", "--static", "-o"], ".html"),
+    ],
+)
+
+
+@WRITERS
+def test_no_command_replaces_a_config_or_data(command, suffix):
+    run("--static")
+    Path("adult.data").write_text("## a, b\n1, 2\n")
+    Path(f"link{suffix}").symlink_to("audit.csv")
+    for path in map(Path, ("audit.yaml", "audit.csv", "adult.data", f"link{suffix}")):
+        before, outcome = path.read_bytes(), cli(*command, path)
+        assert (outcome.exit_code, "would replace a file that is not" in outcome.output) == (
+            2,
+            True,
+        )
+        assert path.read_bytes() == before
+
+
+@WRITERS
+def test_a_command_replaces_an_empty_file_and_one_of_its_own_kind(command, suffix):
+    run("--static")
+    Path("step_summary").touch()
+    Path(f"stale{suffix}").write_text("stale")
+    for name in ("step_summary", "step_summary", f"stale{suffix}"):
+        assert cli(*command, name).exit_code != 2
+        assert "Model audit" in Path(name).read_text(encoding="utf-8")
+
+
 def test_render_does_not_drop_the_templates_that_a_report_was_made_with():
     Path("ours").mkdir(), Path("none").mkdir()
     Path("ours/custom.css").write_text("h1 { color: teal }")

@@ -7,7 +7,7 @@ import typer
 
 from fairstab_report.cli.terminal import say
 from fairstab_report.errors import AuditError
-from fairstab_report.files import keep_inputs, write_files
+from fairstab_report.files import write_files
 
 if TYPE_CHECKING:
     from fairstab_report.result.model import Result
@@ -65,9 +65,10 @@ def check(
     """Gate a CI job: exit 1 unless the model meets the criteria."""
     from fairstab_report.publish.gate import run_gate
     from fairstab_report.publish.gate_files import to_junit, to_markdown
+    from fairstab_report.publish.replacing import JUNIT, SUMMARY, keep_audits
     from fairstab_report.result.storage import load_result
 
-    _keep_audits([result, baseline], [junit, summary])
+    keep_audits([result, baseline], {JUNIT: junit, SUMMARY: summary})
     gate = run_gate(
         load_result(result),
         model,
@@ -88,9 +89,10 @@ def check(
 def diff(old: Stored, new: Stored, output: Output = None) -> None:
     """Show what changed between two audits."""
     from fairstab_report.publish.diff import compare, diff_lines, diff_page
+    from fairstab_report.publish.replacing import PAGE, keep_audits
     from fairstab_report.result.storage import load_result
 
-    _keep_audits([old, new], [output])
+    keep_audits([old, new], {PAGE: output})
     before, after = load_result(old), load_result(new)
     tables = compare(before, after)
     say(*diff_lines(tables))
@@ -127,11 +129,3 @@ def store_result(result: "Result", url: str) -> None:
         f"{'Stored' if database.store(result, url) else 'Already stored'} in the database as "
         f"{result.audit_id}"
     )
-
-
-def _keep_audits(inputs: list[Path | None], outputs: list[Path | None]) -> None:
-    from fairstab_report.result.storage import is_audit_file, result_file
-
-    keep_inputs([result_file(path) for path in inputs if path], outputs)
-    for path in filter(is_audit_file, filter(None, outputs)):
-        raise AuditError(f"Writing {path} would replace a file of an audit. Choose another place.")
