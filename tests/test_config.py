@@ -4,8 +4,9 @@ import json
 from pathlib import Path
 
 import jsonschema
+import pandas as pd
 import pytest
-from helpers import QUICK, ROOT, changed, cli, people, run_capped, write_config
+from helpers import QUICK, ROOT, changed, cli, people, recorded, run_capped, write_config
 
 from fairstab_report import AuditError
 from fairstab_report.config.loading import load_config, read_config
@@ -40,6 +41,62 @@ def test_words_become_the_type_that_their_key_needs():
         10,
     )
     assert config.evaluation.stratify is False
+
+
+def with_minus(text):
+    """`~` stands for the minus sign that reports print."""
+    return text.replace("~", "\u2212")
+
+
+def test_a_number_may_have_the_minus_sign_that_reports_print():
+    text = """
+    data: {target: y, where: {days: {min: ~30, max: ~1}}}
+    groups: {balance: {bins: [~100, ~0.5, 10]}, debt: {bins: ~1}}
+    models:
+      old: {type: recorded, score: s, threshold: ~0.25}
+      older: {type: recorded, score: s, threshold: {at_least: ~2}}
+      new:
+        type: lightgbm
+        params: {max_depth: ~1, monotone_constraints: [~1, 1], class_weight: {~1: 2, 1: 1}}
+        search: {reg_alpha: [1e~3, 1]}
+    criteria: [{metric: fpr_difference, min: ~0.05, max: 0.05}]
+    selection: {tie_margin: 1e~2}
+    """
+    pasted, typed = (
+        load_config(parse_yaml(each, "c"))[0] for each in (with_minus(text), text.replace("~", "-"))
+    )
+    assert pasted.model_dump_json() == typed.model_dump_json()
+    assert (pasted.criteria[0].min, pasted.groups["balance"].bins) == (-0.05, [-100, -0.5, 10])
+    with pytest.raises(AuditError, match="greater than or equal to 0"):
+        load_config(changed(QUICK, evaluation={"seed": with_minus("~1")}))
+
+
+def test_names_and_text_keep_their_minus_sign():
+    text = """
+    title: ~5
+    data: {target: y}
+    groups: {grade: {privileged: [A~, ~1]}}
+    models:
+      ~1: {type: recorded, decision: ~2}
+      new: {type: lightgbm, threshold: {match: ~1}, params: {objective: a~1}}
+    """
+    config, _ = load_config(parse_yaml(with_minus(text), "c"))
+    (name, old), (_, new) = config.models.items()
+    found = [config.title, *config.groups["grade"].privileged, name, old.decision]
+    found += [new.threshold.match, new.params["objective"]]
+    assert found == with_minus("~5 A~ ~1 ~1 ~2 ~1 a~1").split()
+
+
+@pytest.mark.parametrize("spell", [int, str, lambda cell: str(cell).replace("-", "\u2212")])
+def test_a_value_with_that_minus_sign_finds_its_number_in_the_data(spell):
+    cells = {"g": [-1] * 10 + [1] * 10 + [-999] * 10, "d": [-1, 1] * 15}
+    frame = pd.DataFrame(cells).map(spell)
+    one, code = with_minus("~1"), with_minus("~999")
+    data = recorded(
+        frame, data={"missing": [code], "favorable": one}, groups={"g": {"reference": one}}
+    ).result.data
+    (attribute,) = data.attributes
+    assert (attribute.reference, attribute.unknown, data.favorable) == ("-1", 10, "d = -1")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])

@@ -83,7 +83,8 @@ class Column:
         if given.any():
             numbers = numbers.copy()
             numbers[given] = exact
-        listed = pd.to_numeric(pd.Series(table.missing, dtype=object), errors="coerce")
+        tokens = pd.Series([*map(name_key, table.missing)], dtype=object)
+        listed = pd.to_numeric(tokens, errors="coerce")
         self._listed = np.isin(numbers, listed.to_numpy(float))
         self._strays = strays & ~self._listed
         self._numbers = np.where(strays | self._listed, np.nan, numbers)

@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from fairstab_report.catalog.rows import Array
+from fairstab_report.config.blocks import MINUS
 from fairstab_report.errors import AuditError, suggest
 
 TRUTH = dict.fromkeys(["1", "true", "t", "yes", "y"], True)
@@ -19,9 +20,14 @@ WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:\.0*)?")
 
 
 def name_key(name: object) -> str:
-    """Text without the differences that typing brings: case, spacing, width, a last full stop."""
+    """Text without the differences that typing brings: case, spacing, width, a last full stop.
+
+    A number is the same with either minus sign.
+    """
     text = unicodedata.normalize("NFKC", str(name)).casefold().strip("\ufeff\u200b")
     text = " ".join(text.split())
+    if MINUS in text and PLAIN_NUMBER.fullmatch(number := text.replace(MINUS, "-")):
+        return number
     return text[:-1] if text.endswith(".") and text[-2:-1].isalpha() else text
 
 
