@@ -77,6 +77,15 @@ def test_rows_that_lose_their_weight_or_a_filter_are_lost_coverage():
     assert "pass the filter on r" in cli("check", "narrow", "--baseline", "old").output
 
 
+def test_a_baseline_with_nothing_to_compare_fails_in_another_month_too():
+    for month, frame in enumerate([errors(a=(0, 0, 1000), b=(0, 0, 1000)), EVEN[EVEN.g != "c"]]):
+        data = {"where": {"month": [month]}}
+        saved(f"month{month}", frame.assign(month=month), data=data, criteria=FNR_GAP)
+    assert cli("check", "month1").exit_code == 0
+    outcome = cli("check", "month1", "--baseline", "month0")
+    assert (outcome.exit_code, "has a value in both audits" in outcome.output) == (1, True)
+
+
 def test_a_challenger_with_more_outputs_fails_no_baseline():
     frame = errors(a=(5, 100, 100), b=(5, 100, 100), c=(0, 40, 40)).assign(e=lambda f: f.d)
     frame["d"] = frame.d.mask(frame.g == "c")

@@ -38,12 +38,12 @@ def against_baseline(result: Result, name: str, baseline: Result, *, named: bool
         *_loosened(result, name, baseline, before),
         *_lost_groups(result, new, baseline, old),
         *_unmeasured(result, new, baseline, old),
-        *_worsened(result, name, baseline, before),
     ]
-    if not checks:
+    compared = list(_worsened(result, name, baseline, before))
+    if not compared and all(check.passed for check in checks):
         detail = "No figure that the criteria use has a value in both audits."
         checks.append(Check("Baseline", False, "not comparable", detail))
-    return [*checks, *_replaced(result, name, before)]
+    return [*checks, *compared, *_replaced(result, name, before)]
 
 
 def _comparability(result: Result, baseline: Result) -> Iterator[Check]:
