@@ -5,15 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from fairstab_report.publish.changes import (
+    Redefinitions,
     accepted_ranges,
     beyond_noise,
-    changed_outcome,
-    changed_references,
-    changed_sides,
     controls_of,
-    pair_figures,
-    recontrolled,
-    repriced,
 )
 from fairstab_report.publish.checks import Check
 from fairstab_report.report.standings import VERDICT_WORDS
@@ -33,23 +28,25 @@ def against_baseline(result: Result, name: str, baseline: Result, *, named: bool
     """A named model is compared with itself; otherwise, with what the baseline had under review."""
     before = name if named and baseline.standing(name) else baseline.subject
     old, new = baseline.candidate(before), result.candidate(name)
+    redefined = Redefinitions(baseline, result)
     checks = [
-        *_comparability(result, baseline),
+        *_comparability(redefined),
         *_loosened(result, name, baseline, before),
         *_lost_groups(result, new, baseline, old),
         *_unmeasured(result, new, baseline, old),
     ]
-    compared = list(_worsened(result, name, baseline, before))
+    compared = list(_worsened(redefined, name, before))
     if not compared and all(check.passed for check in checks):
         detail = "No figure that the criteria use has a value in both audits."
         checks.append(Check("Baseline", False, "not comparable", detail))
     return [*checks, *compared, *_replaced(result, name, before)]
 
 
-def _comparability(result: Result, baseline: Result) -> Iterator[Check]:
+def _comparability(redefined: Redefinitions) -> Iterator[Check]:
     def refused(what: str, detail: str) -> Check:
         return Check(f"Baseline: {what}", False, "not comparable", detail)
 
+    baseline, result = redefined.old, redefined.new
     yardsticks = criterion_yardsticks(result)
     relative = {
         result.scope(a)[0]
@@ -57,20 +54,19 @@ def _comparability(result: Result, baseline: Result) -> Iterator[Check]:
         if each.metric.direction == "equal"
         for a in each.attributes
     }
-    sides = changed_sides(baseline, result)
-    for attribute, moved in sides.items():
+    for attribute, moved in redefined.sides.items():
         yield refused(attribute, f"Its groups are not the same: {join(moved)}.")
-    for attribute, (old, new) in changed_references(baseline, result).items():
-        if attribute in relative and attribute not in sides:
+    for attribute, (old, new) in redefined.references.items():
+        if attribute in relative and attribute not in redefined.sides:
             keys = join(f"groups.{part}.reference" for part in attribute.split("&"))
             fix = f"Set {keys}, so that audits compare."
             yield refused(attribute, f"The reference was {old} and is now {new}. {fix}")
-    if any(repriced(baseline, yardstick) for yardstick in yardsticks):
+    if any(map(redefined.repriced, yardsticks)):
         yield refused("costs", "The costs differ from the baseline's. Audit that at these costs.")
-    if any(recontrolled(baseline, yardstick) for yardstick in yardsticks):
+    if any(map(redefined.recontrolled, yardsticks)):
         was, now = map(controls_of, (baseline, result))
         yield refused("controls", f"The controls were {was}, and are now {now}.")
-    changed = changed_outcome(baseline, result)
+    changed = dict(redefined.outcome)
     if baseline.data.weight != result.data.weight:
         changed["weight"] = baseline.data.weight or "none", result.data.weight or "none"
     for what, (old, new) in changed.items():
@@ -206,9 +202,10 @@ def _replaced(result: Result, name: str, before: str) -> Iterator[Check]:
         yield Check("Baseline: model", True, "another model is under review", detail)
 
 
-def _worsened(result: Result, name: str, baseline: Result, before: str) -> Iterator[Check]:
+def _worsened(redefined: Redefinitions, name: str, before: str) -> Iterator[Check]:
+    result = redefined.new
     yardsticks = criterion_yardsticks(result)
-    pairs = pair_figures(baseline, result, before, name, yardsticks)
+    pairs = redefined.pair_figures(before, name, yardsticks)
     compared = {(pair.new.attribute, pair.new.group) for pair in pairs}
     unmatched = {
         where(result, figure): None

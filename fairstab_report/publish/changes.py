@@ -1,8 +1,9 @@
 """Finds what changed between two audits: ranges, groups, and figures beyond noise."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from fairstab_report.report.wording import join, number, where, widening
@@ -42,53 +43,70 @@ class Pair:
         )
 
 
-def pair_figures(
-    old: Result, new: Result, old_name: str, new_name: str, yardsticks: Iterable[Yardstick]
-) -> list[Pair]:
-    """The yardsticks' figures that both audits define alike, also on further test sets."""
-    pairs, earlier_model = [], old.candidate(old_name)
-    standing = old.standing(old_name)
-    test_sets = [None, *(standing.confirmations if standing else ())]
-    if changed_outcome(old, new):
-        return []
-    sides, references = {*changed_sides(old, new)}, {*changed_references(old, new)}
-    for yardstick in (replace(y, test_set=name) for y in yardsticks for name in test_sets):
-        if repriced(old, yardstick) or recontrolled(old, yardstick):
-            continue
-        metric = yardstick.metric.name
-        unlike = sides | references if yardstick.metric.direction == "equal" else sides
-        for attribute in (
-            name for name in yardstick.attributes if new.scope(name)[0] not in unlike
-        ):
-            # A group is spelled as most of its rows are, and that can change between files.
-            earlier, later = (
-                {
-                    (f.group.casefold(), f.rows): f
-                    for f in record.estimates(metric, [attribute], yardstick.test_set)
-                }
-                for record in (earlier_model, new.candidate(new_name))
-            )
-            pairs += [Pair(yardstick, earlier[key], later[key]) for key in later if key in earlier]
-    return pairs
+@dataclass(frozen=True)
+class Redefinitions:
+    """What two audits define differently, and which of their figures still compare."""
 
+    old: Result
+    new: Result
 
-def repriced(old: Result, yardstick: Yardstick) -> bool:
-    before = old.method.costs
-    return yardstick.metric.priced and bool(before) and before != yardstick.result.method.costs
+    @cached_property
+    def outcome(self) -> Mapping[str, tuple[str, str]]:
+        return _changed_outcome(self.old, self.new)
+
+    @cached_property
+    def sides(self) -> Mapping[str, list[str]]:
+        return _changed_sides(self.old, self.new)
+
+    @cached_property
+    def references(self) -> Mapping[str, tuple[str, str]]:
+        return _changed_references(self.old, self.new)
+
+    def repriced(self, yardstick: Yardstick) -> bool:
+        before = self.old.method.costs
+        return yardstick.metric.priced and bool(before) and before != self.new.method.costs
+
+    def recontrolled(self, yardstick: Yardstick) -> bool:
+        """One more control can explain a gap away."""
+        adjusted = yardstick.metric.name == self.new.roles.adjusted
+        return adjusted and controls_of(self.old) not in ("", controls_of(self.new))
+
+    def pair_figures(
+        self, old_name: str, new_name: str, yardsticks: Iterable[Yardstick]
+    ) -> list[Pair]:
+        """The yardsticks' figures that both audits define alike, also on further test sets."""
+        if self.outcome:
+            return []
+        records = self.old.candidate(old_name), self.new.candidate(new_name)
+        standing = self.old.standing(old_name)
+        test_sets = [None, *(standing.confirmations if standing else ())]
+        pairs = []
+        for yardstick in (replace(y, test_set=name) for y in yardsticks for name in test_sets):
+            for attribute in self._alike_attributes(yardstick):
+                # A group is spelled as most of its rows are, and that can change between files.
+                earlier, later = (
+                    {
+                        (f.group.casefold(), f.rows): f
+                        for f in record.estimates(
+                            yardstick.metric.name, [attribute], yardstick.test_set
+                        )
+                    }
+                    for record in records
+                )
+                pairs += [Pair(yardstick, earlier[k], later[k]) for k in later if k in earlier]
+        return pairs
+
+    def _alike_attributes(self, yardstick: Yardstick) -> list[str]:
+        if self.repriced(yardstick) or self.recontrolled(yardstick):
+            return []
+        relative = yardstick.metric.direction == "equal"
+        unlike = {*self.sides, *(self.references if relative else ())}
+        return [name for name in yardstick.attributes if self.new.scope(name)[0] not in unlike]
 
 
 def controls_of(result: Result) -> str:
     return join(
         sorted(each.name.casefold() for each in result.data.controls), len(result.data.controls) + 1
-    )
-
-
-def recontrolled(old: Result, yardstick: Yardstick) -> bool:
-    """One more control can explain a gap away."""
-    new = yardstick.result
-    return yardstick.metric.name == new.roles.adjusted and controls_of(old) not in (
-        "",
-        controls_of(new),
     )
 
 
@@ -108,7 +126,7 @@ def accepted_ranges(result: Result, name: str) -> dict[tuple[str, str], tuple[fl
     return ranges
 
 
-def changed_outcome(old: Result, new: Result) -> dict[str, tuple[str, str]]:
+def _changed_outcome(old: Result, new: Result) -> dict[str, tuple[str, str]]:
     """What figures are of, where that changed. A column of decisions may have another name."""
 
     def value(name: str) -> str:
@@ -128,7 +146,7 @@ def changed_outcome(old: Result, new: Result) -> dict[str, tuple[str, str]]:
     return {what: pair for what, pair in facts.items() if value(pair[0]) != value(pair[1])}
 
 
-def changed_references(old: Result, new: Result) -> dict[str, tuple[str, str]]:
+def _changed_references(old: Result, new: Result) -> dict[str, tuple[str, str]]:
     before = {attribute.name: attribute.reference for attribute in old.data.attributes}
     return {
         a.name: (
@@ -140,7 +158,7 @@ def changed_references(old: Result, new: Result) -> dict[str, tuple[str, str]]:
     }
 
 
-def changed_sides(old: Result, new: Result) -> dict[str, list[str]]:
+def _changed_sides(old: Result, new: Result) -> dict[str, list[str]]:
     """For each attribute, the values that moved to another group. So too for its intersections."""
     before = {attribute.name: _placed(old, attribute) for attribute in old.data.attributes}
     columns = [{a.name: a.columns for a in each.data.attributes} for each in (old, new)]

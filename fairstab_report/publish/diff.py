@@ -5,15 +5,10 @@ from collections.abc import Callable, Iterator, Mapping
 
 from fairstab_report.publish.changes import (
     Pair,
+    Redefinitions,
     accepted_ranges,
     beyond_noise,
-    changed_outcome,
-    changed_references,
-    changed_sides,
     controls_of,
-    pair_figures,
-    recontrolled,
-    repriced,
 )
 from fairstab_report.report.decisions import costs_words
 from fairstab_report.report.page import environment
@@ -131,24 +126,31 @@ def _statuses(old: Result, new: Result) -> PageTable:
     return text_table("Statuses", ["Criterion", "Old", "New"], rows)
 
 
-def _yardsticks(old: Result, new: Result) -> list[Yardstick]:
-    """For every metric of a criterion in either audit, of an annex, or of the main tables."""
-    roles, segments = new.roles, ["", *(segment.name for segment in new.data.segments)]
-    everywhere = [
-        within(a, segment) for segment in segments for a in (OVERALL, *new.attribute_names)
-    ]
+def _compared_metrics(old: Result, new: Result) -> list[str]:
+    """Those of the main tables, of an annex, and of the old criteria. `new` may lack the last."""
+    roles = new.roles
     names = [*roles.by_group, *roles.group_errors, roles.spread, *roles.error_gaps]
     names += [roles.stability_parity, *(criterion.metric for criterion in old.selection.criteria)]
     names += [m.name for m in new.metrics.values() if m.family == "outcome" and m.name == m.base]
-    known = (name for name in dict.fromkeys(names) if name in new.metrics)
+    return list(dict.fromkeys(names))
+
+
+def _yardsticks(new: Result, metrics: list[str]) -> list[Yardstick]:
+    """Those of its criteria, and one for each of the metrics that it has, on every attribute."""
+    segments = ["", *(segment.name for segment in new.data.segments)]
+    everywhere = [
+        within(a, segment) for segment in segments for a in (OVERALL, *new.attribute_names)
+    ]
+    known = (name for name in metrics if name in new.metrics)
     return [*criterion_yardsticks(new), *(metric_yardstick(new, n, everywhere) for n in known)]
 
 
 def _metrics(old: Result, new: Result) -> Iterator[list[str]]:
-    yardsticks, counterparts = _yardsticks(old, new), _counterparts(old, new)
+    metrics, redefined = _compared_metrics(old, new), Redefinitions(old, new)
+    yardsticks, counterparts = _yardsticks(new, metrics), _counterparts(old, new)
     for title, (before, after) in counterparts.items():
         distinct: dict[str, Pair] = {}
-        for pair in pair_figures(old, new, before, after, yardsticks):
+        for pair in redefined.pair_figures(before, after, yardsticks):
             distinct.setdefault(pair.name, pair)  # A criterion's yardstick comes first, and stays.
         for pair in beyond_noise(list(distinct.values())):
             yield [
@@ -157,30 +159,29 @@ def _metrics(old: Result, new: Result) -> Iterator[list[str]]:
                 pair.verdict,
             ]
     if (old.subject, new.subject) in counterparts.values():
-        yield from _one_sided(old, new, {yardstick.metric.name for yardstick in yardsticks})
+        yield from _one_sided(old, new, {*metrics, *(each.metric.name for each in yardsticks)})
     else:
         states = ("ranked" if side.standing(side.subject) else "not trained" for side in (old, new))
         yield ["The model under review", *states, NOT_COMPARED]
-    if any(repriced(old, yardstick) for yardstick in yardsticks):
+    if any(map(redefined.repriced, yardsticks)):
         yield ["Costs", costs_words(old), costs_words(new), "cost is not compared"]
-    if any(recontrolled(old, yardstick) for yardstick in yardsticks):
+    if any(map(redefined.recontrolled, yardsticks)):
         yield ["Controls", controls_of(old), controls_of(new), "the adjusted gap is not compared"]
-    for what, (before, after) in changed_outcome(old, new).items():
+    for what, (before, after) in redefined.outcome.items():
         yield [f"The {what}", before, after, "the figures are not compared"]
-    for attribute, moved in changed_sides(old, new).items():
+    for attribute, moved in redefined.sides.items():
         yield [
             f"Groups of {attribute}",
             "as they were",
             join(moved),
             "their figures are not compared",
         ]
-    for attribute, (before, after) in changed_references(old, new).items():
+    for attribute, (before, after) in redefined.references.items():
         yield [f"Reference of {attribute}", before, after, "its parity figures are not compared"]
 
 
 def _one_sided(old: Result, new: Result, metrics: set[str]) -> Iterator[list[str]]:
     """The figures of the model under review that only one of the audits has."""
-    metrics = metrics | {criterion.metric for criterion in old.selection.criteria}
     sides = []
     for result in (old, new):
         record = result.candidate(result.subject)
