@@ -77,9 +77,11 @@ class Column:
         self._cells = cells if self._typed else as_text(cells)
         numbers = self._plain_numbers()
         if numbers is None:
-            numbers, strays = (values[self.distinct.codes] for values in self._parse())
+            numbers, strays, percentages = (each[self.distinct.codes] for each in self._parse())
         else:
-            strays = np.isinf(numbers)
+            strays, percentages = np.isinf(numbers), np.zeros(len(numbers), bool)
+        # Which rows are numbers with a percent sign.
+        self.percentages: Array = percentages
         if given.any():
             numbers = numbers.copy()
             numbers[given] = exact
@@ -145,20 +147,14 @@ class Column:
         swapped = text.str.replace(".", "").str.replace(",", ".")
         return swapped.where(comma, text.str.replace(",", "")).where(point | comma, "")
 
-    @cached_property
-    def percentages(self) -> Array:
-        """Which rows are numbers with a percent sign."""
-        if self._plain_numbers() is not None:
-            return np.zeros(len(self._cells), bool)
-        return _matches(self._digits, ".*%")[self.distinct.codes]
-
-    def _parse(self) -> tuple[Array, Array]:
-        """Each distinct cell's number or NaN, and whether it is neither a number nor a blank."""
+    def _parse(self) -> tuple[Array, Array, Array]:
+        """Each distinct cell's number or NaN, whether it is a stray, and whether a percentage."""
         is_number = np.asarray(self._digits != "", bool)
         digits = self._digits.str.replace("%", "").where(is_number, "nan")
         numbers = digits.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
         strays = np.isinf(numbers) | ~(is_number | self._blank | self._among(NO_NUMBER))
-        return np.where(_matches(self._digits, ".*%"), numbers / 100, numbers), strays
+        percentages = _matches(self._digits, ".*%")
+        return np.where(percentages, numbers / 100, numbers), strays, percentages
 
     @property
     def has_strays(self) -> bool:
