@@ -229,6 +229,10 @@ def test_a_database_of_format_version_1_gains_the_column(prices, tmp_path):
         ({"controls": ["race"]}, "'race' is the attribute race, or a copy"),
         ({"controls": ["is_female"]}, "'is_female' is the attribute sex, or a copy"),
         ({"controls": ["rate_spread"]}, "the output of rate sheet itself"),
+        (
+            {"controls": ["rate_spread"], "data": {"categorical": ["rate_spread"]}},
+            "the output of rate sheet itself",
+        ),
         ({"controls": ["serial"]}, "holds ids or free text"),
         ({"controls": ["serial"], "data": {"categorical": ["serial"]}}, "more than 500 numbers"),
         ({"controls": ["apr"]}, "the same on another scale"),

@@ -1,6 +1,6 @@
 """The columns that an adjusted gap holds equal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 from scipy import sparse
@@ -27,6 +27,11 @@ def read_controls(
 ) -> tuple[Controls, list[ControlInfo]]:
     """Numbers enter as they are, and categories with a column each. No blank is filled in."""
     blocks, described, known = [], [], np.ones(len(table.cells), bool)
+    amounts = {
+        model: table.column(entry.amount).numbers()
+        for model, entry in config.models.items()
+        if entry.amount
+    }
     for name in dict.fromkeys(table.resolve(each, "controls") for each in config.controls):
         column = table.column(name)
         listed = name_key(name) in map(name_key, config.data.categorical)
@@ -39,16 +44,17 @@ def read_controls(
         if ordered:
             values = column.numbers(STRAY_FIX)
             filled, codes = ~np.isnan(values), ranks(values[examiner.rows])
-            _refuse_outputs(name, values, table, config)
+            rescaled = [m for m, own in amounts.items() if _same_but_for_scale(values, own)]
             block = sparse.csr_array(np.nan_to_num(values - np.nanmean(values))[:, None])
         else:
-            found = column.categories()
+            found, rescaled = column.categories(), []
             filled, codes = found.codes >= 0, found.codes[examiner.rows]
             places = (np.flatnonzero(filled), found.codes[filled])
             block = sparse.csr_array(
                 (np.ones(filled.sum()), places), (len(filled), len(found.keys))
             )
-        _refuse_roles(name, config, examiner.copied_attribute(codes, ordered=ordered))
+        _refuse_output(name, config, rescaled)
+        _refuse_attribute(name, config, examiner.copied_attribute(codes, ordered=ordered))
         strengths = examiner.associations(codes, ordered=ordered).items()
         described.append(
             ControlInfo(
@@ -68,28 +74,30 @@ def read_controls(
     return Controls(sparse.hstack(blocks, format="csr"), known), described
 
 
-def _refuse_roles(name: str, config: Config, copied: str | None) -> None:
+def _refuse_attribute(name: str, config: Config, copied: str | None) -> None:
     for attribute, group in config.groups.items():
         if copied == attribute or name_key(name) in map(name_key, group.read_from(attribute)):
             raise AuditError(
                 f"controls: {name!r} is the attribute {attribute}, or a copy of it. Holding it "
                 "equal would explain any gap away. Remove it."
             )
-    for model, entry in config.models.items():
-        if name_key(name) in (name_key(each) for each in (entry.decision, entry.amount) if each):
-            raise AuditError(f"controls: {name!r} is the output of {model} itself. Remove it.")
 
 
-def _refuse_outputs(name: str, values: Array, table: Table, config: Config) -> None:
+def _refuse_output(name: str, config: Config, rescaled: Collection[str]) -> None:
+    """`rescaled` has the models whose amounts the control repeats on some scale."""
     for model, entry in config.models.items():
-        amounts = table.column(entry.amount).numbers() if entry.amount else values * np.nan
-        both = ~np.isnan(values + amounts)
-        varies = both.sum() > LEAST_PAIRS and np.ptp(values[both]) and np.ptp(amounts[both])
-        if varies and abs(np.corrcoef(values[both], amounts[both])[0, 1]) > SAME_COLUMN:
+        outputs = (name_key(each) for each in (entry.decision, entry.amount) if each)
+        if model in rescaled or name_key(name) in outputs:
             raise AuditError(
                 f"controls: {name!r} is the output of {model} itself, or the same on another "
                 "scale. Remove it."
             )
+
+
+def _same_but_for_scale(values: Array, amounts: Array) -> bool:
+    both = ~np.isnan(values + amounts)
+    varies = both.sum() > LEAST_PAIRS and np.ptp(values[both]) and np.ptp(amounts[both])
+    return bool(varies and abs(np.corrcoef(values[both], amounts[both])[0, 1]) > SAME_COLUMN)
 
 
 def control_findings(controls: Sequence[ControlInfo]) -> Iterator[Finding]:
