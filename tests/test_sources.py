@@ -12,7 +12,9 @@ import pytest
 from helpers import (
     changed,
     cli,
+    decisions,
     figure,
+    recorded,
     run_audit,
     write_config,
 )
@@ -112,3 +114,10 @@ def test_census_data_loads_through_folktables(task, target, year):
     )
     assert all(feature.missing == 0 for feature in done.result.data.features)
     assert figure(done, "accuracy").n > 0
+
+
+def test_a_further_test_set_may_be_in_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    decisions(a=(5, 10), b=(6, 20)).to_csv(tmp_path / "later.csv", index=False)
+    done = recorded(decisions(a=(5, 10), b=(5, 10)), data={"test_sets": {"later": "~/later.csv"}})
+    assert done.result.candidates[0].people["later"] == 30

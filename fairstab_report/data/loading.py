@@ -27,7 +27,7 @@ from fairstab_report.data.people import Identity, identify
 from fairstab_report.data.population import Grouping, Population
 from fairstab_report.data.rare_values import without_rare_values
 from fairstab_report.data.recorded import Recorded, read_recorded
-from fairstab_report.data.segments import read_segments
+from fairstab_report.data.segments import check_segments, read_segments
 from fairstab_report.data.sources import Given, load_file, load_source
 from fairstab_report.data.suspects import Examiner
 from fairstab_report.data.values import name_key
@@ -50,7 +50,10 @@ def load_dataset(
 
     data, wanted = config.data, _wanted(config, scored)
     source = load_source(data, folder, wanted, given)
-    others = {name: load_file(folder / path, data, wanted) for name, path in data.test_sets.items()}
+    others = {
+        name: load_file(folder / Path(path).expanduser(), data, wanted)
+        for name, path in data.test_sets.items()
+    }
     ids = _possible_ids(source.table, config)
     first = filtered(source.table, data.where, main=True)
     further = [filtered(other.table, data.where, main=False) for other in others.values()]
@@ -142,6 +145,7 @@ def load_dataset(
     )
     least = config.least_in_a_total
     dataset = dataset.made_safe([main], least)
+    check_segments(population, dataset.main, config.evaluation.min_group_size)
     return replace(
         dataset, apart=dataset.guard(least).apart_from_segments([dataset.main], main[:0])
     )

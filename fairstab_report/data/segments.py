@@ -50,26 +50,43 @@ def describe_segments(
     return described
 
 
+def _head_counts(
+    population: Population, segments: Grouping, rows: Array, least: int
+) -> Iterator[tuple[Grouping, dict[str, Array]]]:
+    """Each attribute, and the people of its groups in each segment that has `least` people."""
+    sizes = population.head_counts(segments, rows)
+    parts = zip(segments.groups, sizes, rows_by_segment(segments, rows), strict=True)
+    large = {name: rows[positions] for name, size, positions in parts if size >= least}
+    for grouping in population.groupings.values():
+        yield grouping, {name: population.head_counts(grouping, own) for name, own in large.items()}
+
+
+def _can_compare(heads: Array, least: int) -> bool:
+    return bool((heads >= least).sum() >= 2)
+
+
+def check_segments(population: Population, rows: Array, least: int) -> None:
+    """Refuse too many groups, and a column in none of whose segments an attribute has two."""
+    groups = 0
+    for column, segments in population.segments.items():
+        for grouping, heads in _head_counts(population, segments, rows, least):
+            groups += sum(int(np.count_nonzero(each)) for each in heads.values())
+            limits.require(groups, limits.SEGMENT_GROUPS, "groups in all segments together", FEWER)
+            if not any(_can_compare(each, least) for each in heads.values()):
+                raise AuditError(
+                    f"segments: no value of {column!r} has two groups of {grouping.attribute} with "
+                    f"{least} people each, so there is nobody to compare. Choose a column that "
+                    "cuts across the groups."
+                )
+
+
 def segment_findings(
     population: Population, rows: Array, apart: Array, least: int
 ) -> Iterator[Finding]:
-    """It refuses a column in none of whose segments an attribute has groups to compare."""
-    cells = 0
     for column, segments in population.segments.items():
-        sizes = population.head_counts(segments, rows)
-        parts = zip(segments.groups, sizes, rows_by_segment(segments, rows), strict=True)
-        large = {name: rows[positions] for name, size, positions in parts if size >= least}
-        for attribute, grouping in population.groupings.items():
-            heads = {name: population.head_counts(grouping, own) for name, own in large.items()}
-            cells += sum(int(np.count_nonzero(each)) for each in heads.values())
-            limits.require(cells, limits.SEGMENT_GROUPS, "groups in all segments together", FEWER)
-            alone = [name for name, each in heads.items() if (each >= least).sum() < 2]
-            if len(alone) == len(large):
-                raise AuditError(
-                    f"segments: no value of {column!r} has two groups of {attribute} with {least} "
-                    "people each, so there is nobody to compare. Choose a column that cuts across "
-                    "the groups."
-                )
+        for grouping, heads in _head_counts(population, segments, rows, least):
+            attribute = grouping.attribute
+            alone = [name for name, each in heads.items() if not _can_compare(each, least)]
             unmatched = [
                 n
                 for n, each in heads.items()
@@ -88,7 +105,7 @@ def segment_findings(
                     "there shows only in the pooled figures."
                 )
                 yield Finding.warning(FindingKind.SEGMENTS, text)
-        codes = segments.codes[rows]
+        codes, sizes = segments.codes[rows], population.head_counts(segments, rows)
         if outside := population.count(rows[(codes == UNKNOWN) | (sizes[codes] < least)]):
             text = (
                 f"{outside:,} people have no {column}, or one that fewer than {least} have. They "

@@ -10,6 +10,7 @@ from fairstab_report.catalog.rows import Array
 from fairstab_report.config.schema import Config, Evaluation
 from fairstab_report.data.dataset import Dataset
 from fairstab_report.data.population import People
+from fairstab_report.data.segments import check_segments
 from fairstab_report.errors import AuditError, listing
 from fairstab_report.result.figures import EVERYONE, HOLDOUT, TEST
 
@@ -129,6 +130,7 @@ def without_exposed(
     safe = dataset.made_safe(parts, config.least_in_a_total) if len(parts) > 1 else dataset
     if safe is dataset:
         return dataset, list(splits)
+    check_segments(safe.population, safe.main, config.evaluation.min_group_size)
     gone = np.setdiff1d(main, safe.main)
     return safe, [
         Split(

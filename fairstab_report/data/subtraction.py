@@ -44,20 +44,23 @@ class Guard:
         job would bias them. So pooled totals less the segments' give those who are apart, and where
         they are too few, others like them are set apart as well.
         """
-        while self.population.segments:
+        if not self.population.segments:
+            return apart
+        # The pooled totals single these out in any case, so setting them apart would not help.
+        pooled = self._singled_out(parts[0]) if len(parts) == 1 else None
+        while True:
             guard = replace(self, apart=apart)
             large, more = guard._large_groups(np.concatenate(parts)), []
             for rows in parts:
                 told = guard._exposed(rows, large) if large else np.zeros(len(rows), bool)
-                if len(parts) == 1:
-                    told |= guard._singled_out(rows) & ~self._singled_out(rows)
+                if pooled is not None:
+                    told |= guard._singled_out(rows) & ~pooled
                 exposed, free = rows[told], rows[~np.isin(rows, apart)]
                 new = np.intersect1d(exposed, free)
                 more.append(new if len(new) else self._like(exposed, free))
             if not len(added := np.concatenate(more)):
-                break
+                return apart
             apart = np.union1d(apart, added)
-        return apart
 
     def _singled_out(self, rows: Array) -> Array:
         """Those whom the totals give away though no group of theirs need be small.
@@ -149,7 +152,8 @@ class Guard:
         (totals, small), person = self._published(rows, large), self.population.person[rows]
         for each in bands:
             safe = not _given_away([*totals, each], person, small, self.least).any()
-            totals += [each] * safe
+            if safe:
+                totals.append(each)
             yield safe
 
     def _large_groups(self, rows: Array) -> list[Array] | None:
