@@ -53,7 +53,8 @@ class CutOffSearch:
         """Among equally good ones, the middle one."""
         mass = np.bincount(self._cell, weight, 2 * len(self._cut_offs) - 2).reshape(-1, 2)
         values = from_confusion(self._metric, confusion_by_cut_off(mass), self._cases)
-        merit = np.nan_to_num(values if self._metric.direction == "higher" else -values, nan=-1e300)
+        merit = values if self._metric.direction == "higher" else -values
+        merit = np.where(np.isnan(merit), -np.inf, merit)
         best = np.flatnonzero(merit >= merit.max() - 1e-12 * abs(merit.max()))
         return float(self._cut_offs[best[len(best) // 2]])
 

@@ -12,6 +12,7 @@ from fairstab_report.config.models import Model, Threshold
 from fairstab_report.errors import suggest
 
 NO_PERSON = "none"
+INTERVENTION_TYPES = [name for name in INTERVENTIONS if name != NO_INTERVENTION]
 
 
 def _as_mapping(value: object) -> object:
@@ -150,9 +151,7 @@ class Group(Block):
 
 
 class Intervention(Block):
-    type: str = Field(
-        json_schema_extra={"enum": [t for t in INTERVENTIONS if t != NO_INTERVENTION]}
-    )
+    type: str = Field(json_schema_extra={"enum": [*INTERVENTION_TYPES]})
     group: Text | None = Field(None, description="The attribute that it acts on.")
     levels: Some[Annotated[float, Field(ge=0)]] = Field([1.0], min_length=1)
     size: int = Field(10, ge=2, le=limits.BAG, description="Bagging: the fits in a bag.")
@@ -162,9 +161,10 @@ class Intervention(Block):
 
     @model_validator(mode="after")
     def _fits_type(self) -> Self:
-        types = [name for name in INTERVENTIONS if name != NO_INTERVENTION]
-        if self.type not in types:
-            raise ValueError(f"unknown type {self.type!r}. {suggest(self.type, types)}")
+        if self.type not in INTERVENTION_TYPES:
+            raise ValueError(
+                f"unknown type {self.type!r}. {suggest(self.type, INTERVENTION_TYPES)}"
+            )
         kind = INTERVENTIONS[self.type]
         for key in sorted({key for each in INTERVENTIONS.values() for key in each.parameters}):
             changed = getattr(self, key) != type(self).model_fields[key].default

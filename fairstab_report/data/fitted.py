@@ -20,7 +20,7 @@ from fairstab_report.data.recorded import Recorded, read_decisions
 from fairstab_report.data.values import TRUTH, feature_key, value_key
 from fairstab_report.errors import AuditError, describe, listing
 
-MOST_CLASSES = 100
+MOST_PREDICTED_CLASSES = 100
 
 
 @dataclass(frozen=True)
@@ -186,7 +186,7 @@ class FittedModel:
     def _classes(self, answer: Answer) -> Array:
         """What the columns of its scores stand for."""
         found = np.unique(getattr(self._estimator, "classes_", answer.predicted))
-        if len(found) > MOST_CLASSES:
+        if len(found) > MOST_PREDICTED_CLASSES:
             raise AuditError(
                 f"models.{self.name}: its predict gives {len(found):,} different values, not "
                 "classes. Give a classifier, or set data.outcome to amount."
