@@ -1,6 +1,7 @@
 """The report in real Chromium."""
 
 import contextlib
+import hashlib
 import io
 import shutil
 from pathlib import Path
@@ -9,8 +10,21 @@ import numpy as np
 import pandas as pd
 import pypdf
 import pytest
+import yaml
 from axe_playwright_python.sync_playwright import Axe
-from helpers import LOGISTIC, QUICK, TREE, cli, decisions, people, recorded, required, run_audit
+from helpers import (
+    LOGISTIC,
+    QUICK,
+    TREE,
+    cli,
+    decisions,
+    errors,
+    example,
+    people,
+    recorded,
+    required,
+    run_audit,
+)
 from playwright.sync_api import sync_playwright
 
 ODD = """<b>x</b> %{x} $x$ "q' &amp; 🙂"""
@@ -20,6 +34,7 @@ OFFLINE = [
     "--disable-sync",
     "--disable-quic",
 ]
+PHONE = 390
 PRINTABLE_WIDTH = 688  # A4 less its margins, in CSS pixels. Letter is wider.
 
 
@@ -39,7 +54,10 @@ def report(small_audit, tmp_path_factory):
 def opened(browser, path, width=1280, scripts=True):
     """The page, once drawn. On leaving, it must have logged nothing and asked for nothing."""
     with browser.new_context(
-        viewport={"width": width, "height": 800}, java_script_enabled=scripts
+        viewport={"width": width, "height": 800},
+        java_script_enabled=scripts,
+        has_touch=width == PHONE,
+        is_mobile=width == PHONE,
     ) as context:
         page, problems, address = context.new_page(), [], path.resolve().as_uri()
         page.on(
@@ -71,7 +89,13 @@ def hover_text(page, figure):
     figure.scroll_into_view_if_needed()
     box = figure.locator(".scatterlayer .point").first.bounding_box()
     page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-    return figure.locator(".hovertext").text_content()
+    return page.locator("#tip:visible").text_content()
+
+
+def printed(page, paper="A4"):
+    """Each page's text, without its spaces."""
+    pages = pypdf.PdfReader(io.BytesIO(page.pdf(format=paper))).pages
+    return ["".join(each.extract_text().split()) for each in pages]
 
 
 def test_the_first_screen_gives_the_verdict_and_the_page_is_accessible(
@@ -91,7 +115,9 @@ def test_the_first_screen_gives_the_verdict_and_the_page_is_accessible(
 def test_charts_hover_and_zoom_with_no_cloud_button(browser, report):
     with opened(browser, report) as page:
         assert (
-            page.locator("figure .js-plotly-plot").count() == page.locator("figure").count() >= 16
+            page.locator("figure .js-plotly-plot").count()
+            == page.locator("figure:visible").count()
+            >= 16
         )
         assert set(
             page.locator(".modebar-btn").evaluate_all("all => all.map(b => b.dataset.title)")
@@ -100,9 +126,9 @@ def test_charts_hover_and_zoom_with_no_cloud_button(browser, report):
         assert "Accuracy: 0." in hover_text(page, figure)
         span = "figure => figure.querySelector('div.plot').layout.xaxis.range"
         before, box = figure.evaluate(span), figure.locator("div.plot").bounding_box()
-        page.mouse.move(box["x"] + 300, box["y"] + 80)
+        page.mouse.move(box["x"] + 150, box["y"] + 80)
         page.mouse.down()
-        page.mouse.move(box["x"] + 500, box["y"] + 200, steps=3)
+        page.mouse.move(box["x"] + 250, box["y"] + 200, steps=3)
         page.mouse.up()
         assert np.ptp(figure.evaluate(span)) < np.ptp(before) / 2
 
@@ -138,7 +164,7 @@ def test_every_control_works(browser, report, small_audit):
             for attribute in ("overall", "race")
             for f in small_audit.result.figures("tree", "jitter", attribute)
         ]
-        assert page.evaluate("document.getElementById('explorer-chart').data[0].x") == expected
+        assert page.evaluate("document.querySelector('#explorer .plot').data[0].x") == expected
         assert page.locator("details[open] summary").all_inner_texts() == ["tree"]
         assert page.locator("details[open] tr[data-attribute=sex]:visible").count() == 0
 
@@ -153,7 +179,7 @@ def test_it_is_complete_without_scripts(browser, report):
     with opened(browser, report, scripts=False) as page:
         assert (
             page.locator("figure .drawing svg:visible").count()
-            == page.locator("figure").count()
+            == page.locator("figure:visible").count()
             >= 16
         )
         assert page.locator(".control:visible").count() == 0
@@ -163,14 +189,113 @@ def test_it_is_complete_without_scripts(browser, report):
 def test_print_has_every_chart_and_table_and_repeats_headers(browser, report, small_audit, paper):
     with opened(browser, report) as page:
         tick = page.locator("#funnel svg text", has_text="C1 + C2 + C3 + C4").first.text_content()
-        pages = [
-            each.extract_text()
-            for each in pypdf.PdfReader(io.BytesIO(page.pdf(format=paper))).pages
-        ]
-    text = "".join("".join(pages).split())
+        page.select_option("#choose-candidate", "tree")  # Looking at another changes no page.
+        pages = printed(page, paper)
+    text, result = "".join(pages), small_audit.result
     assert text.count("".join(tick.split())) == 2  # in the chart, and in its table
-    assert text.count("Ratesbygroup") == len(small_audit.ranking)
+    assert text.count("Ratesbygroup") == 1
+    assert f"Group{result.subject}People".replace(" ", "") in text
     assert "Whatif" not in text
+    assert all(f"Smallaudit{result.provenance.created[:10]}" in each for each in pages)
+    small_audit.save("out", static=True)
+    (signed,) = (each for each in pages if "Approver" in each)
+    assert hashlib.sha256(Path("out/results.json").read_bytes()).hexdigest() in signed
+
+
+def test_the_demo_prints_on_fourteen_pages(browser):
+    done = run_audit(example("demo"), evaluation={"splits": 2, "members": 4})
+    with opened(browser, done.to_html("demo.html", static=True)) as page:
+        for paper in ("A4", "Letter"):
+            assert ["Approver" in each for each in printed(page, paper)].index(True) < 14
+
+
+def test_what_if_reads_limits_strictly_and_its_block_gives_its_answer(browser):
+    frame = errors(a=(100, 1000, 1000), b=(30, 1000, 900)).rename(columns={"g": "no"})
+    frame["even"] = frame.y * (frame.index % 4 > 0)
+    config = {
+        "data": {"target": "y"},
+        "groups": ["no"],
+        "models": {name: {"type": "recorded", "decision": name} for name in ("d", "even")},
+        "criteria": [
+            {"metric": "accuracy", "min": 0.9},
+            {"metric": "fnr_difference", "min": -0.05, "max": 0.05},
+        ],
+    }
+    with opened(browser, run_audit(config, frame).to_html("r.html")) as page:
+        passing, said = page.locator("#what-if-passing li"), page.locator("#what-if-count")
+        least = page.get_by_label("C2 False negative rate difference by no: minimum", exact=True)
+
+        def answer():
+            block = yaml.safe_load(page.locator("#what-if-config").inner_text())
+            again = run_audit(config | block, frame).ranking.query("tier < 3")
+            assert sorted(passing.all_inner_texts()) == sorted(again.candidate)
+            return sorted(again.candidate)
+
+        assert answer() == []
+        least.fill("\u22120.06")
+        assert answer() == []
+        least.fill("\u22120.08")  # The gap of d is 0.03 - 0.1.
+        assert answer() == ["d"]
+        least.press("ArrowUp")
+        assert -0.08 < float(least.input_value()) <= -0.07
+        for text in ("-0,08", "--1", "1e999", "0.06"):
+            least.fill(text)
+            assert said.inner_text().startswith("No answer. C2")
+            assert not passing.count()
+            assert page.locator("#what-if-config").is_hidden()
+        page.click("#what-if-reset")
+        page.get_by_role("checkbox", name="C1").uncheck()
+        assert answer() == ["even"]
+
+
+def test_sorting_goes_by_the_value_where_the_text_is_the_same(browser):
+    done = recorded(decisions(a=(5002, 10_000), b=(5003, 10_000), c=(5001, 10_000)))
+    with opened(browser, done.to_html("r.html")) as page:
+        table = page.locator("#subgroups table").first
+        table.get_by_role("button", name="Selection rate").click()
+        heads = table.locator("tbody th").all_inner_texts()
+        assert [head for head in heads if head != "Everyone"] == ["g: c", "g: a", "g: b"]
+
+
+def test_choosing_a_candidate_brings_its_charts_and_tables_into_view(browser, report):
+    with opened(browser, report) as page:
+        page.locator("#ranking").get_by_role("link", name="tree", exact=True).click()
+        assert page.input_value("#choose-candidate") == "tree"
+        assert 0 <= page.locator("#explorer").bounding_box()["y"] + 1 < 50
+        assert page.locator("details[data-candidate=tree] table").first.bounding_box()["y"] < 800
+
+
+def test_on_a_phone_a_swipe_scrolls_and_charts_and_tips_fit(browser):
+    with opened(browser, crowded().to_html("crowded.html"), width=PHONE) as page:
+        areas = page.locator(".nsewdrag").evaluate_all("all => all.map(a => a.width.baseVal.value)")
+        assert min(areas) > PHONE / 3
+        figure = page.locator("#subgroups figure").first
+        point = figure.locator(".scatterlayer .point").nth(5)
+        point.evaluate("point => point.scrollIntoView({block: 'center'})")
+        page.wait_for_timeout(200)
+        box = point.bounding_box()
+        x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+        page.touchscreen.tap(x, y)
+        tip = page.locator("#tip:visible").bounding_box()
+        assert 0 <= tip["x"] < tip["x"] + tip["width"] <= PHONE
+
+        state = "figure => [scrollY, figure.querySelector('.plot').layout.xaxis.range]"
+        before, touch = figure.evaluate(state), page.context.new_cdp_session(page)
+        for step, kind in enumerate(["touchStart", *["touchMove"] * 6, "touchEnd"]):
+            at = [] if kind == "touchEnd" else [{"x": x - 3 * step, "y": y - 30 * step}]
+            touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": at})
+        page.wait_for_function(f"() => scrollY > {before[0] + 80}")
+        assert figure.evaluate(state)[1] == before[1]
+
+        table = page.locator("#subgroups .scroll").first
+        table.evaluate("frame => frame.scrollTo(300, 900)")
+        frame = table.bounding_box()
+        assert table.locator("thead th").last.bounding_box()["y"] == pytest.approx(
+            frame["y"], abs=1
+        )
+        assert table.locator("tbody th").last.bounding_box()["x"] == pytest.approx(
+            frame["x"], abs=1
+        )
 
 
 def test_markup_in_names_appears_as_typed(browser):
@@ -199,7 +324,7 @@ def test_markup_in_names_appears_as_typed(browser):
         assert f"{ODD}!" in page.locator("#data").inner_text()
         assert ODD in page.locator("#families .ytick").all_text_contents()
         assert hover_text(page, page.locator("#families figure").first).startswith(
-            ODD + "Label stability"
+            ODD + "\nLabel stability"
         )
         assert f"{ODD}: 2020-01" in page.locator("#explorer .ytick").all_text_contents()
 
@@ -220,7 +345,9 @@ def crowded():
 
 def test_nothing_scrolls_sideways_on_a_phone_or_is_clipped_in_print(browser, report):
     for path in (report, crowded().to_html("crowded.html")):
-        with opened(browser, path, width=390) as page:
+        with opened(browser, path, width=PHONE) as page:
+            assert overflow(page) == 0
+        with opened(browser, path, width=980) as page:
             assert overflow(page) == 0
             page.set_viewport_size({"width": PRINTABLE_WIDTH, "height": 800})
             page.emulate_media(media="print")
@@ -230,11 +357,8 @@ def test_nothing_scrolls_sideways_on_a_phone_or_is_clipped_in_print(browser, rep
 def test_a_long_table_repeats_its_header_on_each_page(browser):
     done = recorded(decisions(**{f"group {at}": (5 + at % 3, 12) for at in range(70)}))
     with opened(browser, done.to_html("long.html")) as page:
-        pages = [
-            "".join(each.extract_text().split())
-            for each in pypdf.PdfReader(io.BytesIO(page.pdf(format="A4"))).pages
-        ]
-    assert sum("GroupPeopleSelectionrate" in text for text in pages) >= 2
+        pages = printed(page)
+    assert sum("GroupmPeopleSelectionrate" in text for text in pages) >= 2
 
 
 def test_the_index_and_the_diff_are_accessible(browser):
@@ -243,6 +367,6 @@ def test_the_index_and_the_diff_are_accessible(browser):
     cli("index", "site")
     cli("diff", "site/a", "site/b", "-o", "diff.html")
     for path in ("site/index.html", "diff.html"):
-        with opened(browser, Path(path), width=390) as page:
+        with opened(browser, Path(path), width=PHONE) as page:
             assert overflow(page) == 0
             assert Axe().run(page).response["violations"] == []

@@ -32,6 +32,7 @@ def test_the_sections_stand_in_order_and_empty_ones_are_left_out(small_audit):
     assert sections(page) == [
         "verdict",
         "ranking",
+        "further",
         "funnel",
         "tradeoffs",
         "sweep",
@@ -47,7 +48,7 @@ def test_the_sections_stand_in_order_and_empty_ones_are_left_out(small_audit):
         r"\b(un)?fair\b|\bcompliant\b", re.sub(r"<template.*", "", page), re.IGNORECASE
     )
     alone = recorded(decisions(a=(5, 10), b=(5, 10))).to_html("r.html", static=True).read_text()
-    assert sections(alone) == ["verdict", "ranking", "subgroups", "data", "method", "provenance"]
+    assert sections(alone) == ["verdict", "subgroups", "data", "method", "provenance"]
 
 
 def test_the_demo_keeps_to_its_size():
@@ -184,11 +185,11 @@ def test_the_sweep_compares_levels_on_the_same_people():
     )
     assert before.value < after.value
     assert after.low < before.high
-    # The repair takes away the planted edge of men, so the gap comes nearer to 0.
+    # The repair takes away the planted edge of men, and overshoots a little.
     assert abs(after.value) < abs(before.value)
     change = f"{number(before.value)} to {number(after.value)}"
     page = done.to_html("r.html", static=True).read_text()
-    assert f"selection rate difference improved ({change})" in page
+    assert f"selection rate difference changed sign to a narrower gap ({change})" in page
 
 
 def test_the_sweep_calls_a_loss_worse():

@@ -175,10 +175,10 @@ def test_the_people_asked_for_settle_every_group_or_none_are_asked_for():
 
 
 def test_the_funnel_leaves_out_constant_predictors_and_names_its_metrics():
-    models = LOGISTIC | {"same": {"type": "sklearn.dummy.DummyClassifier"}}
+    models = LOGISTIC | {"again": LOGISTIC["lr"], "same": {"type": "sklearn.dummy.DummyClassifier"}}
     criteria = [{"metric": "selection_rate", "min": 0.1}, {"metric": "label_stability", "min": 0.5}]
     text = funnel.build(run_audit(QUICK, people(), models=models, criteria=criteria).result).text
-    assert text.startswith("Of 2 fitted models, 2 met C1 selection rate, and 2 met every")
+    assert text.startswith("Of 4 fitted models, 4 met C1 selection rate, and 4 met every")
 
 
 @st.composite
@@ -241,7 +241,7 @@ def test_each_sentence_agrees_with_its_numbers(done):
     if said.get("What the choice costs", "").startswith("Nothing"):
         merits = [merit(each.name) for each in result.candidates]
         assert merit(first.candidate) == max(each for each in merits if each is not None)
-    for row in ranking.build(result).order.rows:
+    for row in ranking.build(result).order.rows if len(result.candidates) > 1 else ():
         holds(row.cells[2].text, row.head.text)
     ratios = [f.value for f in result.figures("m0", "impact_ratio", "g") if f.value is not None]
     assert float(said["Lowest impact ratio"].split()[0]) == pytest.approx(min(ratios), abs=6e-4)

@@ -23,7 +23,7 @@ def fit_findings(measured: Sequence[Measurements], config: Config) -> Iterator[F
             "and is never recommended."
         )
         yield Finding.warning(FindingKind.CONSTANT, text, names)
-    yield from _share_findings([each.record for each in measured])
+    yield from _share_findings([each.record for each in measured], config.data.weight)
     if names := [each.name for each in measured if each.one_class]:
         text = (
             f"Some bootstrap draws for {listing(names)} held one label only. Those members give "
@@ -38,7 +38,7 @@ def fit_findings(measured: Sequence[Measurements], config: Config) -> Iterator[F
         yield Finding.note(FindingKind.CONVERGENCE, text, names)
 
 
-def _share_findings(records: Sequence[CandidateRecord]) -> Iterator[Finding]:
+def _share_findings(records: Sequence[CandidateRecord], weight: str | None) -> Iterator[Finding]:
     for record in records:
         if (rule := record.rule) and rule.missed:
             aim = f"where {rule.model} calls" if rule.model else "where its threshold asks for"
@@ -48,8 +48,9 @@ def _share_findings(records: Sequence[CandidateRecord]) -> Iterator[Finding]:
                 else "many have equal scores, and so get equal decisions"
             )
             text = (
-                f"{record.name} calls {share_words(rule)} positive, {aim} {rule.wanted:.1%}: "
-                f"{why}. Its figures are those of another share, and do not compare like for like."
+                f"{record.name} calls {share_words(rule, weight)} positive, {aim} "
+                f"{rule.wanted:.1%}: {why}. Its figures are those of another share, and do not "
+                "compare like for like."
             )
             yield Finding.warning(FindingKind.SHARE, text, [record.name])
 

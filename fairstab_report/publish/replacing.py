@@ -25,7 +25,8 @@ class FileKind(NamedTuple):
 
 PAGE = FileKind("an HTML page", (".html", ".htm"), rb"<!DOCTYPE html>")
 JUNIT = FileKind("JUnit XML", (".xml",), rb"<\?xml .*\n<testsuites")
-SUMMARY = FileKind("a Markdown summary", (".md", ".markdown"), rb"## .*\n\n\*\*(PASS|FAIL): ")
+# GitHub's file for a step's summary has no suffix.
+SUMMARY = FileKind("a Markdown summary", (".md", ".markdown", ""), rb"## .*\n\n\*\*(PASS|FAIL): ")
 
 
 def keep_other_kinds(path: Path, kind: FileKind) -> None:

@@ -97,12 +97,16 @@ def thinned(ticks: list[tuple[float, str]], most: int) -> list[tuple[float, str]
     return ticks[:: math.ceil(len(ticks) / most)]
 
 
-def numeric_axis(title: str, values: Iterable[float], marks: Iterable[float | None] = ()) -> Axis:
-    """An axis over the values, and over the marks that lie near enough not to crush them."""
+def numeric_axis(title: str, values: Iterable[float], accepted: Accepted = (None, None)) -> Axis:
+    """An axis over the values, and over the thresholds that lie near enough not to crush them.
+
+    It reaches further for a range that no value is in.
+    """
     values = list(filter(math.isfinite, values))
     low, high = min(values), max(values)
-    reach = 3 * max(high - low, 0.02)
-    values += [mark for mark in marks if mark is not None and low - reach <= mark <= high + reach]
+    least, most = open_ended(*accepted)
+    reach = max(high - low, 0.02) * (0.6 if least <= high and low <= most else 3)
+    values += [end for end in (least, most) if low - reach <= end <= high + reach]
     low, high = min(values), max(values)
     pad = (high - low) * 0.07 or max(abs(high) * 0.05, 0.01)
     low, high = low - pad, high + pad

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from fairstab_report.report.wording import lower_first, number, percent, short
+from fairstab_report.report.wording import lower_first, number, percent, share_of_rows, short
 from fairstab_report.result.metrics import MetricInfo
 from fairstab_report.result.model import Result
 from fairstab_report.result.rules import DecisionRule, RuleKind
@@ -26,12 +26,13 @@ def rule_sentence(result: Result, name: str) -> str:
     members = f" Each member {rule_words(rule.members, result.metrics)}." if rule.members else ""
     called = ""
     if rule.share is not None:
-        called = f" It predicts {result.data.positive} for {share_words(rule)}{cut_off}."
+        share = share_words(rule, result.data.weight)
+        called = f" It predicts {result.data.positive} for {share}{cut_off}."
     return f"{name} {rule_words(rule, result.metrics)}{costs}.{called}{members}"
 
 
-def share_words(rule: DecisionRule) -> str:
-    words = f"{percent(rule.share, 1)} of rows"
+def share_words(rule: DecisionRule, weight: str | None) -> str:
+    words = share_of_rows(rule.share, weight)
     least, most = rule.share_span or (0, 0)
     if most - least > WIDE_SPAN or (rule.missed and most > least):
         words += f" ({percent(least, 1)} to {percent(most, 1)} in single splits)"

@@ -66,7 +66,7 @@ SECTIONS = (
     Section("trials", "Annex: every trial", trials.build),
     Section("annexes", "Review annexes", annexes.build),
 )
-SCRIPTS = ("common", "sorting", "what_if", "charts", "explorer", "start")
+SCRIPTS = ("common", "tables", "what_if", "charts", "explorer", "start")
 
 
 @cache

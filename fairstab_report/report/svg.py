@@ -4,11 +4,10 @@ Templates style them by attribute, which survives any CSS policy.
 """
 
 import math
-import textwrap
 from dataclasses import dataclass
 
 from fairstab_report.report.charts import Chart, Series
-from fairstab_report.report.tags import CHARACTER, LINE, Tag, place_tags
+from fairstab_report.report.tags import LINE, Tag, place_tags, text_width, wrapped
 from fairstab_report.result.selection import Assessment, Criterion
 
 SYMBOL_PATHS = {
@@ -47,12 +46,11 @@ class Drawing:
     def __init__(self, chart: Chart) -> None:
         self.chart = chart
         self.width, self.height = SIZES[chart.size]
-        room = int(NAMES_SHARE * self.width / CHARACTER)
-        labels = [textwrap.wrap(label, room) or [""] for _, label in chart.y.ticks]
+        labels = [wrapped(label, NAMES_SHARE * self.width) for _, label in chart.y.ticks]
         if chart.y.named:
             row = max(ROW_HEIGHT, LINE * max(map(len, labels)) + 2)
             self.height = TOP + BOTTOM + row * len(labels) + 4
-        self.left = 12 + round(CHARACTER * max(5, *(len(x) for lines in labels for x in lines)))
+        self.left = 12 + round(max(30, *(text_width(x) for lines in labels for x in lines)))
         self.right, self.top, self.bottom = self.width - RIGHT, TOP, self.height - BOTTOM
         self.x_ticks = [(self._x(at), label) for at, label in chart.x.ticks]
         rows = [self._y(at) for at, _ in chart.y.ticks]
@@ -107,7 +105,7 @@ class Drawing:
         marks = [((self._x(point.x), self._y(point.y)), point.tag) for point in points]
         if self.chart.series[0].shape == "bars":  # A bar's label follows its end.
             return [
-                Tag([text], (x, y), (x, y), (round(x + 5 + CHARACTER * len(text) / 2, 1), y))
+                Tag([text], (x, y), (x, y), (round(x + 5 + text_width(text) / 2, 1), y))
                 for (x, y), text in marks
                 if text
             ]

@@ -2,12 +2,12 @@
 
 import math
 import textwrap
+import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import groupby, product
 from typing import NamedTuple
 
-CHARACTER, LINE = 6.3, 12
-LONGEST_LINE = 24
+LINE, WIDEST_LABEL = 12, 170
 # Marks that are nearer than this hide one another, so they share a label.
 SAME_PLACE = 5
 MARK_RADIUS, CELL = 6, 3
@@ -30,6 +30,21 @@ class Tag(NamedTuple):
     middle: Pixel
 
 
+def text_width(text: str) -> float:
+    """About how many pixels it takes in a chart."""
+
+    def width(letter: str) -> float:
+        if letter in "MWmw" or unicodedata.east_asian_width(letter) in ("W", "F"):
+            return 11
+        return 7.8 if letter.isupper() else 6.1
+
+    return sum(map(width, text))
+
+
+def wrapped(text: str, width: float) -> list[str]:
+    return textwrap.wrap(text, int(width * len(text) / text_width(text))) if text.strip() else [""]
+
+
 def place_tags(marks: Sequence[tuple[Pixel, str]], corners: tuple[Pixel, Pixel]) -> list[Tag]:
     """`marks` has each one's place and label, if it has any. Labels keep between the `corners`."""
     size = 2 * MARK_RADIUS
@@ -38,8 +53,8 @@ def place_tags(marks: Sequence[tuple[Pixel, str]], corners: tuple[Pixel, Pixel])
     crossed: Cells = set()
     tags = []
     for mark, texts in _sharing(marks).items():
-        lines = textwrap.wrap(_in_runs(texts), LONGEST_LINE)
-        width, height = CHARACTER * max(map(len, lines)) + 2, LINE * len(lines)
+        lines = wrapped(_in_runs(texts), WIDEST_LABEL)
+        width, height = max(map(text_width, lines)) + 7, LINE * len(lines)
         taken, fallback = marked | written | crossed, None
         for reach, tag in _options(lines, mark, width, height):
             if fallback and reach > CLEAR_REACH:

@@ -36,10 +36,11 @@ class Trend:
             return UNMOVED
         if abs(new - old) < SLIGHT * (abs(old) if self.yardstick.result.data.amounts else 1):
             return SLIGHTLY
-        ideal = metric.ideal or 0
+        ideal, better = metric.ideal or 0, self.yardstick.merit(new) > self.yardstick.merit(old)
         if metric.direction == "equal" and (old - ideal) * (new - ideal) < 0:
-            return f"crossed {ideal:g}" if ideal else "changed sign"
-        return IMPROVED if self.yardstick.merit(new) > self.yardstick.merit(old) else WORSENED
+            crossed = f"crossed {ideal:g}" if ideal else "changed sign"
+            return f"{crossed} to a {'narrower' if better else 'wider'} gap"
+        return IMPROVED if better else WORSENED
 
     def __str__(self) -> str:
         group = where(self.yardstick.result, self.old)

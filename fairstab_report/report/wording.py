@@ -80,6 +80,10 @@ def output_word(result: Result) -> str:
     return "amount" if result.data.amounts else "decision"
 
 
+def share_of_rows(share: float | None, weight: str | None) -> str:
+    return f"{percent(share, 1)} of {'the total weight' if weight else 'rows'}"
+
+
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 

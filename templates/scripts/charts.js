@@ -1,13 +1,19 @@
 // Hands each described chart to Plotly.
 
 const TOUCH = matchMedia("(pointer: coarse)").matches;
-const CHARACTER = 6.5, LINE = 14, NAMES_SHARE = 0.42;
+const LINE = 14, NAMES_SHARE = 0.42;
 // Labels were placed for a chart's own width, so it scrolls rather than shrink below this share.
 const LEAST_SCALE = 0.78;
 
 // Plotly reads tags, %{x} and $x$ in labels. As entities they stay text.
 const literal = (lines) => lines.map((line) => line.replace(/[&<>$%]/g, (mark) => `&#${mark.charCodeAt(0)};`)).join("<br>");
-const wrapped = (text, room) => text.match(new RegExp(`\\S.{0,${room - 1}}(?=\\s|$)|\\S{${room}}`, "gu")) ?? [""];
+const FONT = getComputedStyle(document.body).fontFamily;
+const ruler = Object.assign(make("canvas", {}).getContext("2d"), { font: `11px ${FONT}` });
+
+function wrapped(text, width) {
+  const room = Math.max(4, Math.floor(([...text].length * width) / ruler.measureText(text).width) || 0);
+  return text.match(new RegExp(`\\S.{0,${room - 1}}(?=\\s|$)|\\S{${room}}`, "gu")) ?? [""];
+}
 
 function whiskers(series, axis) {
   const reach = (end, sign) => series.points.map((p) => (p[`${axis}_span`] ? sign * (p[`${axis}_span`][end] - p[axis]) : null));
@@ -74,21 +80,21 @@ async function plot(target, chart) {
   const { box } = chart;
   const labelled = chart.tags.length && !chart.y.named;
   const width = Math.max(target.parentNode.clientWidth, labelled ? LEAST_SCALE * box.width : 0);
-  const names = chart.y.named && chart.y.ticks.map(([, name]) => wrapped(name, Math.floor((NAMES_SHARE * width) / CHARACTER)));
+  const names = chart.y.named && chart.y.ticks.map(([, name]) => wrapped(name, NAMES_SHARE * width));
   const row = names && Math.max(20, LINE * Math.max(...names.map((lines) => lines.length)) + 4);
   const [[x0, x1], [y0, y1]] = chart.region ?? [[], []];
   const layout = {
     width,
     height: names ? 44 + row * names.length : Math.max(box.height + 12, 200),
     margin: { l: names ? 20 : box.left + 4, r: 14, t: 20, b: 22 },
-    font: { family: getComputedStyle(document.body).fontFamily, size: 11, color: "#4d5766" },
+    font: { family: FONT, size: 11, color: "#4d5766" },
     xaxis: axis(chart.x),
     yaxis: axis(chart.y, names),
     showlegend: false,
     barmode: "overlay",
     hovermode: "closest",
     dragmode: TOUCH ? false : "zoom",
-    shapes: chart.region ? [{ type: "rect", x0, x1, y0, y1, layer: "below", fillcolor: "rgba(90,170,120,.16)", line: { color: "#8fc2a3", width: 1 } }] : [],
+    shapes: chart.region ? [{ type: "rect", x0, x1, y0, y1, layer: "below", fillcolor: "rgba(65,165,95,.2)", line: { width: 0 } }] : [],
     annotations: annotations(chart),
   };
   const tools = TOUCH ? { displayModeBar: false } : { modeBarButtons: [["zoom2d", "pan2d", "resetScale2d"]] };

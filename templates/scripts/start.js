@@ -1,5 +1,5 @@
 (async () => {
-  setUpSorting();
+  setUpTables();
   const resultText = await unpack("fairstab-results");
   const result = JSON.parse(resultText);
   byId("download-json")?.addEventListener("click", () => {

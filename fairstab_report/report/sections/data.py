@@ -11,7 +11,7 @@ from fairstab_report.report.tables import (
     number_cell,
     percent_cell,
 )
-from fairstab_report.report.wording import join, notes, people, percent
+from fairstab_report.report.wording import join, notes, people, share_of_rows
 from fairstab_report.result.data import LABELLED_VALUES, DataInfo
 from fairstab_report.result.figures import EVERYONE
 from fairstab_report.result.findings import FindingKind
@@ -45,8 +45,7 @@ def _facts(result: Result) -> dict[str, str | None]:
     if data.left_out:
         rows += f". Left out: {join(f'{n:,} ({reason})' for reason, n in data.left_out.items())}"
     if data.base_rate is not None and not data.amounts:
-        whole = f"the total weight, by {data.weight}" if data.weight else "rows"
-        positive += f", true of {percent(data.base_rate, 1)} of {whole}"
+        positive += f", true of {share_of_rows(data.base_rate, data.weight)}"
     return {
         "Source": source,
         "Described as": result.about.get("data_source"),

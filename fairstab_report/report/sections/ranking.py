@@ -36,6 +36,7 @@ from fairstab_report.report.wording import (
     notes,
     number,
     percent,
+    share_of_rows,
     where,
 )
 from fairstab_report.report.yardsticks import metric_yardstick
@@ -298,8 +299,9 @@ def _multiplicity(result: Result) -> Passage | None:
     overall, headline = found.figures[0], lower_first(result.metrics[result.roles.accuracy].label)
     text = (
         f"{found.candidates[0]} is the best on {headline}, and ties with "
-        f"{join(found.candidates[1:])}. For {percent(overall.value, 1)} of rows, the decision "
-        "depends on which of them is chosen."
+        f"{join(found.candidates[1:])}. For "
+        f"{share_of_rows(overall.value, result.data.weight)}, the decision depends on which of "
+        "them is chosen."
     )
     rows = [
         TableRow(Cell(where(result, f) or "Everyone"), [Cell(f"{f.n:,}"), figure_cell(f)])

@@ -63,6 +63,10 @@ def _mark(result: Result, standing: Standing) -> Series:
     return Series(name, colour, "star" if name == endorsed(result) else symbol, shape, [])
 
 
+def _name(yardstick: Yardstick) -> str:
+    return yardstick.title if len(yardstick.attributes) == 1 else yardstick.metric.label
+
+
 def _chart(result: Result, key: list[Series], across: Yardstick, up: Yardstick) -> Chart | None:
     points: dict[str, Point] = {}
     for place, mark in enumerate(key, 1):
@@ -83,7 +87,7 @@ def _chart(result: Result, key: list[Series], across: Yardstick, up: Yardstick) 
     front = replace(pareto_series(contenders, across.merit, up.merit), shape="ringed")
     lacking = [c.name for c in result.candidates if c.name not in points]
     return chart_against(
-        f"{up.title} against {lower_first(across.title)}",
+        f"{_name(up)} against {lower_first(_name(across))}",
         [front, *series],
         across,
         up,

@@ -1,5 +1,6 @@
-// Sorts a table by a column: by the stored value where a cell's text rounds one.
+// Sorts tables, and says of each that is too wide that it scrolls.
 
+// The stored value, where a cell's text rounds one.
 function sortKey(cell) {
   const text = cell.textContent.trim();
   const leading = cell.firstChild?.textContent.trim() ?? "";
@@ -19,7 +20,12 @@ function sortBy(heading) {
   body.append(...keyed.map((each) => each.row));
 }
 
-function setUpSorting() {
+function setUpTables() {
+  const watcher = new ResizeObserver((changes) => requestAnimationFrame(() => {
+    const wider = changes.map(({ target }) => target.scrollWidth > target.clientWidth + 1);
+    changes.forEach(({ target }, at) => target.classList.toggle("wider", wider[at]));
+  }));
+  for (const frame of document.querySelectorAll(".scroll")) watcher.observe(frame);
   for (const heading of document.querySelectorAll("table:not(.criteria) thead th")) {
     if (heading.closest("table").tBodies[0].rows.length < 2) continue;
     heading.append(make("button", { type: "button", title: "Sort", onclick: () => sortBy(heading) }, ...heading.childNodes));
