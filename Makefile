@@ -23,6 +23,7 @@ lint: $(VENV)/installed-dev
 
 bench: $(VENV)/installed-dev
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/features.py
 	$(BIN)/python benchmarks/search.py --data=$(DATA)
 
 coverage: $(VENV)/installed-dev

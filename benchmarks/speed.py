@@ -141,6 +141,20 @@ def loop():
     )
 
 
+def first_audit(rows=40_000):
+    """`init` and `run`, search included, against the loop on LightGBM alone."""
+    seconds, _ = timed(*peer("loop", LAW_SCHOOL, json.dumps({"gbm": HEAVIER["gbm"]})))
+    lending(rows, seed=3).to_csv("first.csv", index=False)
+    for data, target, groups in (
+        ("first.csv", "repaid", ("ethnicity", "age")),
+        (LAW_SCHOOL, "pass_bar", ("race", "male")),
+    ):
+        options = ["--target", target, "--favorable", "1", *(f"--group={each}" for each in groups)]
+        own = timed(FAIRSTAB, "init", data, *options, "-o", "first.yaml", "--force")[0]
+        own += timed(FAIRSTAB, "run", "first.yaml", "-o", "out", "--no-cache")[0]
+        compare(f"A first audit of {Path(data).name}", own, seconds)
+
+
 def recorded(rows=1_000_000):
     random = np.random.default_rng(0)
     label = random.integers(2, size=rows)
@@ -250,7 +264,8 @@ def growth():
 
 
 PARTS = {
-    part.__name__: part for part in (virny, logistic, demo, growth, recorded, amounts, wide, loop)
+    part.__name__: part
+    for part in (virny, logistic, demo, growth, recorded, amounts, wide, first_audit, loop)
 }
 
 if __name__ == "__main__":

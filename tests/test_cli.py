@@ -31,9 +31,11 @@ from sklearn.metrics import recall_score
 
 import fairstab_report
 from fairstab_report import AuditError, Metric, Parity, register_metric, register_parity
+from fairstab_report.api import plan
 from fairstab_report.catalog.metrics import METRICS, PARITIES
 from fairstab_report.config.loading import read_config
 from fairstab_report.config.yaml_text import parse_yaml
+from fairstab_report.data.splits import rows_of
 
 LIGHT = "\nmodels: {lr: {type: logistic_regression}}\nevaluation: {splits: 2, members: 4}\n"
 
@@ -360,3 +362,17 @@ def test_any_small_table_ends_in_a_report_or_a_clear_error():
     reported = []
     audit_generated_table(reported)
     assert len(reported) >= 20
+
+
+@pytest.mark.parametrize(("rows", "splits"), [(21_000, 6), (26_000, 4), (40_000, 3)])
+def test_init_takes_the_fewest_splits_that_test_enough_and_bounds_the_search(rows, splits):
+    people(rows).to_csv("d.csv", index=False)
+    assert (
+        cli("init", "d.csv", "--target", "y", "--favorable", "1", "--group", "sex").exit_code == 0
+    )
+    setup = plan("fairstab.yaml").setup
+    tested, searched = (set(rows_of(each).tolist()) for each in (setup.splits, setup.folds))
+    assert len(setup.splits) == splits
+    assert len(tested) >= 15_000
+    assert 0.25 * rows < len(searched) < 1.03 * max(0.3 * rows, 10_000)
+    assert not tested & searched

@@ -5,9 +5,14 @@ import pandas as pd
 import pytest
 from fairlearn import metrics as fairlearn
 from helpers import example, figure, real_data, recorded, run_audit
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
 from sklearn import metrics as sklearn
 
+from fairstab_report.measurement.significance import gap_p_value
 from fairstab_report.training.interventions.repair import Repair
+from fairstab_report.training.interventions.reweighing import independence_weights
 
 VIRNY_NAMES = {
     "Std": "std",
@@ -218,3 +223,26 @@ def test_the_local_law_144_example_is_reproduced():
         )
         assert annex[f"{sex}&{race}"] == pytest.approx(ratio, abs=0.001)
     assert done.result.data.attributes[2].unknown == 250
+
+
+def test_the_weights_equal_aif360s():
+    from aif360.sklearn.preprocessing import Reweighing
+
+    random = np.random.default_rng(0)
+    groups = random.choice([0, 1, 100], 500, p=[0.7, 0.28, 0.02]).astype(np.int8)
+    label = ((random.random(500) < 0.3 + 0.3 * groups) & (groups < 100)).astype(np.int8)
+    frame = pd.DataFrame({"x": 0}, index=pd.Index(groups, name="g"))
+    theirs = Reweighing("g").fit_transform(frame, pd.Series(label, frame.index))[1]
+    assert independence_weights(groups, label) == pytest.approx(theirs, rel=1e-12)
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(
+    st.lists(st.sampled_from([1, 2, 7, 39, 47, 1000, 200_000]), min_size=2, max_size=2),
+    st.lists(st.sampled_from([0, 0.01, 0.3, 0.302, 0.5, 0.7, 1]), min_size=2, max_size=2),
+)
+def test_fishers_test_equals_scipys(sizes, rates):
+    hits = np.rint(np.multiply(sizes, rates)).astype(int)
+    theirs = stats.fisher_exact(np.column_stack([hits, sizes - hits])).pvalue
+    ours = gap_p_value(np.array(rates, float), np.array(sizes, float))
+    assert ours == pytest.approx(theirs, rel=1e-6, abs=1e-290)

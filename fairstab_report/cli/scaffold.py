@@ -11,7 +11,7 @@ import numpy as np
 from fairstab_report.catalog.declarations import Need
 from fairstab_report.catalog.metrics import METRICS, describe_metrics
 from fairstab_report.config.loading import load_config
-from fairstab_report.config.schema import Config, Group
+from fairstab_report.config.schema import Config, Evaluation, Group
 from fairstab_report.config.yaml_text import parse_yaml, yaml_line
 from fairstab_report.data.attributes import without_unknowns
 from fairstab_report.data.columns import Table
@@ -33,6 +33,9 @@ RARE = 0.2
 
 # Six splits leave the search a quarter of the people, and this allows for luck.
 SEARCH_ROOM = 6
+
+# A large table gets fewer splits: the fewest, from three up, that test so many people.
+FEWEST_SPLITS, ENOUGH_TESTED = 3, 15_000
 
 LOGISTIC = "logistic regression: {type: logistic_regression, params: {max_iter: 1000}}"
 LINEAR = "linear regression: {type: linear_regression}"
@@ -156,12 +159,24 @@ def _model_lines(
         yield "explore: {}  # searches for a fairer and steadier model"
     else:
         yield "# explore: {}  # searches for a fairer and steadier model, given more rows"
+    if dataset:
+        yield from _split_lines(dataset.population.count(dataset.used))
     share = float(dataset.label[dataset.used].mean()) if dataset and not request.amounts else 0.5
     if threshold:
         yield f"threshold: {threshold}"
     elif 0 < min(share, 1 - share) < RARE:
         yield "# One label is rare, so this calls as many positive as are. Set your real share."
         yield f"threshold: {{share: {rounded_share(share)}}}"
+
+
+def _split_lines(people: int) -> Iterator[str]:
+    usual = Evaluation()
+    for splits in range(FEWEST_SPLITS, len(usual.seeds)):
+        tested = 1 - (1 - usual.test_fraction) ** splits
+        if people * tested >= ENOUGH_TESTED:
+            yield f"# These splits test {tested:.0%} of the people. More would narrow intervals."
+            yield f"evaluation: {{splits: {splits}}}"
+            return
 
 
 def _default_lines(config: Config) -> Iterator[str]:

@@ -20,6 +20,9 @@ MARKS = {"train": TRAIN, "training": TRAIN, "test": TEST, "testing": TEST, "hold
 SEARCH_FOLDS = 3
 # The least that a search can go on: people, and people with each label.
 SEARCH_PEOPLE, SEARCH_EACH_LABEL = 45, 6
+# It takes no more people than it needs for all of these: a share that is a little more than six
+# splits leave, so many in all, and so many with the rarer label.
+SEARCH_SHARE, SEARCH_PLENTY, SEARCH_RARE = 0.3, 10_000, 500
 # A split is known by its seed, and no config can give one as large as this.
 SEARCH_SEED = 2**32
 
@@ -168,10 +171,14 @@ def search_folds(dataset: Dataset, config: Config, splits: Sequence[Split]) -> l
             "in each class if there are classes. Add rows, lower evaluation.splits, "
             "test_fraction or holdout, or remove explore."
         )
+    most = max(SEARCH_SHARE * population.count(main[dataset.labelled[main]]), SEARCH_PLENTY)
     person = population.number_people(rows)
     strata = dataset.outcome.strata(dataset.label[rows], person)
     lots = np.random.default_rng(config.evaluation.seed).random(len(strata))
     fold = (np.argsort(np.lexsort([lots, strata])) % SEARCH_FOLDS)[person]
+    rarest = np.unique(strata, return_counts=True)[1].min()
+    kept = lots[person] < max(most / population.count(known), SEARCH_RARE / rarest)
+    rows, fold = rows[kept], fold[kept]
     return [
         Split(
             SEARCH_SEED + at, rows[(fold != at) & dataset.labelled[rows]], {TEST: rows[fold == at]}

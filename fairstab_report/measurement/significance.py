@@ -14,6 +14,9 @@ from fairstab_report.measurement.parity import GroupValues, gap_to
 from fairstab_report.measurement.population import Partition
 from fairstab_report.result.figures import ALL_ROWS, Figure, FigureKey
 
+# Logarithms of chances that differ by less than this are equal but for rounding.
+SAME_CHANCE = 1e-7
+
 
 def gap_tests(
     metric: Metric, partition: Partition, estimate: Estimate, min_group_size: int
@@ -63,11 +66,16 @@ def _by_interval(gaps_of: Callable[..., GroupValues], estimate: Estimate) -> Arr
 
 def gap_p_value(rates: Array, sizes: Array) -> float:
     """Fisher's exact test for two rates, on counts scaled to their effective sample sizes."""
-    from scipy.stats import fisher_exact
-
     totals = np.maximum(np.rint(sizes), 1)
-    hits = np.rint(rates * totals)
-    return float(fisher_exact(np.column_stack([hits, totals - hits]).astype(np.int64)).pvalue)
+    (own, other), hits = totals, np.rint(rates * totals)
+    # The first group could have had any number of the hits from `least` up. The chance of each is
+    # a simple multiple of the one before, which is far quicker than SciPy's search for the tails.
+    both, least = hits.sum(), max(hits.sum() - other, 0)
+    had = np.arange(least, min(both, own))
+    steps = np.log((own - had) * (both - had) / ((had + 1) * (other - both + had + 1)))
+    logs = np.append(0, np.cumsum(steps))
+    chances = np.exp(logs - logs.max())
+    return float(chances[logs <= logs[int(hits[0] - least)] + SAME_CHANCE].sum() / chances.sum())
 
 
 def holm(p_values: Array) -> Array:

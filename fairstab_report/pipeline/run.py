@@ -47,7 +47,6 @@ LIBRARIES = (
     "scikit-learn",
     "lightgbm",
     "fairlearn",
-    "aif360",
     "plotly",
 )
 

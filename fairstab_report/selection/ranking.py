@@ -1,6 +1,6 @@
 """Orders the candidates, in the audit and in each resample of its people."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 
@@ -37,6 +37,7 @@ class Contest:
     contenders: int
     tie_breakers: Array
     tie_margin: float
+    _margins: dict[int, Array] = field(default_factory=dict, init=False)
 
     @cached_property
     def tiers(self) -> Array:
@@ -46,15 +47,16 @@ class Contest:
         meeting = np.where(self.certain.all(axis=1), Tier.MEETS, Tier.MEETS_BY_ESTIMATE)
         return np.where(inside, meeting, Tier.MISSES)
 
-    @cached_property
-    def margins(self) -> Array:
-        """Candidates by candidates: the gap on the objective that noise explains.
+    def margins(self, leader: int) -> Array:
+        """For each candidate, the gap to the leader on the objective that noise explains.
 
         Each contender is one more chance to beat the deployed model by luck.
         """
-        margins = np.array([paired_margin(row, self.objective) for row in self.objective])
-        wider = z_of(ALPHA / self.contenders) / z_of(ALPHA)
-        return margins * np.where(self.deployed | self.deployed[:, None], wider, 1)
+        if leader not in self._margins:
+            wider = z_of(ALPHA / self.contenders) / z_of(ALPHA)
+            widening = np.where(self.deployed | self.deployed[leader], wider, 1)
+            self._margins[leader] = widening * paired_margin(self.objective[leader], self.objective)
+        return self._margins[leader]
 
     def tied(self, draw: int = 0) -> Array:
         """Which candidates share the lead of a qualifying tier."""
@@ -65,7 +67,7 @@ class Contest:
             if len(peers) > 1:
                 leader = peers[objective[peers].argmax()]
                 gaps = objective[peers] - objective[leader]
-                with_leader = are_tied(gaps, self.margins[leader, peers], self.tie_margin)
+                with_leader = are_tied(gaps, self.margins(leader)[peers], self.tie_margin)
                 if with_leader.sum() > 1:
                     tied[peers] = with_leader
         return tied

@@ -131,7 +131,7 @@ class Selector:
         contest = self._contest(assessed)
         shares, front, order = contest.first_shares(), self._front(contest), contest.order()
         ranks, objective = contest.ranks(), contest.objective[:, 0]
-        gaps = abs(objective - objective[order[0]]) - contest.margins[order[0]]
+        gaps = abs(objective - objective[order[0]]) - contest.margins(order[0])
         by_name = {each.name: each for each in self.candidates}
         standings = []
         for at in order.tolist():

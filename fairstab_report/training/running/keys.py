@@ -13,7 +13,7 @@ from fairstab_report.training.tasks import Job
 
 # Raise it whenever a change to this package alters any score.
 METHOD = 3
-LIBRARIES = ("fairstab-report", "numpy", "scipy", "pandas", "scikit-learn", "fairlearn", "aif360")
+LIBRARIES = ("fairstab-report", "numpy", "scipy", "pandas", "scikit-learn", "fairlearn")
 
 
 @cache
