@@ -278,6 +278,7 @@ def test_on_a_phone_a_swipe_scrolls_and_charts_and_tips_fit(browser):
         page.touchscreen.tap(x, y)
         tip = page.locator("#tip:visible").bounding_box()
         assert 0 <= tip["x"] < tip["x"] + tip["width"] <= PHONE
+        assert "g: 005W" in page.inner_text("#tip")
 
         state = "figure => [scrollY, figure.querySelector('.plot').layout.xaxis.range]"
         before, touch = figure.evaluate(state), page.context.new_cdp_session(page)

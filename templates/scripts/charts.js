@@ -99,7 +99,7 @@ async function plot(target, chart) {
   };
   const tools = TOUCH ? { displayModeBar: false } : { modeBarButtons: [["zoom2d", "pan2d", "resetScale2d"]] };
   await Plotly.newPlot(target, chart.series.map(trace), layout, { displaylogo: false, showSendToCloud: false, ...tools });
-  target.on("plotly_hover", (found) => showTip(chart, found));
+  for (const name of ["plotly_hover", "plotly_click"]) target.on(name, (found) => showTip(chart, found));
   target.on("plotly_unhover", hideTip);
 }
 
@@ -133,7 +133,7 @@ async function plotFigures(charts, within) {
 async function setUpCharts() {
   const charts = JSON.parse(await unpack("fairstab-charts"));
   document.body.append(make("div", { id: "tip", role: "tooltip", hidden: true }));
-  addEventListener("scroll", hideTip, { capture: true, passive: true });
+  for (const name of ["scroll", "pointerdown"]) addEventListener(name, hideTip, { capture: true, passive: true });
   for (const details of document.querySelectorAll("details")) details.ontoggle = () => plotFigures(charts, details);
   await plotFigures(charts, document);
 }

@@ -13,7 +13,7 @@ from fairstab_report.report.tables import (
 )
 from fairstab_report.report.wording import join, notes, people, share_of_rows
 from fairstab_report.result.data import LABELLED_VALUES, DataInfo
-from fairstab_report.result.figures import EVERYONE
+from fairstab_report.result.figures import EVERYONE, TEST
 from fairstab_report.result.findings import FindingKind
 from fairstab_report.result.model import Result
 
@@ -46,6 +46,7 @@ def _facts(result: Result) -> dict[str, str | None]:
         rows += f". Left out: {join(f'{n:,} ({reason})' for reason, n in data.left_out.items())}"
     if data.base_rate is not None and not data.amounts:
         positive += f", true of {share_of_rows(data.base_rate, data.weight)}"
+    scored = result.method.people
     return {
         "Source": source,
         "Described as": result.about.get("data_source"),
@@ -60,7 +61,8 @@ def _facts(result: Result) -> dict[str, str | None]:
         "Controls": join(map(control_words, data.controls), len(data.controls) + 1),
         "People scored": join(
             f"{people(n)} {'by recorded models' if name == EVERYONE else f'in {name}'}"
-            for name, n in result.method.people.items()
+            for name, n in scored.items()
+            if scored != {TEST: data.people}
         ),
     }
 

@@ -1,6 +1,6 @@
 """The method as it was run, and the glossary."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pydantic import JsonValue
 
@@ -44,8 +44,10 @@ def build(result: Result) -> MethodSection:
         if at and not any(row[at] for row in fits):
             table = table.without(heading)
     return MethodSection(
-        text_table("Metrics", ["Metric", "Meaning", "Better"], glossary),
-        table if fits else None,
+        replace(
+            text_table("Metrics", ["Metric", "Meaning", "Better"], glossary), style="text glossary"
+        ),
+        table if fits and (len(fits) > 1 or result.method.trained) else None,
     )
 
 

@@ -221,7 +221,7 @@ def _chart(yardstick: Yardstick, name: str) -> Chart | None:
     every = result.figures(name, yardstick.metric.name, *yardstick.attributes)
     lacking = [where(result, figure) for figure in every if figure.value is None]
     return chart_against(
-        f"{yardstick.metric.label} of {name}",
+        yardstick.criterion.label if yardstick.criterion else yardstick.title,
         [series],
         yardstick,
         labels,
