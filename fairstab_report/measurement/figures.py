@@ -46,7 +46,7 @@ def make_figures(
     found, reference = derived.values, derived.reference
     few, hidden = partition.sizes < min_group_size, partition.split_sizes < min_group_size
     # A count of the people with some label or decision would tell those of a small group.
-    heads = partition.sizes if partition.usable is None else partition.usable
+    heads = partition.usable_sizes
     people = np.where(few, heads, estimate.people)
     split_people = np.where(
         few, heads, np.where(hidden, partition.split_sizes, estimate.split_people)
@@ -82,11 +82,11 @@ def make_figures(
 
 def _lost(partition: Partition, min_group_size: int) -> dict[int, str]:
     """The groups that are not small, but too few of whom are measured. That is missing evidence."""
-    if partition.intended is None or partition.usable is None:
+    if (intended := partition.intended) is None:
         return {}
-    lost = (partition.sizes < min_group_size) & (partition.intended >= min_group_size)
+    lost = (partition.sizes < min_group_size) & (intended.every >= min_group_size)
     return {
-        at: WITHHELD if partition.usable[at] >= min_group_size else NO_OUTPUT
+        at: WITHHELD if intended.usable[at] >= min_group_size else NO_OUTPUT
         for at in np.flatnonzero(lost).tolist()
     }
 

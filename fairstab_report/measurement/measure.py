@@ -132,7 +132,7 @@ def _uncertainty(
         for alpha in (scrutiny.alpha, 2 * ALPHA / max(groups, 1) / max(scrutiny.segments, 1))
     )
     span = replace(values, low=values.value, high=values.value)
-    if partition.usable is not None and (withheld := partition.usable - partition.sizes).any():
+    if (withheld := partition.usable_sizes - partition.sizes).any():
         span = values_of(estimate.with_anyone(withheld), alpha=ALPHA)
     for at in range(len(partition.groups)):
         strict_ends, lenient_ends, span_ends = (

@@ -7,6 +7,7 @@ several when they have several rows, or when several splits test them, and still
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,23 @@ RESAMPLES = 256
 BLOCKS = 1024
 
 
+class IntendedRows(NamedTuple):
+    """All the rows of a test set of which only some are measured.
+
+    The `usable` ones lack no output, and so are measured or withheld.
+    """
+
+    every: Array
+    usable: Array
+
+
+class IntendedSizes(NamedTuple):
+    """The people that each group has among the `IntendedRows`."""
+
+    every: Array
+    usable: Array
+
+
 class ScoredPopulation:
     """Candidates that are measured on the same one share its resamples, and so are paired."""
 
@@ -28,13 +46,9 @@ class ScoredPopulation:
         rows: Sequence[Array],
         labelled: Array,
         seed: int,
-        intended: Array | None = None,
-        usable: Array | None = None,
+        intended: IntendedRows | None = None,
     ) -> None:
-        """Where `rows` lacks some of the test set's, `intended` has them all.
-
-        `usable` then has those that lack no output, and are in `rows` or withheld.
-        """
+        """`intended` is given where `rows` lacks some of the test set's."""
         observed, sizes = np.concatenate(rows), [len(part) for part in rows]
         people, self.person = np.unique(population.person[observed], return_inverse=True)
         self.people, self.splits = len(people), len(rows)
@@ -43,7 +57,7 @@ class ScoredPopulation:
         self.controls = population.controls and Controls(
             population.controls.matrix[observed], population.controls.known[observed]
         )
-        self.withheld = observed[:0] if usable is None else np.setdiff1d(usable, observed)
+        self.withheld = np.setdiff1d(intended.usable, observed) if intended else observed[:0]
         self.weighted = bool(self.weight.min() != self.weight.max())
         # The bootstrap gives each person one exponential weight per resample, the same in every
         # split and for every candidate, so no resample leaves a small group empty. Past BLOCKS
@@ -55,25 +69,12 @@ class ScoredPopulation:
         everyone = Grouping(OVERALL, (OVERALL,), None, np.zeros(len(labelled), np.int32))
         split = np.repeat(np.arange(self.splits), sizes)
         self.partitions = [
-            self._partition(
-                grouping,
-                observed,
-                split,
-                *(
-                    None if rows is None else population.head_counts(grouping, rows)
-                    for rows in (intended, usable)
-                ),
-            )
+            self._partition(grouping, observed, split, _sizes(intended, population, grouping))
             for grouping in (everyone, *population.groupings.values())
         ]
 
     def _partition(
-        self,
-        grouping: Grouping,
-        observed: Array,
-        split: Array,
-        intended: Array | None,
-        usable: Array | None,
+        self, grouping: Grouping, observed: Array, split: Array, intended: IntendedSizes | None
     ) -> "Partition":
         membership, size = grouping.membership(observed), len(grouping.groups)
         entries = np.diff(membership.indptr)
@@ -95,7 +96,6 @@ class ScoredPopulation:
             self.splits,
             unknown=len(pd.unique(self.person[entries == 0])),
             intended=intended,
-            usable=usable,
             starts=membership.indptr.astype(np.intp),
             observation=observation,
             weight=membership.data * self.weight[observation],
@@ -106,6 +106,14 @@ class ScoredPopulation:
             overlapping=grouping.shares is not None,
             heads=heads,
         )
+
+
+def _sizes(
+    intended: IntendedRows | None, population: Population, grouping: Grouping
+) -> IntendedSizes | None:
+    if intended is None:
+        return None
+    return IntendedSizes(*(population.head_counts(grouping, rows) for rows in intended))
 
 
 @dataclass(frozen=True)
@@ -119,7 +127,6 @@ class Partition:
         people: how many the test set has, those of unknown group included.
         unknown: how many of them have an observation in no group.
         intended: the people that each group would have if none were lost, if any is.
-        usable: the same if they were lost only for want of an output.
         starts: where each observation's entries begin.
         observation, weight, cell, pair: these have one value per entry.
         pair_group, pair_block: these have one per pair.
@@ -133,8 +140,7 @@ class Partition:
     people: int
     splits: int
     unknown: int
-    intended: Array | None
-    usable: Array | None
+    intended: IntendedSizes | None
     starts: Array
     observation: Array
     weight: Array
@@ -154,9 +160,14 @@ class Partition:
         """The people in each group."""
         return self.people_in(np.ones(len(self.pair_group), bool))
 
+    @property
+    def usable_sizes(self) -> Array:
+        """The people in each group, with those who are withheld."""
+        return self.intended.usable if self.intended else self.sizes
+
     @cached_property
     def split_sizes(self) -> Array:
-        """The same in each split."""
+        """The people in each group, in each split."""
         return self.people_by_cell(np.ones(len(self.cell), bool))
 
     def total(self, per_pair: Array) -> Array:

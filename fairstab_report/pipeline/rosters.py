@@ -10,7 +10,7 @@ from fairstab_report.data.population import UNKNOWN
 from fairstab_report.data.segments import rows_by_segment
 from fairstab_report.data.splits import Split
 from fairstab_report.data.subtraction import require_someone
-from fairstab_report.measurement.population import ScoredPopulation
+from fairstab_report.measurement.population import IntendedRows, ScoredPopulation
 from fairstab_report.pipeline.setup import Setup
 from fairstab_report.result.figures import EVERYONE, TEST
 
@@ -123,7 +123,7 @@ class Rosters:
             counted,
             dataset.labelled,
             self._setup.config.evaluation.seed,
-            *((intended, able) if lost else ()),
+            IntendedRows(intended, able) if lost else None,
         )
         unmeasured = {
             "with no output": count(intended) - count(able) if lost else 0,
@@ -150,9 +150,9 @@ class Rosters:
                 rows = [part[at] for part, at in zip(counted, positions, strict=True)]
                 own = intended[among]
                 if name in named and (measured := sum(map(len, rows))):
-                    lost = (own, own[usable[own]]) if len(own) > measured else ()
+                    in_full = IntendedRows(own, own[usable[own]]) if len(own) > measured else None
                     population = ScoredPopulation(
-                        whole, rows, setup.dataset.labelled, settings.seed, *lost
+                        whole, rows, setup.dataset.labelled, settings.seed, in_full
                     )
                     yield Segment(name, peers, positions, population)
                 elif name in named and whole.count(own[~usable[own]]) >= settings.min_group_size:
