@@ -8,7 +8,6 @@ import numpy as np
 
 from fairstab_report.catalog.declarations import Metric
 from fairstab_report.catalog.metrics import METRICS, PARITIES
-from fairstab_report.catalog.rows import Array
 from fairstab_report.measurement.bands import Safe, rates_by_band
 from fairstab_report.measurement.estimates import Estimate
 from fairstab_report.measurement.estimation import Estimation
@@ -33,6 +32,7 @@ from fairstab_report.result.figures import (
     CORRECT,
     INCORRECT,
     REGRESSION,
+    TEST,
     Figure,
     FigureKey,
 )
@@ -96,9 +96,10 @@ def measure(
 @np.errstate(divide="ignore", invalid="ignore")
 def measure_only(
     estimation: Estimation, wanted: Mapping[str, Collection[str]], min_group_size: int
-) -> list[tuple[Figure, Array | None]]:
-    """Just these metrics on these attributes, each figure with its value in each resample."""
-    found = []
+) -> tuple[list[Figure], dict[FigureKey, Uncertainty]]:
+    """Just these metrics on these attributes. Of their uncertainty, it gives the replicates."""
+    figures: list[Figure] = []
+    uncertainty: dict[FigureKey, Uncertainty] = {}
     for metric in METRICS.values():
         left = {each for name in _names_from(metric) for each in wanted.get(name, ())}
         if metric.over_highest or metric.lacking(estimation.has) or not left:
@@ -107,13 +108,15 @@ def measure_only(
             for each, _ in _derivations(metric, rows, partition, estimate, min_group_size):
                 if partition.attribute in wanted.get(each.metric, ()):
                     draws = each.values.replicates
-                    found += [
-                        (f, None if draws is None else draws[:, partition.groups.index(f.group)])
-                        for f in make_figures(each, estimate, partition, min_group_size)
-                    ]
+                    for figure in make_figures(each, estimate, partition, min_group_size):
+                        at = partition.groups.index(figure.group)
+                        figures.append(figure)
+                        uncertainty[figure.key(TEST)] = Uncertainty(
+                            None if draws is None else draws[:, at]
+                        )
             if not (left := left - {partition.attribute}):
                 break
-    return found
+    return figures, uncertainty
 
 
 def _uncertainty(

@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
@@ -29,6 +30,8 @@ from fairstab_report.result.figures import (
 )
 from fairstab_report.result.rules import RuleKind
 from fairstab_report.training.outputs import Outputs
+
+Named = TypeVar("Named", Figure, FigureKey)
 
 
 class Measurer:
@@ -121,14 +124,13 @@ class Measurer:
                 self._settings.min_group_size,
                 replace(scrutiny, segments=segment.peers),
             )
-            own = without_values(own, unknowable_of(outputs, estimation))
             # A segment need not list the groups that it has nobody of.
-            shown = (f for f in own if not (segment.name and f.reason == TOO_FEW and not f.n))
-            figures += [f._replace(attribute=within(f.attribute, segment.name)) for f in shown]
-            uncertainty |= {
-                key._replace(attribute=within(key.attribute, segment.name)): each
-                for key, each in found.items()
-            }
+            figures += [
+                _in_segment(figure, segment)
+                for figure in without_values(own, unknowable_of(outputs, estimation))
+                if not (segment.name and figure.reason == TOO_FEW and not figure.n)
+            ]
+            uncertainty |= {_in_segment(key, segment): each for key, each in found.items()}
         return figures, uncertainty
 
     def _refitter(
@@ -149,27 +151,28 @@ class Measurer:
         self, outputs: Outputs, wanted: Mapping[str, Collection[str]]
     ) -> tuple[list[Figure], dict[FigureKey, Uncertainty]]:
         """Some metrics on some attributes: on the test rows, and for the fits as they are."""
-        has, attributes = (
-            outputs.provides | self._setup.provides,
-            [OVERALL, *self._setup.config.attribute_names],
-        )
+        has = outputs.provides | self._setup.provides
+        attributes = [OVERALL, *self._setup.config.attribute_names]
         figures, uncertainty = list[Figure](), dict[FigureKey, Uncertainty]()
         for segment, rows in self._scopes(outputs, TEST):
             assert segment.population
-            own = {
-                m: {a for a in attributes if within(a, segment.name) in on}
-                for m, on in wanted.items()
+            wanted_here = {
+                metric: {each for each in attributes if within(each, segment.name) in on}
+                for metric, on in wanted.items()
             }
             estimation = Estimation(segment.population, rows, has, few_members=False)
-            found = [
-                (figure._replace(attribute=within(figure.attribute, segment.name)), replicates)
-                for figure, replicates in measure_only(
-                    estimation, own, self._settings.min_group_size
-                )
+            own, found = measure_only(estimation, wanted_here, self._settings.min_group_size)
+            figures += [
+                _in_segment(figure, segment)
+                for figure in without_values(own, unknowable_of(outputs, estimation))
             ]
-            figures += without_values(dict(found), unknowable_of(outputs, estimation))
-            uncertainty |= {figure.key(TEST): Uncertainty(draws) for figure, draws in found}
+            uncertainty |= {_in_segment(key, segment): each for key, each in found.items()}
         return figures, uncertainty
+
+
+def _in_segment(named: Named, segment: Segment) -> Named:
+    """Under the attribute that it is stored by."""
+    return named._replace(attribute=within(named.attribute, segment.name))
 
 
 def unknowable_of(outputs: Outputs, estimation: Estimation) -> set[str]:
