@@ -1,6 +1,7 @@
 """What only the annexes show: rates of groups of any size, and tests against the highest."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,16 +20,35 @@ from fairstab_report.measurement.significance import tests_against
 from fairstab_report.result.candidates import AnnexRate, PairTest
 
 
-@np.errstate(divide="ignore", invalid="ignore")
-def annex_rates(estimation: Estimation) -> list[AnnexRate]:
-    return [rate for each in _estimates(estimation) for rate in _rates(*each)]
+class GroupRates(NamedTuple):
+    """One of the annexes' metrics, for the groups of one attribute."""
+
+    metric: str
+    partition: Partition
+    estimate: Estimate
 
 
 @np.errstate(divide="ignore", invalid="ignore")
-def pair_tests(estimation: Estimation, min_group_size: int) -> list[PairTest]:
+def estimate_rates(estimation: Estimation) -> list[GroupRates]:
+    return [
+        GroupRates(metric.name, partition, estimate)
+        for metric in METRICS.values()
+        if metric.in_annex and not metric.lacking(estimation.has)
+        for _, partition, estimate in estimation.estimates(metric)
+        if partition.reference is not None
+    ]
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def annex_rates(rates: Sequence[GroupRates]) -> list[AnnexRate]:
+    return [rate for each in rates for rate in _rates(*each)]
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def pair_tests(rates: Sequence[GroupRates], min_group_size: int) -> list[PairTest]:
     """Any of the rivals could have come out highest, and Bonferroni's correction allows for it."""
     tests = []
-    for metric, partition, estimate in _estimates(estimation):
+    for metric, partition, estimate in rates:
         highest = highest_group(estimate, partition, min_group_size)
         rivals = max(int(may_be_highest(partition, min_group_size).sum()) - 1, 1)
         tests += [
@@ -44,14 +64,6 @@ def pair_tests(estimation: Estimation, min_group_size: int) -> list[PairTest]:
             ).items()
         ]
     return tests
-
-
-def _estimates(estimation: Estimation) -> Iterator[tuple[str, Partition, Estimate]]:
-    for metric in METRICS.values():
-        if metric.in_annex and not metric.lacking(estimation.has):
-            for _, partition, estimate in estimation.estimates(metric):
-                if partition.reference is not None:
-                    yield metric.name, partition, estimate
 
 
 def _rates(metric: str, partition: Partition, estimate: Estimate) -> Iterator[AnnexRate]:

@@ -11,7 +11,7 @@ from fairstab_report.catalog.scales import FLAT
 from fairstab_report.config.parameters import published_parameters
 from fairstab_report.data.splits import rows_of
 from fairstab_report.errors import kind_of
-from fairstab_report.measurement.annex import annex_rates, pair_tests
+from fairstab_report.measurement.annex import annex_rates, estimate_rates, pair_tests
 from fairstab_report.measurement.confusion import count_confusion
 from fairstab_report.measurement.estimation import Estimation
 from fairstab_report.measurement.intervals import ALPHA
@@ -23,10 +23,7 @@ from fairstab_report.pipeline.measuring import Measurer, unknowable_of
 from fairstab_report.pipeline.setup import Setup
 from fairstab_report.result.candidates import CandidateRecord
 from fairstab_report.result.curves import Curves
-from fairstab_report.result.figures import (
-    SHARED,
-    TEST,
-)
+from fairstab_report.result.figures import SHARED, TEST
 from fairstab_report.result.rules import DecisionRule
 from fairstab_report.selection.criteria import compared_metrics
 from fairstab_report.training.candidates import Candidate
@@ -81,22 +78,21 @@ class Evaluator:
             self.errors[record.name] = outputs.error
             return Measurements(record.model_copy(update={"error": kind_of(outputs.error)}))
         least, profiles = self._settings.min_group_size, setup.config.profiles
-        figures, uncertainty, people = {}, {}, {}
-        for name in dict.fromkeys(
-            [*setup.splits[0].test_sets, record.judged_on, self.measurer.compared_on]
-        ):
+        test_sets = [*setup.splits[0].test_sets, record.judged_on, self.measurer.compared_on]
+        figures, uncertainty, rosters = {}, {}, {}
+        for name in dict.fromkeys(test_sets):
             scrutiny = self._scrutiny
             if name == record.judged_on and record.name != setup.config.incumbent:
                 scrutiny = replace(scrutiny, alpha=ALPHA / setup.contenders)
             figures[name], found = self.measurer.measure(outputs, name, scrutiny)
             uncertainty.update(found)
-            people[name] = self.measurer.roster(record.model, name).population.people
+            rosters[name] = self.measurer.roster(record.model, name)
         judged = self.measurer.estimation(outputs, record.judged_on)
-        rosters = {name: self.measurer.roster(record.model, name) for name in people}
+        rates = estimate_rates(judged) if profiles else []
         update = {
             "rule": _published_rule(outputs.rule, judged.population, least),
             "constant": _is_constant(judged),
-            "people": people,
+            "people": {name: each.population.people for name, each in rosters.items()},
             "withheld": {name: each.withheld for name, each in rosters.items() if each.withheld},
             "unmeasured": {name: each.unmeasured for name, each in rosters.items()},
             "lost_segments": {
@@ -115,8 +111,8 @@ class Evaluator:
             "figures": figures,
             "confusion": count_confusion(judged, least),
             # These rates include small groups, so they are stored only for their annex.
-            "annex": annex_rates(judged) if "nyc_ll144" in profiles else [],
-            "pair_tests": pair_tests(judged, least) if "us_four_fifths" in profiles else [],
+            "annex": annex_rates(rates) if "nyc_ll144" in profiles else [],
+            "pair_tests": pair_tests(rates, least) if "us_four_fifths" in profiles else [],
         }
         shared = self.measurer.rows(
             outputs, self.measurer.roster(record.model, SHARED if self.measurer.paired else TEST)
