@@ -107,7 +107,10 @@ class Contraster:
     ) -> Contrast | None:
         """On the groups for which both have a value, unless the baseline has none at all."""
         metric, test_set = self.metrics[measure[0]], self.selection.compared_on
-        old, new = ({f[:3]: f for f in each.record.estimates(*measure, test_set)} for each in pair)
+        old, new = (
+            {figure.key(test_set): figure for figure in each.record.estimates(*measure, test_set)}
+            for each in pair
+        )
         groups = [group for group in new if group in old or not old]
         if not groups:
             return None

@@ -151,8 +151,7 @@ class Judge:
     def bar(self, measured: Measurements, usual: float | None) -> Fate | None:
         """A threshold may ask for a rare decision. Then it is held to the config's models."""
         rule, expected = measured.record.rule, self.rarer
-        if rule is None:
-            return Fate.FAILED
+        assert rule  # A trial that failed is never judged.
         if expected is None:  # An amount's churn is relative already, and undefined if it is flat.
             churn = measured.record.select(self.roles.churn, [OVERALL], TEST)
             return Fate.NEARLY_CONSTANT if churn and churn[0].value is None else None

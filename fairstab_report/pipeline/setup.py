@@ -85,9 +85,9 @@ class Setup:
     def metrics(self) -> dict[str, MetricInfo]:
         """Those that this audit could have. An adjusted gap is not missed without controls."""
         described = describe_metrics(amounts=self.dataset.outcome.amounts)
-        return {
-            k: v for k, v in described.items() if self.config.controls or k != self.roles.adjusted
-        }
+        if self.config.controls:
+            return described
+        return {name: each for name, each in described.items() if name != self.roles.adjusted}
 
     @cached_property
     def segments(self) -> list[SegmentInfo]:

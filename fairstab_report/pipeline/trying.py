@@ -25,7 +25,8 @@ from fairstab_report.training.outputs import recorded_outputs
 from fairstab_report.training.running.runner import Runner
 from fairstab_report.training.trainer import Trainer
 
-Needed = Mapping[str, Collection[str]]
+# The attributes that each metric is wanted on.
+Wanted = Mapping[str, Collection[str]]
 # Instability falls with about this power of the rows for boosted trees, and with 0.5 for a linear
 # model. Without the allowance, the search would give up accuracy for steadiness that is not needed.
 STEADYING = 0.25
@@ -68,7 +69,7 @@ class Workbench:
         self._runner.tally.planned -= self._expected
 
     def measure(
-        self, candidates: Sequence[Candidate], effort: Effort, wanted: Needed
+        self, candidates: Sequence[Candidate], effort: Effort, wanted: Wanted
     ) -> Iterator[Measurements]:
         """In the order in which they finish."""
         setup = self._setup
@@ -86,14 +87,14 @@ class Workbench:
                 self.tuned[outputs.candidate.name] = outputs.tuned[0]
             yield self._evaluator.sketch(outputs, wanted)
 
-    def references(self, plain: Sequence[Candidate], wanted: Needed) -> dict[str, Measurements]:
+    def references(self, plain: Sequence[Candidate], wanted: Wanted) -> dict[str, Measurements]:
         """The config's models come first, since trials may match their share."""
         stages = (self.measure(stage, THOROUGH, wanted) for stage in in_stages(plain))
         done = {each.name: each for stage in stages for each in stage if each.record.figures}
         return {each.name: done[each.name] for each in plain if each.name in done}
 
     def run(
-        self, trials: Sequence[Trial], effort: Effort, wanted: Needed
+        self, trials: Sequence[Trial], effort: Effort, wanted: Wanted
     ) -> dict[Trial, Measurements]:
         """In the order given, less those that fail."""
         setup = self._setup

@@ -55,20 +55,8 @@ def to_csv(result: Result) -> bytes:
     writer = csv.writer(text, lineterminator="\r\n")
     writer.writerow(MetricRow._fields)
     cell = cache(as_cell)
-    writer.writerows(
-        (
-            cell(model),
-            cell(change),
-            f"{level:g}",
-            cell(test_set),
-            split,
-            cell(attribute),
-            cell(group),
-            *rest,
-            cell(segment),
-        )
-        for model, change, level, test_set, split, attribute, group, *rest, segment in table_rows(
-            result
-        )
-    )
+    for row in table_rows(result):
+        model, intervention, level, test_set, split, attribute, group, *rest, segment = row
+        who = (cell(model), cell(intervention), f"{level:g}", cell(test_set), split)
+        writer.writerow((*who, cell(attribute), cell(group), *rest, cell(segment)))
     return text.getvalue().encode()

@@ -88,8 +88,10 @@ def _make_quiet(part: BaseEstimator) -> None:
     if comes_from(part, "catboost"):
         # It lists only the parameters that were given, so those that each fit sets are added.
         part.set_params(allow_writing_files=False, thread_count=1)
-        part.set_params(**{} if {"random_seed", "random_state"} & given else {"random_seed": None})
-        part.set_params(**{} if CATBOOST_LOGGING & given else {"verbose": False})
+        if not {"random_seed", "random_state"} & given:
+            part.set_params(random_seed=None)
+        if not CATBOOST_LOGGING & given:
+            part.set_params(verbose=False)
 
 
 def _required(kind: type, model: Model) -> dict[str, object]:

@@ -20,6 +20,7 @@ from fairstab_report.training.learners import Plain
 from fairstab_report.training.matrices import Matrices
 from fairstab_report.training.running.cache import NOTHING, Entry
 from fairstab_report.training.running.surroundings import one_thread, shared_generators
+from fairstab_report.training.seeding import SEEDS
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ def _entry(recipe: Recipe, predicted: list[tuple[Array, Array, bool]]) -> Entry:
 def _cross_validate(recipe: Recipe, matrices: Matrices, folds: int) -> Entry:
     """The outcome's tuning score in each fold of the training rows' people."""
     train, random = matrices.train, recipe.random(fitting.TUNING)
-    splitter = StratifiedKFold(folds, shuffle=True, random_state=int(random.integers(2**31 - 1)))
+    splitter = StratifiedKFold(folds, shuffle=True, random_state=int(random.integers(SEEDS)))
     strata = recipe.outcome.strata(train.label, train.person)
     scores = []
     for people in splitter.split(strata, strata):

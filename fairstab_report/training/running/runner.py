@@ -104,10 +104,8 @@ class Runner:
         places = [(order, at) for order in waiting for at in order.missing]
         jobs = [(order.candidate, order.jobs[at]) for order, at in places]
         self._warm_up(jobs, seconds)
-        tasks, apart = (
-            [self._task(*job) for job in jobs],
-            any(self._apart(o.candidate) for o in waiting),
-        )
+        tasks = [self._task(*job) for job in jobs]
+        apart = any(self._apart(order.candidate) for order in waiting)
         for position, entry in self._pool.run(tasks, seconds, apart=apart):
             order, at = places[position]
             order.entries[at] = entry
