@@ -70,6 +70,23 @@ class Range:
 
 
 @dataclass(frozen=True)
+class _AssessedGroup:
+    """One group's figure against a range. The arrays are as in `AssessedDraws`."""
+
+    figure: Figure
+    by_regression: bool
+    uncertainty: Uncertainty
+    status: Status
+    slack: Array
+    certain: Array
+    refuted: Array
+
+    @property
+    def worst_first(self) -> tuple[bool, int, float]:
+        return not self.refuted[0], WORST_FIRST[self.status], self.slack[0]
+
+
+@dataclass(frozen=True)
 class Assessor:
     """Assesses a candidate on a test set that has this many `splits` and `people`."""
 
@@ -82,83 +99,67 @@ class Assessor:
 
     def assess(self, criterion: Criterion, metric: MetricInfo) -> AssessedDraws:
         """The worst group decides. A group with no value leaves it undefined, unless one fails."""
-        record = self.candidate.record
-        figures = record.select(criterion.metric, criterion.attributes, self.test_set)
-        allowed = Range.of(criterion, metric)
-        figures = [self._unless_overturned(figure, allowed) for figure in figures]
-        defined = [figure for figure in figures if figure.value is not None]
-        gaps = _gaps(criterion, figures, record.not_computed.get(metric.base)) or self._lost(
-            criterion
-        )
-        base = Assessment(
+        record, allowed = self.candidate.record, Range.of(criterion, metric)
+        figures = [
+            self._unless_overturned(figure, allowed)
+            for figure in record.select(criterion.metric, criterion.attributes, self.test_set)
+        ]
+        lacking = record.not_computed.get(metric.base)
+        gaps = _gaps(criterion, figures, lacking) or self._lost(criterion)
+        blank = Assessment(
             criterion=criterion.id,
             status=Status.UNDEFINED,
             splits_met=[False] * self.splits,
             not_assessed=[(f.attribute, f.group) for f in figures if not f.assessed],
         )
-        never = np.zeros(DRAWS, bool)
-        undefined = AssessedDraws(
-            base.model_copy(update=gaps), np.full(DRAWS, np.nan), never, never
-        )
-        if not defined:
-            return undefined
-        draws = np.array([self.candidate.draws(figure, self.test_set) for figure in defined])
-        weighted, defined = defined, [self._worse_estimate(figure, allowed) for figure in defined]
-        draws += np.array([[figure.value] for figure in defined]) - draws[:, :1]
-        slack = allowed.slack(draws)
-        statuses = [allowed.status(figure) for figure in defined]
-        known = [self.candidate.uncertainty[each.key(self.test_set)] for each in defined]
+        groups = [self._assess_group(f, allowed) for f in figures if f.value is not None]
+        worst = min(groups, key=lambda group: group.worst_first, default=None)
+        no_slack, never = np.full(DRAWS, np.nan), np.zeros(DRAWS, bool)
+        if worst is None or (gaps and worst.status is not Status.FAILED):
+            return AssessedDraws(blank.model_copy(update=gaps), no_slack, never, never)
+        left_out = None if self.excuses else _left_out(groups, allowed, metric)
+        slack = np.min([group.slack for group in groups], axis=0)
+        certain = never if left_out else np.all([group.certain for group in groups], axis=0)
+        refuted = np.any([group.refuted for group in groups], axis=0)
+        found = _told_by(worst) | {"inside": bool(slack[0] >= 0)}
+        if worst.status is Status.MET:
+            found |= {"marginal": not certain[0], "left_out": left_out}
+        elif worst.status is Status.FAILED:
+            found["marginal"] = not worst.refuted[0]
+        else:
+            found["more_people"] = _more_people(groups, allowed, self.people)
+        if not gaps:
+            found["splits_met"] = [_met_in_split(groups, at, allowed) for at in range(self.splits)]
+            found["value_span"] = self._value_span(criterion)
+        assessment = blank.model_copy(update=found)
+        return AssessedDraws(assessment, no_slack if gaps else slack, certain, refuted)
+
+    def _assess_group(self, weighted: Figure, allowed: Range) -> _AssessedGroup:
+        figure = self._worse_estimate(weighted, allowed)
+        uncertainty = self.candidate.uncertainty[figure.key(self.test_set)]
+        draws = self.candidate.draws(weighted, self.test_set)
+        draws += figure.value - draws[0]
         # In a resample, each interval is taken to move with its value.
         limits, strict, lenient = (
-            np.transpose(ends)[..., None] + draws - draws[:, :1]
-            for ends in (
-                [each.limits for each in defined],
-                [each.strict for each in known],
-                [each.lenient for each in known],
-            )
+            np.array(ends)[:, None] + draws - draws[0]
+            for ends in (figure.limits, uncertainty.strict, uncertainty.lenient)
         )
-        certain = np.asarray((allowed.holds(*limits) & allowed.holds(*strict)).all(axis=0))
-        left_out = None if self.excuses else _left_out(defined, known, allowed, metric)
-        certain &= left_out is None
-        refuted = allowed.excludes(*limits) & allowed.excludes(*lenient)
-        worst = min(
-            range(len(defined)),
-            key=lambda at: (not refuted[at, 0], WORST_FIRST[statuses[at]], slack[at, 0]),
+        return _AssessedGroup(
+            figure=figure,
+            by_regression=figure is not weighted,
+            uncertainty=uncertainty,
+            status=allowed.status(figure),
+            slack=allowed.slack(draws),
+            certain=allowed.holds(*limits) & allowed.holds(*strict),
+            refuted=allowed.excludes(*limits) & allowed.excludes(*lenient),
         )
-        figure, status = defined[worst], statuses[worst]
-        if gaps and status is not Status.FAILED:
-            return undefined
-        firm = {Status.MET: certain[0], Status.FAILED: refuted[worst, 0]}
-        found: dict[str, object] = {
-            "status": status,
-            "marginal": not firm.get(status, True),
-            "left_out": left_out if status is Status.MET else None,
-            "by_regression": figure is not weighted[worst],
-            "inside": bool(slack[:, 0].min() >= 0),
-            "attribute": figure.attribute,
-            "group": figure.group,
-            "value": figure.value,
-            "low": figure.low,
-            "high": figure.high,
-        }
-        if status is Status.INCONCLUSIVE:
-            unsettled = [
-                (each, uncertainty.lasting)
-                for each, uncertainty, own in zip(defined, known, statuses, strict=True)
-                if own is Status.INCONCLUSIVE
-            ]
-            found["more_people"] = _more_people(unsettled, allowed, self.people)
-        if not gaps:
-            found["splits_met"] = [_met_in_split(defined, at, allowed) for at in range(self.splits)]
-            both = record.estimates(criterion.metric, criterion.attributes, self.test_set)
-            values = [each.value for each in both if each.value is not None]
-            found["value_span"] = (min(values), max(values))
-        return AssessedDraws(
-            base.model_copy(update=found),
-            undefined.slack if gaps else slack.min(axis=0),
-            certain,
-            np.asarray(refuted.any(axis=0)),
-        )
+
+    def _value_span(self, criterion: Criterion) -> tuple[float, float]:
+        """The least and the most of any group, by either of its estimates."""
+        record = self.candidate.record
+        figures = record.estimates(criterion.metric, criterion.attributes, self.test_set)
+        values = [figure.value for figure in figures if figure.value is not None]
+        return min(values), max(values)
 
     def _lost(self, criterion: Criterion) -> dict[str, str]:
         lost = self.candidate.record.lost_segments.get(self.test_set, ())
@@ -196,14 +197,29 @@ class Assessor:
         return AssessedDraws(aside, np.full(DRAWS, np.inf), always, ~always)
 
 
+def _told_by(worst: _AssessedGroup) -> dict[str, object]:
+    """The fields of an `Assessment` that are those of its worst group."""
+    figure = worst.figure
+    return {
+        "status": worst.status,
+        "by_regression": worst.by_regression,
+        "attribute": figure.attribute,
+        "group": figure.group,
+        "value": figure.value,
+        "low": figure.low,
+        "high": figure.high,
+    }
+
+
 def _left_out(
-    figures: Sequence[Figure], known: Sequence[Uncertainty], allowed: Range, metric: MetricInfo
+    groups: Sequence[_AssessedGroup], allowed: Range, metric: MetricInfo
 ) -> tuple[str, str] | None:
     """A group under 2% that is so clearly the highest that some ratio against it would fail."""
     if not (metric.parity and metric.direction == "higher"):
         return None
-    for figure, uncertainty in zip(figures, known, strict=True):
-        least = uncertainty.lenient[0]
+    figures = [group.figure for group in groups]
+    for group in groups:
+        figure, least = group.figure, group.uncertainty.lenient[0]
         others = (f for f in figures if f.attribute == figure.attribute and f is not figure)
         if least > 1 and any(other.limits[1] / least < allowed.low for other in others):
             return figure.attribute, figure.group
@@ -245,20 +261,19 @@ def _segment_gaps(criterion: Criterion, covered: Collection[str]) -> dict[str, s
     return {}
 
 
-def _met_in_split(figures: Sequence[Figure], split: int, allowed: Range) -> bool:
-    values = [value for figure in figures if (value := figure.split_values[split]) is not None]
+def _met_in_split(groups: Sequence[_AssessedGroup], split: int, allowed: Range) -> bool:
+    values = [value for each in groups if (value := each.figure.split_values[split]) is not None]
     return bool(values) and allowed.low <= min(values) and max(values) <= allowed.high
 
 
-def _more_people(
-    unsettled: Sequence[tuple[Figure, float]], allowed: Range, people: int
-) -> int | None:
+def _more_people(groups: Sequence[_AssessedGroup], allowed: Range, people: int) -> int | None:
     """How many more would settle the criterion if the estimates stayed put, if that is practical.
 
     Meeting it takes every group. Failing it takes just one of those that are outside.
     """
     growth: dict[bool, list[float]] = {True: [], False: []}
-    for figure, lasting in unsettled:
+    for group in (each for each in groups if each.status is Status.INCONCLUSIVE):
+        figure, lasting = group.figure, group.uncertainty.lasting
         assert figure.value is not None
         (low, high), value = figure.limits, figure.value
         down, up = value - allowed.low, allowed.high - value
