@@ -8,6 +8,7 @@ import numpy as np
 
 from fairstab_report.catalog.metrics import METRICS
 from fairstab_report.catalog.scales import FLAT
+from fairstab_report.config.amounts import OF_DECISIONS
 from fairstab_report.config.parameters import published_parameters
 from fairstab_report.data.splits import rows_of
 from fairstab_report.errors import kind_of
@@ -88,7 +89,7 @@ class Evaluator:
             uncertainty.update(found)
             rosters[name] = self.measurer.roster(record.model, name)
         judged = self.measurer.estimation(outputs, record.judged_on)
-        rates = estimate_rates(judged) if profiles else []
+        rates = estimate_rates(judged) if {*OF_DECISIONS} & {*profiles} else []
         update = {
             "rule": _published_rule(outputs.rule, judged.population, least),
             "constant": _is_constant(judged),
