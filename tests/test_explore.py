@@ -193,6 +193,16 @@ def test_trials_follow_the_threshold_of_the_configs_model():
     assert [trial.showing.share for trial in search.trials] == pytest.approx([0.2] * 8, abs=0.02)
 
 
+def test_a_trained_model_of_the_config_has_its_share_on_the_searchs_people():
+    models = {
+        "live": {"type": "recorded", "decision": "d"},
+        "lr": {"type": "logistic_regression", "threshold": {"share": 0.4}},
+    }
+    references = run_audit(SEARCH, deployed_table(), models=models).result.search.references
+    assert references["lr"].share == pytest.approx(0.4, abs=0.01)
+    assert references["live"].share is None  # Its rule knows only that of all its rows.
+
+
 def test_no_trial_sees_an_attribute_that_the_configs_models_may():
     table = people(900)
     table["gender"] = table.sex.str.upper()

@@ -6,6 +6,7 @@ from fairstab_report.config.parameters import published_parameters
 from fairstab_report.explore.contrasts import group_value
 from fairstab_report.explore.scorecard import Scorecard
 from fairstab_report.explore.trials import Trial
+from fairstab_report.result.figures import TEST
 from fairstab_report.result.metrics import MetricInfo
 from fairstab_report.result.search import Fate, Showing, TrialRecord
 from fairstab_report.selection.comparison import value_of
@@ -18,7 +19,7 @@ def _plain(value: float) -> float | None:
 def showing_of(card: Scorecard, objective: MetricInfo) -> Showing:
     record = card.measurements.record
     # A recorded model's share is that of all its rows, and the audit gives it.
-    share = record.rule.share if record.rule and record.found else None
+    share = record.rule.share if record.rule and record.judged_on == TEST else None
     return Showing(
         objective=value_of(objective, float(card.objective[0])),
         disparity=_plain(card.disparity),
