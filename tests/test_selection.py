@@ -50,6 +50,16 @@ def test_the_interval_decides_the_status(least, status, inside):
     assert done.result.verdict == {"met": "qualifies", "failed": "fails"}.get(status, "unsettled")
 
 
+@pytest.mark.parametrize("selected", range(30, 100, 7))
+def test_an_interval_that_ends_on_the_threshold_meets_it(selected):
+    table = decisions(a=(selected, 100), b=(selected, 100))
+    rate = figure(recorded(table), "selection_rate")
+    criteria = [{"metric": "selection_rate", "min": rate.low, "max": rate.high}]
+    result = recorded(table, criteria=criteria).result
+    assessment = result.selection.ranking[0].assessments[0]
+    assert (assessment.status, assessment.marginal, result.verdict) == ("met", False, "qualifies")
+
+
 def test_the_people_asked_for_would_settle_it():
     criteria = [{"metric": "selection_rate", "min": 0.47}]
     more = (

@@ -139,9 +139,11 @@ class Assessor:
         uncertainty = self.candidate.uncertainty[figure.key(self.test_set)]
         draws = self.candidate.draws(weighted, self.test_set)
         draws += figure.value - draws[0]
-        # In a resample, each interval is taken to move with its value.
+        # In a resample, each interval is taken to move with its value. The move is worked out
+        # first, so that in the audit's own draw it is exactly 0.
+        moves = draws - draws[0]
         limits, strict, lenient = (
-            np.array(ends)[:, None] + draws - draws[0]
+            np.array(ends)[:, None] + moves
             for ends in (figure.limits, uncertainty.strict, uncertainty.lenient)
         )
         return _AssessedGroup(
