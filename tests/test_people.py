@@ -331,3 +331,16 @@ def test_models_that_decided_different_people_are_each_judged_on_their_own():
     assert done.result.candidate("tool").figures == alone.candidate("tool").figures
     assert done.result.selection.multiplicity is None
     assert "nobody was tested with all of them" in done.to_html("r.html", static=True).read_text()
+
+
+@pytest.mark.parametrize("models", [TOOL | LOGISTIC, LOGISTIC | TOOL], ids=["tool", "trained"])
+def test_only_a_recorded_model_lacks_an_output_whichever_is_listed_first(models):
+    table = people(800)
+    blank = table.index % 4 == 0
+    table = table.assign(d=(table.skill > 0).astype(int).mask(blank), y=table.y.mask(blank))
+    config = changed(QUICK, models=models, evaluation={"holdout": 0.3})
+    held = prepare(config, table).splits[0].test_sets["holdout"]
+    records = run_audit(config, table).result.candidates
+    lacking = {each.name: each.unmeasured["holdout"]["with no output"] for each in records}
+    assert lacking == {"tool": blank[held].sum(), "lr": 0}
+    assert lacking["tool"] > 0
