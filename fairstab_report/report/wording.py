@@ -105,5 +105,6 @@ def notes(*parts: str | None) -> str:
 
 
 def lower_first(label: str) -> str:
-    """A label inside a sentence. An abbreviation keeps its capitals."""
-    return label[0].lower() + label[1:] if label[1:2].islower() else label
+    """A label inside a sentence. An abbreviation keeps its capitals, and so does Brier's name."""
+    common = label[1:2].islower() and not label.startswith("Brier")
+    return label[0].lower() + label[1:] if common else label

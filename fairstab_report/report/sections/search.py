@@ -8,7 +8,6 @@ from fairstab_report.report.charts import (
     Point,
     Series,
     make_chart,
-    model_styles,
     pareto_series,
     style,
 )
@@ -219,13 +218,11 @@ def _chart(result: Result, search: Search, title: str, field: str) -> Chart | No
         for name, showing in search.references.items()
         for each in point(name, showing, f"{name}, deployed" if name == deployed else name)
     ]
-    sign, styles = 1 if objective.direction == "higher" else -1, model_styles(result)
-    for model in by_model:
-        styles.setdefault(model, style(len(styles)))
+    sign = 1 if objective.direction == "higher" else -1
     series = [
         *(
-            Series(f"Trials of {model}", *styles[model], "hollow", points)
-            for model, points in by_model.items()
+            Series(f"Trials of {model}", *style(at), "hollow", points)
+            for at, (model, points) in enumerate(by_model.items())
         ),
         pareto_series(contenders, lambda x: -x, lambda y: sign * y),
         Series("Finalists", FINALIST_COLOUR, "star", "dots", finalists),
