@@ -274,3 +274,13 @@ def test_one_outlier_in_a_small_group_widens_its_interval_downwards_too():
     small.loc[0, "price"] += 3000
     found = figure(run_audit(RECORDED, pd.concat([table, small])), "mean_amount", "small")
     assert found.value - found.low > 0.75 * 1.96 * small.price.sem()
+
+
+def test_histogram_boosting_on_raw_columns_gets_categories():
+    table = quotes().assign(job=lambda rows: np.resize(["p", "q", "r"], len(rows)))
+    table["cost"] += 300 * (table.job == "q")
+    model = {"type": "sklearn.ensemble.HistGradientBoostingRegressor", "input": "raw"}
+    model["params"] = {"max_iter": 40}
+    deployed = run_audit(TRAINED, table, models={"m": model}).pipeline("m")
+    gap = deployed.predict(table.assign(job="q")) - deployed.predict(table.assign(job="p"))
+    assert gap.mean() == pytest.approx(300, abs=20)

@@ -1,7 +1,10 @@
 """The search for a better model."""
 
 import json
+import os
 import re
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -147,6 +150,29 @@ def test_the_labels_of_tested_people_do_not_move_the_search():
     assert steering(one.search) == steering(other.search)
     assert one.search.people == (table.part == "train").sum()
     assert one.figures("lr", "accuracy", "overall") != other.figures("lr", "accuracy", "overall")
+
+
+def test_an_interrupted_search_resumes(tmp_path):
+    def interrupt(tally):
+        if tally.fitted > 30:
+            raise KeyboardInterrupt
+
+    tallies, table = [], people(600)
+    with pytest.raises(KeyboardInterrupt):
+        audit(SEARCH, table, jobs=1, cache_dir=tmp_path, progress=interrupt)
+    resumed = audit(SEARCH, table, jobs=1, cache_dir=tmp_path, progress=tallies.append).result
+    assert 0 < tallies[-1].cached < resumed.search.fits
+    assert resumed.audit_id == run_audit(SEARCH, table).result.audit_id
+
+
+def test_where_lightgbm_cannot_be_loaded_it_searches_without_and_warns():
+    Path("broken").mkdir()
+    Path("broken/lightgbm.py").write_text("raise OSError('libgomp.so.1: no such file')")
+    command = [sys.executable, "-m", "fairstab_report", "run", write_config(SEARCH, people(600))]
+    subprocess.run([*command, "-o", "out"], env=os.environ | {"PYTHONPATH": "broken"}, check=True)
+    result = load("out").result
+    assert {trial.model for trial in result.search.trials} == {"logistic", "lr"}
+    assert any("tried no LightGBM" in finding.message for finding in result.findings)
 
 
 def test_it_is_the_same_at_any_jobs_and_resumes_from_the_cache(tmp_path):

@@ -75,7 +75,7 @@ def takes_categories(estimator: object) -> bool:
     return not any(
         hasattr(part, "transform") and not hasattr(part, "predict") for part in found
     ) and any(
-        is_a(part, "HistGradientBoostingClassifier")
+        is_a(part, "HistGradientBoostingClassifier", "HistGradientBoostingRegressor")
         or any(comes_from(part, package) for package in ("lightgbm", "xgboost", "catboost"))
         for part in found
     )
