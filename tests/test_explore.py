@@ -172,7 +172,7 @@ def test_where_lightgbm_cannot_be_loaded_it_searches_without_and_warns():
     subprocess.run([*command, "-o", "out"], env=os.environ | {"PYTHONPATH": "broken"}, check=True)
     result = load("out").result
     assert {trial.model for trial in result.search.trials} == {"logistic", "lr"}
-    assert any("tried no LightGBM" in finding.message for finding in result.findings)
+    assert any("tried no LightGBM" in finding.text for finding in result.findings)
 
 
 def test_it_is_the_same_at_any_jobs_and_resumes_from_the_cache(tmp_path):
