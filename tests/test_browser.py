@@ -288,15 +288,20 @@ def test_on_a_phone_a_swipe_scrolls_and_charts_and_tips_fit(browser):
         page.wait_for_function(f"() => scrollY > {before[0] + 80}")
         assert figure.evaluate(state)[1] == before[1]
 
-        table = page.locator("#subgroups .scroll").first
-        table.evaluate("frame => frame.scrollTo(300, 900)")
-        frame = table.bounding_box()
-        assert table.locator("thead th").last.bounding_box()["y"] == pytest.approx(
-            frame["y"], abs=1
+        # In one call, since the page still glides after the swipe.
+        scrolled, offsets = page.locator("#subgroups .scroll").first.evaluate(
+            """frame => {
+                frame.scrollTo(300, 900);
+                const [own, heading, name] = [
+                    frame,
+                    frame.querySelector("thead th:last-child"),
+                    frame.querySelector("tbody th"),
+                ].map(part => part.getBoundingClientRect());
+                return [[frame.scrollLeft, frame.scrollTop], [name.x - own.x, heading.y - own.y]];
+            }"""
         )
-        assert table.locator("tbody th").last.bounding_box()["x"] == pytest.approx(
-            frame["x"], abs=1
-        )
+        assert min(scrolled) > 50
+        assert offsets == pytest.approx([0, 0], abs=1)
 
 
 def test_markup_in_names_appears_as_typed(browser):
@@ -371,3 +376,20 @@ def test_the_index_and_the_diff_are_accessible(browser):
         with opened(browser, Path(path), width=PHONE) as page:
             assert overflow(page) == 0
             assert Axe().run(page).response["violations"] == []
+
+
+def test_the_what_if_block_keeps_the_objective_and_a_further_test_set_counts(browser):
+    frame = errors(a=(100, 2000, 2000), b=(100, 2000, 2000))
+    errors(a=(100, 2000, 2000), b=(900, 2000, 2000)).assign(e=frame.d).to_csv("n.csv", index=False)
+    config = {
+        "data": {"target": "y", "test_sets": {"next": "n.csv"}},
+        "groups": ["g"],
+        "models": {name: {"type": "recorded", "decision": name} for name in "de"},
+    }
+    first = run_audit(config, frame := frame.assign(e=frame.d))
+    with opened(browser, first.to_html("r.html")) as page:
+        assert page.locator("#what-if-passing li").all_inner_texts() == ["e"]
+        assert "d (not on next)" in page.locator("#what-if-count").inner_text()
+        block = yaml.safe_load(page.locator("#what-if-config").inner_text())
+    again = run_audit(config | block, frame).result
+    assert again.selection.objective == first.result.selection.objective == "balanced_accuracy"

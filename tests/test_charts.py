@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fairstab_report.report.charts import Point, Series, make_chart
-from fairstab_report.report.sections import sweep, tradeoffs
+from fairstab_report.report.sections import ranking, sweep, tradeoffs
 from fairstab_report.report.svg import Drawing
 from fairstab_report.report.tags import LINE, place_tags, text_width
 from fairstab_report.report.trends import Trend
@@ -158,3 +158,89 @@ def test_one_candidate_has_no_ranking_funnel_or_trade_offs():
         page = done.to_html("r.html").read_text()
         assert not re.findall(r'<section id="(ranking|funnel|tradeoffs|families)"', page)
         assert page.count('id="what-if"') == 1
+
+
+def misses_by_group(criteria, **models):
+    """Each model wrongly denies so many of the 1,000 positives of a and b, and the 12 of c."""
+    frames = {
+        name: errors(a=(a, 1000, 300), b=(b, 1000, 300), c=(c, 12, 40))
+        for name, (a, b, c) in models.items()
+    }
+    frame = next(iter(frames.values())).assign(**{name: each.d for name, each in frames.items()})
+    return recorded(
+        frame,
+        groups={"g": {"reference": "a"}},
+        models={name: {"type": "recorded", "decision": name} for name in models},
+        criteria=[{"metric": "accuracy", "min": 0.5}, *criteria],
+    ).result
+
+
+def drawn(chart):
+    return {p.hover.split("\n")[0]: p.x for s in chart.series[1:] for p in s.points if p.tag}
+
+
+def test_the_worst_group_is_the_one_with_the_widest_gap_not_the_least_certain():
+    within = {"metric": "fnr_difference", "min": -0.15, "max": 0.15}
+    result = misses_by_group([within], hidden=(150, 250, 2), fair=(210, 210, 3))
+    assert result.standing("hidden").assessments[1].group == "c"
+    assert drawn(tradeoffs.build(result).charts[0]) == pytest.approx({"hidden": 0.1, "fair": 0.04})
+    table = ranking.build(result).heatmaps[1]
+    at = [cell.text for cell in table.columns[1:]].index("False negative rate difference")
+    assert {row.head.text: row.cells[at].text for row in table.rows} == {"fair": "1", "hidden": "2"}
+
+
+def test_a_candidate_is_drawn_outside_whichever_criterion_on_the_metric_it_misses():
+    gap = {"metric": "fnr_difference"}
+    result = misses_by_group(
+        [gap | {"max": 0.4}, gap | {"min": -0.1}], low=(200, 50, 6), fair=(210, 210, 3)
+    )
+    assert drawn(tradeoffs.build(result).charts[0])["low"] == pytest.approx(-0.15)
+
+
+def test_a_mark_whose_criterion_is_undefined_is_named():
+    frame = errors(a=(100, 500, 500), b=(100, 500, 500), c=(0, 0, 100))
+    models = {name: {"type": "recorded", "decision": "d"} for name in ("one", "two")}
+    (chart,) = tradeoffs.build(recorded(frame, models=models, criteria=FNR_GAP).result).charts
+    assert chart.caption == "C2 is undefined for one and two, wherever drawn."
+
+
+def test_a_mark_is_hollow_if_it_misses_on_a_further_test_set():
+    frame = errors(a=(100, 2000, 2000), b=(100, 2000, 2000))
+    errors(a=(100, 2000, 2000), b=(900, 2000, 2000)).assign(e=frame.d).to_csv("n.csv", index=False)
+    result = recorded(
+        frame.assign(e=frame.d),
+        data={"test_sets": {"next": "n.csv"}},
+        models={name: {"type": "recorded", "decision": name} for name in "de"},
+        criteria=FNR_GAP,
+    ).result
+    assert {m.name: m.shape for m in tradeoffs.build(result).key} == {"d": "hollow", "e": "dots"}
+
+
+def test_a_criterion_within_segments_names_them_in_its_chart_and_its_cells():
+    frame = errors(a=(100, 500, 500), b=(150, 500, 500))
+    result = recorded(
+        frame.assign(job=np.where(frame.index % 2, "x", "z")),
+        segments=["job"],
+        models={name: {"type": "recorded", "decision": "d"} for name in ("one", "two")},
+        criteria=[FNR_GAP[0] | {"within": "job"}],
+    ).result
+    chart = tradeoffs.build(result).charts[0]
+    assert chart.x.title == "False negative rate difference by g, within each job"
+    assert "in job=" in ranking.build(result).criteria[0].rows[0].cells[0].note
+
+
+def test_a_group_keeps_its_mark_from_one_sweep_chart_to_the_next():
+    result = run_audit(
+        QUICK,
+        people(1500),
+        groups={"race": {"reference": "Asian"}},
+        interventions=[{"type": "reweighing", "group": "race", "levels": [0.5, 1]}],
+        criteria=[*FNR_GAP, {"metric": "impact_ratio", "min": 0.8}],
+    ).result
+    (part,) = sweep.build(result).parts
+    gap, ratio = (
+        {each.name: (each.colour, each.symbol) for each in chart.legend}
+        for chart in part.charts[1:3]
+    )
+    assert (len(gap), len(ratio)) == (2, 3)
+    assert gap.items() < ratio.items()

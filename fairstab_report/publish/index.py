@@ -131,7 +131,7 @@ def _listed(result: Result, place: str) -> Listed:
     for yardstick in criterion_yardsticks(result):
         figure = yardstick.figure(result.subject)
         group = where(result, figure) if figure else ""
-        trends[_trend_title(yardstick)] = Mark(figure, group, yardstick.accepted)
+        trends[_trend_title(yardstick)] = Mark(figure, group, yardstick.shaded)
     return Listed(
         result.title,
         result.provenance.created,

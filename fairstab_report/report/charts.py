@@ -92,6 +92,15 @@ def model_styles(result: Result) -> dict[str, tuple[str, str]]:
     }
 
 
+def group_styles(
+    result: Result, attribute: str, shown: Sequence[str]
+) -> dict[str, tuple[str, str]]:
+    """Where there are colours enough, a group has the same one in every chart."""
+    groups = [g.name for a in result.data.attributes if a.name == attribute for g in a.groups]
+    order = groups if 0 < len(groups) <= len(COLOURS) else shown
+    return {group: style(at) for at, group in enumerate(order)}
+
+
 def thinned(ticks: list[tuple[float, str]], most: int) -> list[tuple[float, str]]:
     """Every so many of the ticks, so that no more than `most` are left."""
     return ticks[:: math.ceil(len(ticks) / most)]

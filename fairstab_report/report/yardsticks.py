@@ -1,14 +1,14 @@
 """What candidates are held against in a chart or a diff: a metric, where, and its criterion."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from fairstab_report.report.charts import Axis, Chart, Series, Size, make_chart
-from fairstab_report.report.wording import interval, number, where
-from fairstab_report.result.figures import OVERALL, Figure
+from fairstab_report.report.wording import interval, join, number, where
+from fairstab_report.result.figures import OVERALL, Figure, open_ended
 from fairstab_report.result.metrics import Accepted, Family, MetricInfo
 from fairstab_report.result.model import Result
-from fairstab_report.result.selection import Criterion
+from fairstab_report.result.selection import Criterion, Status
 
 
 def title_of(metric: MetricInfo, attributes: Sequence[str]) -> str:
@@ -40,6 +40,8 @@ class Yardstick:
 
     @property
     def title(self) -> str:
+        if self.criterion and self.criterion.within:
+            return self.criterion.label
         return title_of(self.metric, self.attributes)
 
     @property
@@ -74,15 +76,39 @@ class Yardstick:
         )
         return [figure for figure in figures if figure.value is not None]
 
+    def worst(self, candidate: str) -> Figure | None:
+        """By the estimates alone. Of a group from probabilities, both estimates count."""
+        return min(self._estimates(candidate), key=lambda f: self.merit(f.value or 0), default=None)
+
     def figure(self, candidate: str) -> Figure | None:
-        """The figure of the group that decides the criterion, or else of the worst one."""
-        figures, standing = self.figures(candidate), self.result.standing(candidate)
-        if self.criterion and standing and not self.test_set:
-            decided = next(a for a in standing.assessments if a.criterion == self.criterion.id)
-            for figure in figures:
-                if (figure.attribute, figure.group) == (decided.attribute, decided.group):
-                    return figure._replace(value=decided.value) if decided.by_regression else figure
-        return min(figures, key=lambda figure: self.merit(figure.value or 0), default=None)
+        """Its mark: the group that is furthest outside what is shaded, or else the worst one."""
+        low, high = open_ended(*self.shaded)
+
+        def excess(figure: Figure) -> float:
+            return max(low - (figure.value or 0), (figure.value or 0) - high)
+
+        outside = [figure for figure in self._estimates(candidate) if excess(figure) > 0]
+        return max(outside, key=excess) if outside else self.worst(candidate)
+
+    def _estimates(self, candidate: str) -> Iterator[Figure]:
+        record = self.result.candidate(candidate)
+        for figure in self.figures(candidate):
+            yield figure
+            if other := record.regressed(figure, self.test_set or record.judged_on):
+                yield figure._replace(value=other.value)  # This interval spans both estimates.
+
+    def undefined(self, candidates: Sequence[str]) -> Iterator[str]:
+        """Sentences on those whose other groups give them a mark, though they cannot be judged."""
+        for criterion in self.covering:
+            at = self.result.selection.criteria.index(criterion)
+            names = [
+                standing.candidate
+                for standing in self.result.selection.ranking
+                if standing.candidate in candidates
+                and standing.assessments[at].status is Status.UNDEFINED
+            ]
+            if names:
+                yield f"{criterion.id} is undefined for {join(names, len(names))}, wherever drawn."
 
     def describe(self, figure: Figure) -> str:
         group = f" ({where(self.result, figure)})" if where(self.result, figure) else ""
@@ -130,6 +156,13 @@ def chart_against(
         criteria=list(dict.fromkeys(c.id for each in yardsticks for c in each.covering)),
         size=size,
     )
+
+
+def caveats(result: Result, drawn: Sequence[str], *yardsticks: Yardstick) -> str:
+    """The caption of a chart that has a mark for each of the candidates that are `drawn`."""
+    lacking = [c.name for c in result.candidates if c.name not in drawn]
+    said = [f"No value: {join(lacking, len(lacking))}."] if lacking else []
+    return " ".join([*said, *(text for each in yardsticks for text in each.undefined(drawn))])
 
 
 def criterion_yardsticks(result: Result) -> list[Yardstick]:

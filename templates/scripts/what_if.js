@@ -23,13 +23,15 @@ function readCriterion(row) {
   return { ...row.dataset, min, max, counts, fault: counts && fault && `${row.dataset.id}: ${fault}` };
 }
 
-function criteriaBlock(criteria) {
+function criteriaBlock(criteria, selection) {
   const lines = criteria.map((criterion) => {
     if (!criterion.entry) return `  # ${criterion.id} goes by the best candidate, which no config can ask for.`;
     const limits = SIDES.filter((side) => criterion[side] !== null).map((side) => `${side}: ${criterion[side]}`);
     return `  - {${[criterion.entry, ...limits].join(", ")}}`;
   });
-  return ["criteria:", ...lines].join("\n");
+  // A config that lists criteria has another default objective than one that lists none.
+  const objective = selection.criteria.some((each) => each.default) ? [`selection: {objective: ${selection.objective}}`] : [];
+  return ["criteria:", ...lines, ...objective].join("\n");
 }
 
 function whatIfAnswer(result, criteria) {
@@ -42,16 +44,24 @@ function whatIfAnswer(result, criteria) {
   const aside = ranking.flatMap(({ candidate, assessments }) =>
     kept.filter(({ at }) => assessments[at].status === "set aside").map(({ id }) => ({ candidate, id })));
   const barred = new Set(result.candidates.filter((each) => each.constant || each.leaks.length).map(({ name }) => name));
-  const passing = ranking.filter(({ candidate, assessments }) => !barred.has(candidate) && kept.every(({ at, min, max }) => {
+  const meets = (assessments) => kept.every(({ at, min, max }) => {
     const { status, value_span: span } = assessments[at];
     if (status === "set aside") return unchanged;
     return span && span[0] >= (min ?? -Infinity) && span[1] <= (max ?? Infinity);
-  })).map(({ candidate }) => candidate);
+  });
+  const passing = [], unconfirmed = [];
+  for (const { candidate, assessments, confirmations } of ranking) {
+    if (barred.has(candidate) || !meets(assessments)) continue;
+    const missed = Object.keys(confirmations).filter((name) => !meets(confirmations[name]));
+    if (missed.length) unconfirmed.push(`${candidate} (not on ${missed.join(" or ")})`);
+    else passing.push(candidate);
+  }
   let said = `${passing.length} of ${ranking.length} would meet these criteria by their estimates.`;
+  if (unconfirmed.length) said += ` Not counted, for a further test set: ${unconfirmed.join(", ")}.`;
   if (aside.length && !unchanged) {
     said += ` ${aside[0].candidate} has no value for ${aside.map(({ id }) => id).join(" or ")}. Only a default is set aside for it: untick what should not count.`;
   }
-  return { said, passing, block: aside.length && unchanged ? "" : criteriaBlock(kept) };
+  return { said, passing, block: aside.length && unchanged ? "" : criteriaBlock(kept, result.selection) };
 }
 
 function setUpWhatIf(result) {

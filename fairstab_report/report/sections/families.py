@@ -9,9 +9,10 @@ from fairstab_report.report.charts import (
     model_styles,
     named_axis,
 )
-from fairstab_report.report.wording import join, number
+from fairstab_report.report.wording import number
 from fairstab_report.report.yardsticks import (
     Yardstick,
+    caveats,
     chart_against,
     family_yardstick,
     metric_yardstick,
@@ -62,8 +63,7 @@ def _chart(result: Result, yardstick: Yardstick) -> Chart | None:
         Series("", *style, "dots", points[model]) for model, style in model_styles(result).items()
     ]
     names = [candidate.name for candidate, _ in shown]
-    lacking = [c.name for c in result.candidates if c.name not in names]
-    caption = f"No value: {join(lacking, len(lacking))}." if lacking else ""
+    caption = caveats(result, names, yardstick)
     return chart_against(
         yardstick.title, series, yardstick, named_axis(names), caption=caption, size="half"
     )

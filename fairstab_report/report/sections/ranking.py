@@ -185,7 +185,9 @@ def criteria_tables(
 ) -> list[PageTable]:
     criteria = result.selection.criteria
     sizes = {attribute.name: len(attribute.groups) for attribute in result.data.attributes}
-    many = [sum(sizes.get(name, 0) for name in criterion.attributes) > 2 for criterion in criteria]
+    many = [
+        bool(c.within) or sum(sizes.get(name, 0) for name in c.attributes) > 2 for c in criteria
+    ]
     rows = [
         TableRow(
             Cell(standing.candidate, rows_note(result, standing.candidate) if judged else ""),
@@ -210,7 +212,7 @@ def _heatmap(result: Result, caption: str, names: Sequence[str]) -> list[PageTab
         if compared_on(result):
             yardstick = replace(yardstick, test_set=result.selection.compared_on)
         values = [
-            figure.value if (figure := yardstick.figure(each)) else None for each in candidates
+            figure.value if (figure := yardstick.worst(each)) else None for each in candidates
         ]
         ranked = [value for value, skip in zip(values, barred, strict=True) if not skip]
         merits = [yardstick.merit(value) for value in ranked if value is not None]

@@ -9,8 +9,8 @@ from fairstab_report.report.charts import (
     Chart,
     Point,
     Series,
+    group_styles,
     make_chart,
-    style,
 )
 from fairstab_report.report.decisions import costs_words
 from fairstab_report.report.tables import (
@@ -79,13 +79,6 @@ def build(result: Result) -> SharesSection | None:
     )
 
 
-def _styles(result: Result, attribute: str, shown: Sequence[str]) -> dict[str, tuple[str, str]]:
-    """Where there are colours enough, a group has the same one in every chart."""
-    groups = [g.name for a in result.data.attributes if a.name == attribute for g in a.groups]
-    order = groups if 0 < len(groups) <= MOST_GROUPS else shown
-    return {group: style(at) for at, group in enumerate(order)}
-
-
 def _values(line: ShareLine) -> list[float]:
     return [value for value in line.values if value is not None]
 
@@ -96,7 +89,7 @@ def _share_chart(
     result, attribute = yardstick.result, lines[0].attribute
     worst = sorted(lines, key=lambda line: sum(map(yardstick.merit, _values(line))))[:MOST_GROUPS]
     shown = [line for line in lines if line in worst]
-    styles, series = _styles(result, attribute, [line.group for line in shown]), []
+    styles, series = group_styles(result, attribute, [line.group for line in shown]), []
     for line in shown:
         name = "" if attribute == OVERALL else result.group_label(attribute, line.group)
         points = [
@@ -159,7 +152,7 @@ def _band_chart(result: Result, curves: Curves, attribute: str) -> Chart | None:
             by_group.setdefault(rate.group, []).append(rate)
     largest = sorted(by_group, key=lambda group: -sum(rate.people for rate in by_group[group]))
     shown = [group for group in by_group if group in largest[:MOST_GROUPS]]
-    styles, series = _styles(result, attribute, shown), []
+    styles, series = group_styles(result, attribute, shown), []
     for group in shown:
         name = result.group_label(attribute, group)
         points = [

@@ -12,9 +12,9 @@ from fairstab_report.report.charts import (
     Point,
     Series,
     Shape,
+    group_styles,
     make_chart,
     model_styles,
-    style,
     thinned,
 )
 from fairstab_report.report.tables import Cell, PageTable, TableRow, figure_cell, headings, in_parts
@@ -191,10 +191,11 @@ def _by_group(
 
     kept = sorted(groups, key=worst)[: len(COLOURS)]
     shown = [like for like in groups if like in kept]
+    styles = group_styles(result, shown[0].attribute, [like.group for like in shown])
     series = [
         Series(
             result.group_label(like.attribute, like.group),
-            *style(at),
+            *styles[like.group],
             "line",
             _points(
                 _followed(result, like, sweep),

@@ -3,10 +3,11 @@
 from dataclasses import dataclass, replace
 
 from fairstab_report.report.charts import Chart, Point, Series, Shape, model_styles, pareto_series
-from fairstab_report.report.standings import endorsed, role_of, rows_note
+from fairstab_report.report.standings import endorsed, further_misses, role_of, rows_note
 from fairstab_report.report.wording import join, lower_first
 from fairstab_report.report.yardsticks import (
     Yardstick,
+    caveats,
     chart_against,
     criterion_yardsticks,
     family_yardstick,
@@ -59,12 +60,16 @@ def _pairs(result: Result) -> list[tuple[Yardstick, Yardstick]]:
 def _mark(result: Result, standing: Standing) -> Series:
     name = standing.candidate
     colour, symbol = model_styles(result)[result.candidate(name).model]
-    shape: Shape = "hollow" if standing.tier is Tier.MISSES else "dots"
+    misses = standing.tier is Tier.MISSES or further_misses(result, standing)
+    shape: Shape = "hollow" if misses else "dots"
     return Series(name, colour, "star" if name == endorsed(result) else symbol, shape, [])
 
 
 def _name(yardstick: Yardstick) -> str:
-    return yardstick.title if len(yardstick.attributes) == 1 else yardstick.metric.label
+    segmented = yardstick.criterion and yardstick.criterion.within
+    return (
+        yardstick.title if segmented or len(yardstick.attributes) == 1 else yardstick.metric.label
+    )
 
 
 def _chart(result: Result, key: list[Series], across: Yardstick, up: Yardstick) -> Chart | None:
@@ -85,12 +90,11 @@ def _chart(result: Result, key: list[Series], across: Yardstick, up: Yardstick) 
     series = [replace(m, name="", points=[points[m.name]]) for m in key[::-1] if m.name in points]
     contenders = (point for name, point in points.items() if not result.candidate(name).barred)
     front = replace(pareto_series(contenders, across.merit, up.merit), shape="ringed")
-    lacking = [c.name for c in result.candidates if c.name not in points]
     return chart_against(
         f"{_name(up)} against {lower_first(_name(across))}",
         [front, *series],
         across,
         up,
-        caption=f"No value: {join(lacking, len(lacking))}." if lacking else "",
+        caption=caveats(result, list(points), up, across),
         size="half" if len(key) <= MOST_IN_HALF else "wide",
     )
