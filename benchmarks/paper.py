@@ -21,7 +21,8 @@ FILES = {
     "acs_public_coverage": "acs_public_coverage_ca_2018.csv",
 }
 SWEEPS = ("law_school_sweep", "ricci_sweep", "acs_public_coverage_sweep")
-METRICS = ("accuracy", "fpr_difference", "label_stability", "label_stability_ratio", "std")
+STABILITY = ("label_stability", "label_stability_ratio", "std")
+METRICS = ("accuracy", "fpr_difference", "fnr_difference", *STABILITY)
 
 
 def read(name):
@@ -86,7 +87,7 @@ def members(folder):
         for candidate in auto.candidates:
             pairs = [
                 [figure(result, candidate.name, metric) for result in (auto, full)]
-                for metric in METRICS[2:]
+                for metric in STABILITY
             ]
             gaps = " | ".join(
                 f"{a.value - b.value:+.4f} "

@@ -22,8 +22,8 @@ function sortBy(heading) {
 
 function setUpTables() {
   const watcher = new ResizeObserver((changes) => requestAnimationFrame(() => {
-    const wider = changes.map(({ target }) => target.scrollWidth > target.clientWidth + 1);
-    changes.forEach(({ target }, at) => target.classList.toggle("wider", wider[at]));
+    const clipped = changes.map(({ target }) => target.scrollWidth > target.clientWidth + 1 || target.scrollHeight > target.clientHeight + 1);
+    changes.forEach(({ target }, at) => target.classList.toggle("clipped", clipped[at]));
   }));
   for (const frame of document.querySelectorAll(".scroll")) watcher.observe(frame);
   for (const heading of document.querySelectorAll("table:not(.criteria) thead th")) {
