@@ -35,11 +35,10 @@ def run(name, folder, config=None):
 
 
 def figure(result, candidate, metric):
-    place = (
-        (result.selection.criteria[1].attributes[0], "disadvantaged")
-        if result.metrics[metric].parity
-        else ("overall", "overall")
-    )
+    """Parity is by the criteria's attribute; in a sweep of one model, by the repaired one."""
+    sweep = len({each.model for each in result.candidates}) == 1
+    by = result.candidates[-1].attribute if sweep else result.selection.criteria[1].attributes[0]
+    place = (by, "disadvantaged") if result.metrics[metric].parity else ("overall", "overall")
     return result.figure(candidate, metric, *place)
 
 
