@@ -213,12 +213,10 @@ class WithOptuna(search.Searcher):
             trials.append(trial)
             cards.update(self.cards([trial], ROUGH))
             card = cards[trial]
-            asked.set_user_attr("misses", [card.shortfall * bool(card.misses) + bool(card.bar)])
+            asked.set_constraint("misses", card.shortfall * bool(card.misses) + bool(card.bar))
             return card.objective[0], np.nan_to_num(card.unsteadiness, nan=1), card.disparity
 
-        sampler = optuna.samplers.TPESampler(
-            seed=config.evaluation.seed, constraints_func=lambda t: t.user_attrs["misses"]
-        )
+        sampler = optuna.samplers.TPESampler(seed=config.evaluation.seed)
         study = optuna.create_study(
             directions=["maximize", "minimize", "minimize"], sampler=sampler
         )
