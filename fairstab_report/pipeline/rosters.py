@@ -67,7 +67,8 @@ class Rosters:
         splits = [setup.everyone] if setup.everyone and test_set == EVERYONE else setup.splits
         parts = [split.test_sets[test_set] for split in splits]
         rows = np.concatenate(parts)
-        key = (test_set, np.packbits([usable[rows], scored[rows]]).tobytes())
+        lacking = ~usable[rows] & (usable is not setup.dataset.scorable)
+        key = (test_set, np.packbits([usable[rows], scored[rows], lacking]).tobytes())
         if key not in self._made:
             if len(self._made) == MOST_KEPT:
                 self._made.clear()
