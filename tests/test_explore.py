@@ -22,6 +22,7 @@ from fairstab_report.data.generated import underwriting
 from fairstab_report.explore.design import round_sizes
 from fairstab_report.explore.spaces import built_in_spaces
 from fairstab_report.explore.trials import Trial
+from fairstab_report.result.search import Fate
 from fairstab_report.result.storage import to_json
 
 SEARCH = changed(QUICK, explore={"tries": 8})
@@ -108,8 +109,9 @@ def test_a_finalist_is_deployed_without_the_attribute_or_what_it_dropped(loans):
 
 def test_the_report_holds_the_record_and_a_stored_result_renders_it_again(loans, tmp_path):
     page = loans.save(tmp_path, static=True).read_text()
+    annex = page[page.index('id="trials"') :].partition("</section>")[0]
+    assert len(re.findall(f">(?:{'|'.join(Fate)})\\s*<", annex)) == len(loans.result.search.trials)
     section = page[page.index('id="search"') : page.index('id="funnel"')]
-    assert len(re.findall("dropped early|shortlisted|finalist\n|nearly constant\n", section)) >= 16
     assert "Which features carry the worst gap" in section
     assert "drop: [credit_score" in section
     assert load(tmp_path / "results.json").result.search == loans.result.search

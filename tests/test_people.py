@@ -278,10 +278,16 @@ def test_a_deployed_model_is_judged_on_everyone_and_passes_beside_a_challenger()
     assert sum(rate.people for rate in done.result.candidate("tool").annex) == 6000
     assert "judged on all its 6,000 people" in page
     assert "Set aside: The defaults C3 (label stability) and C4" in done.verdict
-    assert "That leaves out tool" in page
+    assert 'id="funnel"' not in page  # It would count one candidate.
     assert done.result.selection.funnel[0].counts == {"lr": 2}
     outcome = cli("check", "out")
     assert (outcome.exit_code, "with 2 set aside" in outcome.output) == (0, True)
+
+
+def test_the_funnel_names_a_deployed_model_that_it_leaves_out():
+    models = TOOL | LOGISTIC | {"tree": {"type": "decision_tree"}}
+    done = run_audit(QUICK, deployed(500), models=models, data={"drop": ["other"]})
+    assert "That leaves out tool" in done.save("out", static=True).read_text()
 
 
 def test_a_criterion_that_the_config_sets_is_never_set_aside():
