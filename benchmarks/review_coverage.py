@@ -10,6 +10,7 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from fairstab_report import audit
+from fairstab_report.result.figures import within
 
 SHAPES = {
     "normal": lambda random, rows: random.normal(size=rows),
@@ -60,9 +61,13 @@ def price_truths(table):
 
 
 def covered(config, table, truths):
-    result = audit(config, table).result
-    found = {metric: result.figure("m", metric, "g", "b") for metric in truths}
-    return {metric: f.limits[0] <= truths[metric] <= f.limits[1] for metric, f in found.items()}
+    """A truth is named by its metric, and by any segment after a space."""
+    result, found = audit(config, table).result, {}
+    for name, truth in truths.items():
+        metric, _, segment = name.partition(" ")
+        low, high = result.figure("m", metric, within("g", segment), "b").limits
+        found[name] = low <= truth <= high
+    return found
 
 
 def config_of(model, groups, **data):
@@ -109,6 +114,36 @@ def columns(kind, rows):
     return config, lambda random: memberships(random, kind, rows), truths | {"impact_ratio": b / a}
 
 
+def surcharges(random, follows, rows):
+    """A control, a segment and a label follow the true group or the place. Four groups."""
+    chances = random.dirichlet([1.2, 0.4, 0.3, 0.1], rows)
+    group = (random.random((rows, 1)) > chances.cumsum(axis=1)[:, :-1]).sum(axis=1)
+    b = group == 1
+    cause = {"group": b * 1, "place": chances[:, 1], "both": (b + chances[:, 1]) / 2}[follows]
+    x, s = random.normal(-cause), random.random(rows) < 0.2 + 0.5 * cause
+    y = random.random(rows) < 0.8 - 0.4 * cause
+    price = 5 - 0.3 * x + 0.4 * s + 0.3 * b + random.normal(0, 0.1, rows)
+    d = random.random(rows) < 0.3 + 0.5 * y - 0.2 * b
+    table = {"group": group, "x": x, "s": np.where(s, "p", "q"), "y": y * 1, "d": d * 1}
+    return pd.DataFrame(chances, columns=list("abce")).assign(**table, price=price)
+
+
+def beside_probabilities(follows, outcome, rows):
+    many = surcharges(np.random.default_rng(0), follows, 2_000_000)
+    groups = {"columns": {name: name for name in "abce"}, "reference": "a"}
+    if outcome == "price":
+        config, mean = config_of({"amount": "price"}, groups, outcome="amount"), "mean_amount"
+        truths = {f"adjusted_gap{where}": 0.3 for where in ("", " s=p", " s=q")}
+    else:
+        config, mean = config_of({"decision": "d"}, groups, target="y"), "selection_rate"
+        truths = {"fpr_difference": -0.2, "fnr_difference": 0.2}
+    for segment, own in many.groupby("s"):
+        a, b = own.groupby("group")[outcome].mean()[:2]
+        truths |= {f"{mean} s={segment}": b, f"{mean}_difference s={segment}": b - a}
+    config |= {"controls": ["x", "s"], "segments": ["s"]}
+    return config, lambda random: surcharges(random, follows, rows), truths
+
+
 def coverage(case, audits):
     config, draw, truths = case
     tables = (draw(np.random.default_rng(seed)) for seed in range(1, audits + 1))
@@ -121,6 +156,12 @@ if __name__ == "__main__":
     cases |= {f"decisions, {n}": approvals(n) for n in (20, 100, 1000)}
     kinds = ("indicators", "group", "place")
     cases |= {f"{kind}, {n}": columns(kind, n) for kind in kinds for n in (200, 3000)}
-    for name, case in cases.items():
-        found = coverage(case, audits)
+    slow = {
+        f"{outcome} beside probabilities, {follows}, {n}": beside_probabilities(follows, outcome, n)
+        for follows in ("group", "place", "both")
+        for outcome in ("price", "d")
+        for n in (1000, 20_000)
+    }
+    for name, case in (cases | slow).items():
+        found = coverage(case, audits // 6 if name in slow else audits)
         print(f"{name}: " + ", ".join(f"{k} {v:.1%}" for k, v in found.items()), flush=True)

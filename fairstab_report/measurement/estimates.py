@@ -43,7 +43,8 @@ class Estimate:
         bias: how far the value is thought to lie above the truth.
         influence: of a mean of rows, how much each pair of a person and a group moves it.
         refits: how much it differs between fits, if the deployed fit is not the tested one.
-        others: the estimates at each other median that the population may have.
+        others: further estimates that its interval spans: at each other median that the population
+            may have, or with a regression's attenuation undone.
         overlapping: whether its groups share people, and so errors.
         regression: for groups from probabilities, the same by regression on them.
         furthest: how far from the value one who is withheld is known to lie, if that is further.
@@ -71,6 +72,11 @@ class Estimate:
     squares: "Estimate | None" = None
     span: Limits | None = None
     _limits: dict[float, Limits] = field(default_factory=dict, init=False)
+
+    @property
+    def readings(self) -> list["Estimate"]:
+        """Itself, and each estimate that its interval spans."""
+        return [self, *self.others, *(self.regression.readings if self.regression else ())]
 
     @cached_property
     def correlation(self) -> Array:
@@ -234,6 +240,9 @@ def mean_of_two(first: Estimate, second: Estimate, partition: Partition) -> Esti
         edges=first.edges,
         bounds=first.bounds,
         replicates=replicates,
+        others=[
+            mean_of_two(*pair, partition) for pair in zip(first.others, second.others, strict=False)
+        ],
         overlapping=first.overlapping,
         regression=first.regression
         and second.regression
@@ -255,6 +264,7 @@ def root_of(squares: Estimate) -> Estimate:
         edges=(np.sqrt(np.fmax(squares.edges[0], 0)), np.sqrt(squares.edges[1])),
         replicates=None if replicates is None else value + slope * (replicates - squares.value),
         refits=squares.refits and squares.refits.mapped(lambda moves: slope * moves),
+        others=[root_of(each) for each in squares.others],
         regression=squares.regression and root_of(squares.regression),
         squares=squares,
     )

@@ -13,7 +13,7 @@ from fairstab_report.measurement.estimates import Estimate
 from fairstab_report.measurement.estimation import Estimation
 from fairstab_report.measurement.figures import Derivation, make_figures
 from fairstab_report.measurement.intervals import ALPHA
-from fairstab_report.measurement.measurements import Uncertainty
+from fairstab_report.measurement.measurements import Reading, Uncertainty
 from fairstab_report.measurement.parity import (
     GroupValues,
     compared,
@@ -142,15 +142,17 @@ def _uncertainty(
             (float(each.low[at]), float(each.high[at])) for each in (strict, lenient, span)
         )
         replicates = None if values.replicates is None else values.replicates[:, at]
-        yield Uncertainty(
-            replicates, strict_ends, lenient_ends, span_ends, float(values.lasting[at])
-        )
+        readings = [
+            Reading(*(float(own[at]) for own in (each.value, each.low, each.high, each.lasting)))
+            for each in values.spanned or [values]
+            if not np.isnan(each.value[at])
+        ]
+        yield Uncertainty(replicates, strict_ends, lenient_ends, span_ends, readings)
 
 
 def _on_any_reading(values_of: ValuesOf, estimate: Estimate, alpha: float) -> GroupValues:
     """The estimate's values, with an interval that spans those of its other readings too."""
-    readings = filter(None, (estimate, *estimate.others, estimate.regression))
-    found = (values_of(each, alpha=alpha) for each in readings)
+    found = (values_of(each, alpha=alpha) for each in estimate.readings)
     return reduce(GroupValues.spanning, found)
 
 

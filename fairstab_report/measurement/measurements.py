@@ -1,6 +1,6 @@
 """A measured candidate: its stored record, and what only selection and the findings need."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -17,6 +17,15 @@ from fairstab_report.result.figures import Figure, FigureKey
 DRAWS = 1 + RESAMPLES
 
 
+class Reading(NamedTuple):
+    """One estimate of a figure. More people would not narrow the `lasting` part of its interval."""
+
+    value: float
+    low: float
+    high: float
+    lasting: float
+
+
 class Uncertainty(NamedTuple):
     """What selection needs of a figure, beyond its 95% interval.
 
@@ -25,14 +34,14 @@ class Uncertainty(NamedTuple):
         strict: its interval once the number of candidates is allowed for.
         lenient: the same for the number of its attribute's groups.
         span: where its value could lie with the people who are withheld.
-        lasting: the part of its interval's reach that testing more people would not narrow.
+        readings: the estimates that its interval spans. Most figures have one.
     """
 
     replicates: Array | None
     strict: tuple[float, float] = UNBOUNDED
     lenient: tuple[float, float] = UNBOUNDED
     span: tuple[float, float] = UNBOUNDED
-    lasting: float = 0
+    readings: Sequence[Reading] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,6 @@
 """Compares each group with the reference, or with the highest."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -23,6 +23,7 @@ class GroupValues:
     """A metric ready to print. Arrays end in an axis of groups.
 
     `lasting` is the part of the interval's reach that testing more people would not narrow.
+    `spanned` has the values of several estimates, if its interval spans theirs.
     """
 
     value: Array
@@ -31,12 +32,12 @@ class GroupValues:
     splits: Array
     replicates: Array | None
     lasting: Array
+    spanned: Sequence["GroupValues"] = ()
 
     def spanning(self, other: "GroupValues") -> "GroupValues":
         """The same, with an interval that holds the other's too."""
         low, high = np.fmin(self.low, other.low), np.fmax(self.high, other.high)
-        lasting = np.fmax(self.lasting, abs(other.value - self.value))
-        return replace(self, low=low, high=high, lasting=lasting)
+        return replace(self, low=low, high=high, spanned=[*(self.spanned or [self]), other])
 
 
 def own_values(estimate: Estimate, alpha: float = ALPHA) -> GroupValues:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from fairstab_report.catalog.rows import Array
 from fairstab_report.data.population import Controls, Grouping, Population
@@ -47,8 +48,10 @@ class ScoredPopulation:
         labelled: Array,
         seed: int,
         intended: IntendedRows | None = None,
+        whole: "ScoredPopulation | None" = None,
     ) -> None:
-        """`intended` is given where `rows` lacks some of the test set's."""
+        """`intended` is given where `rows` lacks some of the test set's; `whole` for a segment."""
+        self.whole = whole
         observed, sizes = np.concatenate(rows), [len(part) for part in rows]
         people, self.person = np.unique(population.person[observed], return_inverse=True)
         self.people, self.splits = len(people), len(rows)
@@ -85,9 +88,10 @@ class ScoredPopulation:
         )
         if self.people < len(observed):  # Otherwise each entry is a pair of its own.
             pair, pairs = pd.factorize(pairs)
-        heads = None
+        heads = products = None
         if grouping.estimated:
             heads = np.bincount(pair, membership.data) / np.bincount(pair)
+            products = self._products(grouping.attribute, membership)
         return Partition(
             grouping.attribute,
             grouping.groups,
@@ -105,7 +109,16 @@ class ScoredPopulation:
             pair_block=self.block[pairs // size],
             overlapping=grouping.shares is not None,
             heads=heads,
+            products=products,
         )
+
+    def _products(self, attribute: str, membership: sparse.csr_array) -> Array | None:
+        if self.whole:
+            return next(p.products for p in self.whole.partitions if p.attribute == attribute)
+        total = membership.sum(axis=1)
+        shares = np.column_stack([membership.toarray(), np.maximum(1 - total, 0) * (total > 0)])
+        parts = np.split(shares * np.sqrt(self.weight)[:, None], self.bounds[1:-1])
+        return np.array([part.T @ part for part in parts])
 
 
 def _sizes(
@@ -132,6 +145,8 @@ class Partition:
         pair_group, pair_block: these have one per pair.
         overlapping: whether an observation can be in several groups.
         heads: for groups from probabilities, how much of a person each pair is.
+        products: for those, the Gram matrix of the probabilities and of what they leave of 1, in
+            each split. A segment has the whole test set's.
     """
 
     attribute: str
@@ -150,6 +165,7 @@ class Partition:
     pair_block: Array
     overlapping: bool
     heads: Array | None
+    products: Array | None
 
     @property
     def estimated(self) -> bool:

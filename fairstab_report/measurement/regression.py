@@ -1,6 +1,7 @@
 """Gaps at equal controls, and groups' values by regression on their probabilities."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from scipy import sparse
 
 from fairstab_report.catalog.declarations import Metric
 from fairstab_report.catalog.rows import Array
+from fairstab_report.measurement.attenuation import undoing
 from fairstab_report.measurement.estimates import Estimate, mean_of_defined
 from fairstab_report.measurement.intervals import skewed_reach
 from fairstab_report.measurement.population import Partition, ScoredPopulation
@@ -23,11 +25,15 @@ LEAST_COMPLETE = 0.5
 
 
 class _Design(NamedTuple):
-    """The matrix has a row for each `observation`, and those are in order."""
+    """The matrix has a row for each `observation`, and those are in order.
+
+    With the partition's `products`, the attenuation of its probabilities is undone.
+    """
 
     matrix: sparse.csr_array
     observation: Array
     weight: Array
+    products: Array | None = None
 
 
 @dataclass(frozen=True)
@@ -47,7 +53,9 @@ class _Fit:
     defined: Array
 
     @classmethod
-    def of(cls, design: sparse.csr_array, weight: Array, contrasts: Array) -> "_Fit":
+    def of(
+        cls, design: sparse.csr_array, weight: Array, contrasts: Array, products: Array | None
+    ) -> "_Fit":
         gram = (design.T @ (design * weight[:, None])).toarray()
         scale = np.where(gram.diagonal() > 0, gram.diagonal(), 1) ** -0.5
         scaled, wanted = gram * scale * scale[:, None], contrasts * scale
@@ -55,6 +63,8 @@ class _Fit:
         lost = abs(wanted - wanted @ inverse @ scaled).sum(axis=1)
         defined = lost <= 1e-5 * abs(wanted).sum(axis=1)
         inverse *= scale * scale[:, None]
+        if products is not None:
+            contrasts = contrasts @ undoing(products, gram, inverse)
         chunks = (design[at : at + CHUNK] for at in range(0, max(len(weight), 1), CHUNK))
         leverage = weight * np.concatenate(
             [(each * (each @ inverse)).sum(axis=1) for each in chunks]
@@ -77,11 +87,15 @@ class Regression:
 
     def __init__(self, population: ScoredPopulation, given: _Design, contrasts: Array) -> None:
         counted = np.flatnonzero(given.weight > 0)
-        design, self._observation, weight = (each[counted] for each in given)
+        design, self._observation, weight = (each[counted] for each in given[:3])
         self._parts = [
             slice(*ends) for ends in pairwise(np.searchsorted(self._observation, population.bounds))
         ]
-        self._fits = [_Fit.of(design[part], weight[part], contrasts) for part in self._parts]
+        products = [None] * population.splits if given.products is None else given.products
+        self._fits = [
+            _Fit.of(design[part], weight[part], contrasts, own)
+            for part, own in zip(self._parts, products, strict=True)
+        ]
         self._defined = np.array([fit.defined for fit in self._fits])
         self._shares = np.vstack([fit.loadings for fit in self._fits]) / np.maximum(
             self._defined.sum(axis=0), 1
@@ -138,13 +152,21 @@ class Terms:
         self, metric: Metric, values: Array, means: Estimate, *, amounts: bool
     ) -> Estimate:
         """The `means`, or the gaps if it needs controls; with any estimate from probabilities."""
-        if "controls" not in metric.needs:
-            first, second = means, self._for_sure_members(values, means, amounts=amounts)
-        else:
-            first = self._gaps(self._groups(), values, means, amounts=amounts)
-            if not self.partition.estimated:
-                return first
-            second = self._gaps(self._probabilities(), values, means, amounts=amounts)
+        adjusted = "controls" in metric.needs
+        regress = partial(
+            self._gaps if adjusted else self._for_sure_members,
+            values=values,
+            means=means,
+            amounts=amounts,
+        )
+        first = regress(self._groups()) if adjusted else means
+        if not self.partition.estimated:
+            return first
+        design = self._probabilities()
+        second = regress(design)
+        if adjusted or self.population.whole or not self.counts.all():
+            undone = regress(design._replace(products=self.partition.products))
+            second = replace(second, others=[undone])
         # Where all have the same probabilities, weighting gives every group the same value.
         value = np.where(np.isnan(second.value), np.nan, first.value)
         return replace(first, value=value, regression=second)
@@ -168,9 +190,10 @@ class Terms:
         matrix = sparse.hstack([table, sparse.csr_array(rest[:, None])], format="csr")
         return _Design(matrix, np.arange(len(weight)), weight * self.counts * known)
 
-    def _for_sure_members(self, values: Array, means: Estimate, *, amounts: bool) -> Estimate:
+    def _for_sure_members(
+        self, design: _Design, values: Array, means: Estimate, *, amounts: bool
+    ) -> Estimate:
         """Each group's value, as that of someone whose probability of it is 1."""
-        design = self._probabilities()
         contrasts = np.eye(len(self.partition.groups), design.matrix.shape[1])
         found, _ = Regression(self.population, design, contrasts).estimate(values, means)
         moved = np.nan_to_num(found.value - means.value) if amounts else 0

@@ -132,11 +132,16 @@ class Rosters:
         }
         guard = dataset.guard(self._setup.config.least_in_a_total, scored)
         apart = guard.apart_from_segments(counted, dataset.apart)
-        segments = list(self._segments(counted, apart, intended, usable))
+        segments = list(self._segments(population, counted, apart, intended, usable))
         return Roster(splits, test_set, kept, count(withheld), unmeasured, population, segments)
 
     def _segments(
-        self, counted: list[Array], apart: Array, intended: Array, usable: Array
+        self,
+        pooled: ScoredPopulation,
+        counted: list[Array],
+        apart: Array,
+        intended: Array,
+        usable: Array,
     ) -> Iterator[Segment]:
         """Each is measured as if the data had no other rows."""
         setup, whole = self._setup, self._setup.dataset.population
@@ -153,7 +158,7 @@ class Rosters:
                 if name in named and (measured := sum(map(len, rows))):
                     in_full = IntendedRows(own, own[usable[own]]) if len(own) > measured else None
                     population = ScoredPopulation(
-                        whole, rows, setup.dataset.labelled, settings.seed, in_full
+                        whole, rows, setup.dataset.labelled, settings.seed, in_full, pooled
                     )
                     yield Segment(name, peers, positions, population)
                 elif name in named and whole.count(own[~usable[own]]) >= settings.min_group_size:

@@ -8,7 +8,7 @@ import numpy as np
 
 from fairstab_report.catalog.rows import Array
 from fairstab_report.measurement.intervals import ALPHA, z_of
-from fairstab_report.measurement.measurements import DRAWS, Measurements, Uncertainty
+from fairstab_report.measurement.measurements import DRAWS, Measurements, Reading, Uncertainty
 from fairstab_report.result.figures import OVERALL, TOO_FEW, Figure, open_ended, within
 from fairstab_report.result.metrics import MetricInfo
 from fairstab_report.result.selection import Assessment, Criterion, Status
@@ -273,30 +273,43 @@ def _more_people(groups: Sequence[_AssessedGroup], allowed: Range, people: int) 
 
     Meeting it takes every group. Failing it takes just one of those that are outside.
     """
-    growth: dict[bool, list[float]] = {True: [], False: []}
+    to_meet: list[float] = []
+    to_fail: list[float] = []
     for group in (each for each in groups if each.status is Status.INCONCLUSIVE):
-        figure, lasting = group.figure, group.uncertainty.lasting
-        assert figure.value is not None
-        (low, high), value = figure.limits, figure.value
-        down, up = value - allowed.low, allowed.high - value
-        if inside := min(down, up) >= 0:
-            sides = [(value - low, down), (high - value, up)]
-        else:
-            sides = [(high - value, -down) if down < 0 else (value - low, -up)]
-        # A lopsided interval evens out as it narrows, so its short side gains less. And on few
-        # people a score interval is narrower than their number accounts for.
-        few = 1 + z_of(ALPHA) ** 2 / max(figure.n, 1)
-        growth[inside] += [
-            few * _growth(max(reach, (high - low) / 2), room, lasting)
-            for reach, room in sides
-            if reach >= room and reach > 0
-        ]
-    needed = min(growth[False]) if growth[False] else max(growth[True], default=math.inf)
+        readings = group.uncertainty.readings
+        values = np.array([each.value for each in readings])
+        growth = max(_settling(each, allowed, group.figure.n) for each in readings)
+        if allowed.excludes(values.min(), values.max()):
+            to_fail.append(growth)
+        else:  # More people bring no two estimates together.
+            to_meet.append(growth if allowed.holds(values.min(), values.max()) else math.inf)
+    needed = min(to_fail, default=max(to_meet, default=math.inf))
     if needed > MOST_GROWTH:
         return None
     more = max(people * (needed - 1), 10)
     step = 10 ** int(math.log10(more) - 1)
     return int(math.ceil(more / step) * step)
+
+
+def _settling(reading: Reading, allowed: Range, people: int) -> float:
+    """How many times its people would put its interval on its own side of the range's ends."""
+    value, low, high, lasting = reading
+    down, up = value - allowed.low, allowed.high - value
+    if min(down, up) >= 0:
+        sides = [(value - low, down), (high - value, up)]
+    else:
+        sides = [(high - value, -down) if down < 0 else (value - low, -up)]
+    # A lopsided interval evens out as it narrows, so its short side gains less. And on few people
+    # a score interval is narrower than their number accounts for.
+    few = 1 + z_of(ALPHA) ** 2 / max(people, 1)
+    return max(
+        (
+            few * _growth(max(reach, (high - low) / 2), room, lasting)
+            for reach, room in sides
+            if reach >= room and reach > 0
+        ),
+        default=1,
+    )
 
 
 def _growth(reach: float, room: float, lasting: float) -> float:
