@@ -8,6 +8,8 @@ from helpers import QUICK, changed, cli, figure, people, run_audit
 
 from fairstab_report import AuditError
 from fairstab_report.api import plan
+from fairstab_report.report.sections import subgroups
+from fairstab_report.result.figures import within
 
 CONFIG = {
     "data": {},
@@ -85,6 +87,78 @@ def test_a_gap_that_weighting_shrinks_into_range_does_not_pass():
     assert figure(done, "impact_ratio", "B").low < 0.8 < figure(done, "impact_ratio", "B").value
     assert (found.status, found.inside, found.by_regression) == ("inconclusive", False, True)
     assert done.result.verdict == "unsettled"
+
+
+def surcharged(rows=20_000):
+    """A surcharge of 0.3, where a score, a product and a label go with the hidden group."""
+    random = np.random.default_rng(0)
+    chance = random.beta(0.35, 1, rows)
+    black = random.random(rows) < chance
+    x, fha = random.normal(-1.0 * black), random.random(rows) < 0.2 + 0.5 * black
+    y = random.random(rows) < 0.9 - 0.6 * black
+    price = 5 - 0.3 * x + 0.4 * fha + 0.3 * black + random.normal(0, 0.1, rows)
+    d = random.random(rows) < 0.45 + 0.5 * y - 0.4 * black
+    table = {"b": chance, "w": 1 - chance, "x": x, "product": np.where(fha, "FHA", "Conv")}
+    return pd.DataFrame(table | {"price": price, "y": y * 1, "d": d * 1})
+
+
+def test_controls_and_segments_that_follow_the_true_group_let_no_surcharge_pass():
+    done = run_audit(
+        CONFIG | {"models": {"m": {"type": "recorded", "amount": "price"}}},
+        surcharged(),
+        data={"outcome": "amount"},
+        controls=["x", "product"],
+        segments=["product"],
+        criteria=[{"metric": "adjusted_gap", "min": -0.27, "max": 0.27}],
+    )
+    for segment in ("", "product=Conv", "product=FHA"):
+        found = done.result.figure("m", "adjusted_gap", within("g", segment), "B", "regression")
+        assert found.value < 0.28 < 0.3 < found.high < 0.34
+    assert done.result.verdict == "unsettled"
+    raw = [figure(done, "mean_amount_difference", "B", rows=r).value for r in ("all", "regression")]
+    assert "against {:.3f} by weighting and {:.3f} by regression".format(*raw) in done.verdict
+
+
+def test_an_error_gap_is_covered_when_the_label_follows_the_true_group():
+    done = run_audit(CONFIG, surcharged(), data={"target": "y"})
+    found = figure(done, "fnr_difference", "B", rows="regression")
+    assert found.value < 0.3 < 0.4 < found.high < 0.45
+
+
+def test_the_people_that_would_settle_it_allow_for_both_estimates():
+    table = guessed(3000)[0]
+    weighted = figure(run_audit(CONFIG, table), "impact_ratio", "B")
+    limit = (weighted.value + weighted.high) / 2
+
+    def assessed(copies, least):
+        criteria = [{"metric": "impact_ratio", "min": least}]
+        done = run_audit(CONFIG, pd.concat([table] * copies, ignore_index=True), criteria=criteria)
+        return done.result.selection.ranking[0].assessments[0]
+
+    copies = 1 + assessed(1, limit).more_people // len(table)
+    assert assessed(copies - 2, limit).status == "inconclusive"
+    assert assessed(copies + 1, limit).status == "failed"
+    assert assessed(1, weighted.value - 0.05).more_people is None  # It lies between the two.
+
+
+def test_the_lowest_ratio_and_the_charts_go_by_either_estimate():
+    table = guessed()[0].assign(sex="M")
+    table.loc[table.index % 100 < np.where(table.d, 45, 58), "sex"] = "F"
+    groups = CONFIG["groups"] | {"sex": {"reference": "M"}}
+    done = run_audit(CONFIG | {"groups": groups}, table)
+    women = done.result.figure("m", "impact_ratio", "sex", "F").value
+    ratios = [figure(done, "impact_ratio", "B", rows=r).value for r in ("all", "regression")]
+    assert ratios[1] < women < ratios[0]
+    assert f"Lowest impact ratio: {ratios[0]:.3f} by weighting" in done.verdict
+    (chart,) = subgroups.build(done.result).candidates[0].charts
+    assert ratios[1] in [point.x for series in chart.series for point in series.points]
+
+
+def test_a_rate_that_the_regression_takes_below_zero_is_said_to_be_cut_off():
+    table = guessed(3000)[0]
+    assert "cut off" not in run_audit(CONFIG, table).verdict
+    done = run_audit(CONFIG, table.assign(d=(table.b < 0.3) * 1))
+    assert "The regression takes the rate of g: B" in done.verdict
 
 
 def test_probabilities_that_are_the_same_for_everyone_settle_nothing():

@@ -23,7 +23,9 @@ from statsmodels.api import OLS
 
 from fairstab_report import AuditError
 from fairstab_report.config.loading import read_config
+from fairstab_report.data.splits import rows_of
 from fairstab_report.pipeline.setup import prepare
+from fairstab_report.report.sections import tradeoffs
 
 TOOL = {"tool": {"type": "recorded", "decision": "d"}}
 
@@ -282,6 +284,23 @@ def test_a_deployed_model_is_judged_on_everyone_and_passes_beside_a_challenger()
     assert done.result.selection.funnel[0].counts == {"lr": 2}
     outcome = cli("check", "out")
     assert (outcome.exit_code, "with 2 set aside" in outcome.output) == (0, True)
+
+
+def test_the_rings_and_the_shares_of_alternatives_compare_the_same_people():
+    config = changed(QUICK, models=TOOL | LOGISTIC, data={"drop": ["other"]})
+    table = deployed(3000)
+    tested = table.index.isin(rows_of(prepare(config, table).splits))
+    # It makes no error on the people who are tested, and approves all the rest.
+    done = run_audit(config, table.assign(d=table.y.where(tested, 1)))
+    chart = tradeoffs.build(done.result).charts[0]
+    heights = {p.hover.split("\n")[0]: p.y for each in chart.series[1:] for p in each.points}
+    assert heights["tool"] < heights["lr"]
+    assert [point.y for point in chart.series[0].points] == [heights["tool"]]
+    shares = done.metrics.query(
+        "model == 'tool' and metric == 'selection_rate' and attribute == 'overall' "
+        "and test_set == 'test' and split == 'all'"
+    )
+    assert f"tool calls {shares.value.item():.1%}" in done.save("out", static=True).read_text()
 
 
 def test_the_funnel_names_a_deployed_model_that_it_leaves_out():

@@ -50,7 +50,10 @@ def rule_words(rule: DecisionRule, metrics: Mapping[str, MetricInfo]) -> str:
             top = short(round(100 * (rule.value or 0), 2))
             return f"is asked to call the top {top}% of scores positive"
         case RuleKind.MATCH:
-            return f"is asked to call the same share positive as {rule.model} does, by top score"
+            return (
+                f"is asked to call the same share of those tested positive as {rule.model} does, "
+                "by top score"
+            )
         case RuleKind.BEST:
             metric = lower_first(metrics[rule.metric or ""].label)
             return f"uses the cut-off with the best {metric} on training rows"

@@ -7,11 +7,26 @@ from fairstab_report.result.figures import OVERALL, TOO_FEW, Figure
 from fairstab_report.result.model import Result
 
 
+def estimates_of(result: Result, name: str, figure: Figure) -> list[float]:
+    """Its value, and for a group from probabilities that by regression."""
+    record = result.candidate(name)
+    return [f.value or 0 for f in (figure, record.regressed(figure, record.judged_on)) if f]
+
+
+def valued(result: Result, name: str, figure: Figure) -> str:
+    first, *second = estimates_of(result, name, figure)
+    if not second:
+        return number(figure.value)
+    return f"{number(first)} by weighting and {number(second[0])} by regression"
+
+
 def shown(result: Result, name: str, figure: Figure) -> str:
-    record, value = result.candidate(name), number(figure.value)
-    if other := record.regressed(figure, record.judged_on):
-        value += f" by weighting and {number(other.value)} by regression"
-    return f"{value} ({interval(figure)})"
+    return f"{valued(result, name, figure)} ({interval(figure)})"
+
+
+def by_weighting(result: Result, name: str, figure: Figure) -> str:
+    """What to say after a value that is only one of two estimates."""
+    return " by weighting" if len(estimates_of(result, name, figure)) > 1 else ""
 
 
 def _defined(result: Result, name: str, metric: str) -> list[Figure]:
@@ -51,7 +66,10 @@ def _extreme(result: Result, name: str, figures: Sequence[Figure], words: str, s
     def surely(figure: Figure) -> float:
         return min(sign * end for end in figure.limits)
 
-    worst = max(figures, key=lambda figure: (sign * (figure.value or 0), surely(figure)))
+    def at_worst(figure: Figure) -> float:
+        return max(sign * value for value in estimates_of(result, name, figure))
+
+    worst = max(figures, key=lambda figure: (at_worst(figure), surely(figure)))
     if all(figure.value == worst.value for figure in figures):
         return f"No group: each that has a {label} has {number(worst.value)}."
     text = f"{where(result, worst)} {words.format(label, shown(result, name, worst))}"
@@ -71,10 +89,14 @@ def least_parity(result: Result, name: str) -> str:
     if result.data.amounts:
         gaps = result.figures(name, result.roles.impact, *result.attribute_names)
         defined = (figure for figure in gaps if figure.value is not None)
-        widest = max(defined, key=lambda figure: abs(figure.value or 0), default=None)
+        widest = max(
+            defined, key=lambda f: max(map(abs, estimates_of(result, name, f))), default=None
+        )
         return f"{shown(result, name, widest)}, for {where(result, widest)}." if widest else ""
     ratios = _defined(result, name, result.roles.impact)
-    lowest = min(ratios, key=lambda figure: (figure.value, figure.limits[1]), default=None)
+    lowest = min(
+        ratios, key=lambda f: (min(estimates_of(result, name, f)), f.limits[1]), default=None
+    )
     if lowest is None:
         return ""
     text = f"{shown(result, name, lowest)}, for {where(result, lowest)}."
@@ -90,7 +112,7 @@ def _against_small(result: Result, name: str, lowest: Figure) -> str:
         own = sorted((f for f in rates if f.attribute == attribute), key=lambda f: f.value or 0)
         pairs.append(((own[0].value or 0) / (own[-1].value or 1), own[0], own[-1]))
     ratio, least, most = min(pairs, key=lambda pair: pair[0], default=(1, lowest, lowest))
-    if ratio >= min(lowest.value or 0, 1):
+    if ratio >= min(*estimates_of(result, name, lowest), 1):
         return ""
     return (
         f" No ratio divides by a group under 2%. Against {where(result, most)} "
@@ -110,19 +132,29 @@ def estimated(result: Result, name: str) -> str:
     """For groups from probabilities, the widest gap in what they receive, by both estimates."""
     record, metric = result.candidate(name), result.roles.rate_gaps[0]
     attributes = [each.name for each in result.data.attributes if each.estimated]
-    pairs = [(f, record.regressed(f, record.judged_on)) for f in record.select(metric, attributes)]
-    both = [(first, second) for first, second in pairs if first.value is not None and second]
     if not attributes:
         return ""
     text = (
         f"The groups of {join(attributes)} come from probabilities. Figures are weighted by them, "
         "which tends to shrink a gap; a regression on them can overstate it. Intervals span both."
     )
-    if both:
-        first, second = max(both, key=lambda pair: abs(pair[0].value or 0))
+    if gaps := [f for f in record.select(metric, attributes) if f.value is not None]:
+        widest = max(gaps, key=lambda figure: abs(figure.value or 0))
         text += (
-            f" For {where(result, first)}, the {lower_first(result.metrics[metric].label)} is "
-            f"{number(first.value)} by weighting and {number(second.value)} by regression."
+            f" For {where(result, widest)}, the {lower_first(result.metrics[metric].label)} is "
+            f"{valued(result, name, widest)}."
+        )
+    if result.data.controls or result.data.segments:
+        text += (
+            " Controls and segments that go with the true group shrink both estimates, so there "
+            "the intervals reach further."
+        )
+    rates = () if result.data.amounts else record.select(result.roles.rate, attributes)
+    inside = (rate for rate in rates if 0 < (rate.value or 0) < 1)
+    if cut := [rate for rate in inside if estimates_of(result, name, rate)[-1] in (0, 1)]:
+        text += (
+            f" The regression takes the rate of {join([where(result, f) for f in cut])} past 0 or "
+            "1, where it is cut off, so it does not fit well."
         )
     return text
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from fairstab_report.report.facts import by_weighting
 from fairstab_report.report.wording import (
     count,
     is_significant,
@@ -35,11 +36,11 @@ def _gap_findings(result: Result) -> Iterator[Finding]:
         for figure in sorted(
             significant, key=lambda f: (bool(result.scope(f.attribute)[1]), -abs(f.value or 0))
         ):
-            base = result.metrics[figure.metric].base
+            base, how = result.metrics[figure.metric].base, by_weighting(result, name, figure)
             if base == figure.metric:  # It is a gap itself.
                 label = lower_first(result.metrics[base].label)
                 gaps.setdefault(where(result, figure), []).append(
-                    f"the {label} is {number(figure.value)}"
+                    f"the {label} is {number(figure.value)}{how}"
                 )
             elif base not in result.roles.complements:
                 size = (
@@ -47,7 +48,7 @@ def _gap_findings(result: Result) -> Iterator[Finding]:
                     f"{number(abs(figure.value or 0))}"
                 )
                 gaps.setdefault(where(result, figure), []).append(
-                    f"{size} {'higher' if (figure.value or 0) > 0 else 'lower'}"
+                    f"{size} {'higher' if (figure.value or 0) > 0 else 'lower'}{how}"
                 )
         if gaps:
             groups = [f"For {group}, {join(sizes[:3])}." for group, sizes in gaps.items()]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from fairstab_report.report.facts import shown
+from fairstab_report.report.facts import by_weighting, shown, valued
 from fairstab_report.report.wording import join, lower_first, number, where, widening
 from fairstab_report.result.data import ControlInfo
 from fairstab_report.result.figures import Figure, within
@@ -23,7 +23,7 @@ def _reach(figure: Figure) -> float:
 
 
 def _disagreement(
-    result: Result, column: str, pooled: Figure, parts: Sequence[Figure], looks: int
+    result: Result, name: str, column: str, pooled: Figure, parts: Sequence[Figure], looks: int
 ) -> str:
     """The gap within segments is their mean, by the people of the group in each."""
     gap, people = pooled.value or 0, sum(figure.n for figure in parts)
@@ -32,7 +32,8 @@ def _disagreement(
     mean = sum(figure.n * (figure.value or 0) for figure in parts) / people
     reach = math.hypot(*(figure.n * _reach(figure) for figure in parts)) / people
     label = lower_first(result.metrics[pooled.metric].label)
-    start = f"For {where(result, pooled)}, the {label} is {number(gap)} pooled"
+    how = by_weighting(result, name, pooled)
+    start = f"For {where(result, pooled)}, the {label}{how} is {number(gap)} pooled"
     unlike = gap * mean < 0 or min(abs(gap), abs(mean)) < max(abs(gap), abs(mean)) / 2
     if unlike and abs(gap - mean) > widening(looks) * max(reach, _reach(pooled)):
         opposite = gap * mean < 0 and abs(mean) > reach and abs(gap) > _reach(pooled)
@@ -58,14 +59,13 @@ def _disagreements(result: Result, name: str) -> Iterator[str]:
         f for f in result.figures(name, metric, *result.attribute_names) if f.value is not None
     ]
     columns = dict.fromkeys(segment.column for segment in segments)
+    looks = len(pooled) * len(columns)
     for figure in sorted(pooled, key=lambda figure: -figure.n):
         for column in columns:
             scopes = (within(figure.attribute, s.name) for s in segments if s.column == column)
             found = (result.figure(name, metric, scope, figure.group) for scope in scopes)
             parts = [each for each in found if each and each.value is not None]
-            if parts and (
-                text := _disagreement(result, column, figure, parts, len(pooled) * len(columns))
-            ):
+            if parts and (text := _disagreement(result, name, column, figure, parts, looks)):
                 yield text
 
 
@@ -105,7 +105,8 @@ def at_equal_controls(result: Result, name: str) -> str:
     text = (
         f"With {join(control.name for control in controls)} held equal, the "
         f"{lower_first(result.metrics[before.metric].label)} of {where(result, gap)} is "
-        f"{'undefined' if gap.value is None else value}, against {number(before.value)} without."
+        f"{'undefined' if gap.value is None else value}, against "
+        f"{valued(result, name, before)} without."
     )
     if gap.n < NEARLY_ALL * before.n:
         text += f" Only {gap.n / before.n:.0%} of that group have every control."

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from fairstab_report.report.charts import Axis, Chart, Series, Size, make_chart
 from fairstab_report.report.wording import interval, join, number, where
-from fairstab_report.result.figures import OVERALL, Figure, open_ended
+from fairstab_report.result.figures import OVERALL, REGRESSION, Figure, open_ended
 from fairstab_report.result.metrics import Accepted, Family, MetricInfo
 from fairstab_report.result.model import Result
 from fairstab_report.result.selection import Criterion, Status
@@ -78,7 +78,7 @@ class Yardstick:
 
     def worst(self, candidate: str) -> Figure | None:
         """By the estimates alone. Of a group from probabilities, both estimates count."""
-        return min(self._estimates(candidate), key=lambda f: self.merit(f.value or 0), default=None)
+        return min(self.estimates(candidate), key=lambda f: self.merit(f.value or 0), default=None)
 
     def figure(self, candidate: str) -> Figure | None:
         """Its mark: the group that is furthest outside what is shaded, or else the worst one."""
@@ -87,15 +87,16 @@ class Yardstick:
         def excess(figure: Figure) -> float:
             return max(low - (figure.value or 0), (figure.value or 0) - high)
 
-        outside = [figure for figure in self._estimates(candidate) if excess(figure) > 0]
+        outside = [figure for figure in self.estimates(candidate) if excess(figure) > 0]
         return max(outside, key=excess) if outside else self.worst(candidate)
 
-    def _estimates(self, candidate: str) -> Iterator[Figure]:
+    def estimates(self, candidate: str) -> Iterator[Figure]:
+        """Its figures, each followed by any estimate by regression in the interval of both."""
         record = self.result.candidate(candidate)
         for figure in self.figures(candidate):
             yield figure
             if other := record.regressed(figure, self.test_set or record.judged_on):
-                yield figure._replace(value=other.value)  # This interval spans both estimates.
+                yield figure._replace(value=other.value, rows=REGRESSION)
 
     def undefined(self, candidates: Sequence[str]) -> Iterator[str]:
         """Sentences on those whose other groups give them a mark, though they cannot be judged."""
@@ -112,7 +113,8 @@ class Yardstick:
 
     def describe(self, figure: Figure) -> str:
         group = f" ({where(self.result, figure)})" if where(self.result, figure) else ""
-        return f"{self.metric.label}{group}: {number(figure.value)} ({interval(figure)})"
+        how = " by regression" if figure.rows == REGRESSION else ""
+        return f"{self.metric.label}{group}: {number(figure.value)}{how} ({interval(figure)})"
 
 
 def metric_yardstick(result: Result, name: str, attributes: Sequence[str] = ()) -> Yardstick:

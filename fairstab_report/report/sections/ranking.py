@@ -40,6 +40,7 @@ from fairstab_report.report.wording import (
     where,
 )
 from fairstab_report.report.yardsticks import metric_yardstick
+from fairstab_report.result.figures import FigureKey
 from fairstab_report.result.metrics import MetricInfo
 from fairstab_report.result.model import Result
 from fairstab_report.result.selection import Assessment, Standing, Status, Tier, Verdict
@@ -290,8 +291,12 @@ def _alternatives(result: Result) -> Passage | None:
 
 
 def _share(result: Result, name: str) -> float | None:
-    rule = result.candidate(name).rule
-    return rule.share if rule else None
+    """What it calls positive, of the people whom the candidates are compared on."""
+    record, data = result.candidate(name), result.data
+    rate = record.figure(FigureKey(result.roles.rate, test_set=result.selection.compared_on))
+    if record.rule is None or record.rule.share is None or rate is None or rate.value is None:
+        return None
+    return rate.value if data.favorable == data.positive else 1 - rate.value
 
 
 def _multiplicity(result: Result) -> Passage | None:

@@ -213,16 +213,20 @@ def _chart(yardstick: Yardstick, name: str) -> Chart | None:
     figures = yardstick.figures(name)
     if len(figures) < 2:
         return None
-    points = [
-        Point(f.value or 0, row, yardstick.describe(f), f.limits) for row, f in enumerate(figures)
-    ]
-    series = Series("", *model_styles(result)[result.candidate(name).model], "dots", points)
+    places = {figure[:2]: row for row, figure in enumerate(figures)}
+    points: dict[str, list[Point]] = {ALL_ROWS: [], REGRESSION: []}
+    for f in yardstick.estimates(name):
+        points[f.rows].append(Point(f.value or 0, places[f[:2]], yardstick.describe(f), f.limits))
+    style = model_styles(result)[result.candidate(name).model]
+    series = [Series("", *style, "dots", points[ALL_ROWS])]
+    if points[REGRESSION]:
+        series.append(Series("by regression", *style, "hollow", points[REGRESSION]))
     labels = named_axis([where(result, figure) for figure in figures])
     every = result.figures(name, yardstick.metric.name, *yardstick.attributes)
     lacking = [where(result, figure) for figure in every if figure.value is None]
     return chart_against(
         yardstick.criterion.label if yardstick.criterion else yardstick.title,
-        [series],
+        series,
         yardstick,
         labels,
         caption=f"No value: {join(lacking, 12)}." if lacking else "",

@@ -3,7 +3,13 @@
 from dataclasses import dataclass, replace
 
 from fairstab_report.report.charts import Chart, Point, Series, Shape, model_styles, pareto_series
-from fairstab_report.report.standings import endorsed, further_misses, role_of, rows_note
+from fairstab_report.report.standings import (
+    compared_on,
+    endorsed,
+    further_misses,
+    role_of,
+    rows_note,
+)
 from fairstab_report.report.wording import join, lower_first
 from fairstab_report.report.yardsticks import (
     Yardstick,
@@ -30,6 +36,7 @@ class TradeoffsSection:
     key: list[Series]
     crowded: bool
     own_rows: str
+    compared: str
 
 
 def build(result: Result) -> TradeoffsSection | None:
@@ -40,7 +47,9 @@ def build(result: Result) -> TradeoffsSection | None:
         f"{c.name} is {note}" for c in result.candidates if (note := rows_note(result, c.name))
     ]
     crowded = len(ranking) > MOST_WITH_INTERVALS
-    return TradeoffsSection(charts, key, crowded, join(own_rows, 4)) if charts else None
+    if not charts:
+        return None
+    return TradeoffsSection(charts, key, crowded, join(own_rows, 4), compared_on(result))
 
 
 def _pairs(result: Result) -> list[tuple[Yardstick, Yardstick]]:
@@ -72,6 +81,19 @@ def _name(yardstick: Yardstick) -> str:
     )
 
 
+def _front(result: Result, drawn: dict[str, Point], across: Yardstick, up: Yardstick) -> Series:
+    """It goes by the people whom all are compared on, though a mark may rest on others too."""
+    shared = [replace(each, test_set=result.selection.compared_on) for each in (across, up)]
+    compared = []
+    for name in (name for name in drawn if not result.candidate(name).barred):
+        x, y = (each.figure(name) for each in shared)
+        if x and y:
+            compared.append(Point(x.value or 0, y.value or 0, name))
+    front = pareto_series(compared, across.merit, up.merit)
+    marks = (drawn[point.hover] for point in front.points)
+    return replace(front, shape="ringed", points=[Point(m.x, m.y, m.hover) for m in marks])
+
+
 def _chart(result: Result, key: list[Series], across: Yardstick, up: Yardstick) -> Chart | None:
     points: dict[str, Point] = {}
     for place, mark in enumerate(key, 1):
@@ -88,8 +110,7 @@ def _chart(result: Result, key: list[Series], across: Yardstick, up: Yardstick) 
         return None
     # The first in the ranking is drawn last, and so on top.
     series = [replace(m, name="", points=[points[m.name]]) for m in key[::-1] if m.name in points]
-    contenders = (point for name, point in points.items() if not result.candidate(name).barred)
-    front = replace(pareto_series(contenders, across.merit, up.merit), shape="ringed")
+    front = _front(result, points, across, up)
     return chart_against(
         f"{_name(up)} against {lower_first(_name(across))}",
         [front, *series],
