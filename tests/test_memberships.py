@@ -114,7 +114,11 @@ def test_controls_and_segments_that_follow_the_true_group_let_no_surcharge_pass(
     for segment in ("", "product=Conv", "product=FHA"):
         found = done.result.figure("m", "adjusted_gap", within("g", segment), "B", "regression")
         assert found.value < 0.28 < 0.3 < found.high < 0.34
+    (decided,) = done.result.selection.ranking[0].assessments
+    assert decided.value == decided.value_span[1] == pytest.approx(0.3, abs=0.01)
     assert done.result.verdict == "unsettled"
+    gate = cli("check", done.save("out", static=True))
+    assert (gate.exit_code, "with its shrinking undone" in done.verdict) == (1, True)
     raw = [figure(done, "mean_amount_difference", "B", rows=r).value for r in ("all", "regression")]
     assert "against {:.3f} by weighting and {:.3f} by regression".format(*raw) in done.verdict
 

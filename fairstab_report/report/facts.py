@@ -147,7 +147,7 @@ def estimated(result: Result, name: str) -> str:
     if result.data.controls or result.data.segments:
         text += (
             " Controls and segments that go with the true group shrink both estimates, so there "
-            "the intervals reach further."
+            "the intervals and criteria also allow for a third, with that shrinking undone."
         )
     rates = () if result.data.amounts else record.select(result.roles.rate, attributes)
     inside = (rate for rate in rates if 0 < (rate.value or 0) < 1)

@@ -46,6 +46,10 @@ def needs_note(result: Result, name: str) -> str:
     return f"needs {join(needed)} at decision time" if needed else ""
 
 
+def by_regression(assessment: Assessment) -> str:
+    return "by regression with its shrinking undone" if assessment.unshrunk else "by regression"
+
+
 def named(result: Result, assessments: Sequence[Assessment], *, brief: bool = False) -> str:
     """Criteria by id and metric. Unless `brief`, with the deciding figure or why there is none."""
 
@@ -64,7 +68,7 @@ def named(result: Result, assessments: Sequence[Assessment], *, brief: bool = Fa
             if group := where(result, first):
                 words += f" for {group}"
             if first.by_regression:
-                words += ", by regression"
+                words += f", {by_regression(first)}"
             if first.reason:
                 words += f", as {first.reason}"
         return f"{', '.join(each.criterion for each in same)} ({words})"
@@ -207,7 +211,7 @@ def advice(result: Result, assessment: Assessment) -> str:
     if len(assessment.splits_met) > 1 and assessment.value is not None and assessment.applies:
         notes.append(f"met in {sum(assessment.splits_met)} of {len(assessment.splits_met)} splits")
     if assessment.by_regression:
-        notes.append("the estimate by regression, as the worse of the two")
+        notes.append(f"the estimate {by_regression(assessment)}, as the worst")
     if assessment.left_out:
         notes.append(f"not against {result.group_label(*assessment.left_out)}, which is under 2%")
     elif assessment.marginal:

@@ -70,7 +70,8 @@ class Assessment(Record):
     A `marginal` one could be luck: it is met, but not once the number of candidates is allowed for,
     or failed, but not once the number of groups is. Or it is met only because a group under 2% is
     `left_out` of the ratios, for which the auditor has given no reason. For groups from
-    probabilities the worse of the two estimates counts, which may be that `by_regression`.
+    probabilities the worst estimate counts, which may be that `by_regression`, and that may be
+    `unshrunk`: with what controls, a segment or a label take from a gap put back.
     """
 
     criterion: str
@@ -79,6 +80,7 @@ class Assessment(Record):
     marginal: bool = False
     left_out: tuple[str, str] | None = None
     by_regression: bool = False
+    unshrunk: bool = False
     attribute: str | None = None
     group: str | None = None
     value: float | None = None

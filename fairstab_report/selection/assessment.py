@@ -75,6 +75,7 @@ class _AssessedGroup:
 
     figure: Figure
     by_regression: bool
+    unshrunk: bool
     uncertainty: Uncertainty
     status: Status
     slack: Array
@@ -135,7 +136,10 @@ class Assessor:
         return AssessedDraws(assessment, no_slack if gaps else slack, certain, refuted)
 
     def _assess_group(self, weighted: Figure, allowed: Range) -> _AssessedGroup:
-        figure = self._worse_estimate(weighted, allowed)
+        # An estimate that shrinks a gap cannot alone put a figure in range.
+        estimates = self._estimates(weighted)
+        worst = int(allowed.slack(np.array([each.value for each in estimates])).argmin())
+        figure = estimates[worst]
         uncertainty = self.candidate.uncertainty[figure.key(self.test_set)]
         draws = self.candidate.draws(weighted, self.test_set)
         draws += figure.value - draws[0]
@@ -148,7 +152,8 @@ class Assessor:
         )
         return _AssessedGroup(
             figure=figure,
-            by_regression=figure is not weighted,
+            by_regression=worst > 0,
+            unshrunk=worst > 1,
             uncertainty=uncertainty,
             status=allowed.status(figure),
             slack=allowed.slack(draws),
@@ -157,10 +162,11 @@ class Assessor:
         )
 
     def _value_span(self, criterion: Criterion) -> tuple[float, float]:
-        """The least and the most of any group, by either of its estimates."""
+        """The least and the most of any group, by any of its estimates."""
         record = self.candidate.record
-        figures = record.estimates(criterion.metric, criterion.attributes, self.test_set)
-        values = [figure.value for figure in figures if figure.value is not None]
+        figures = record.select(criterion.metric, criterion.attributes, self.test_set)
+        estimates = (each for f in figures if f.value is not None for each in self._estimates(f))
+        values = [each.value for each in estimates if each.value is not None]
         return min(values), max(values)
 
     def _lost(self, criterion: Criterion) -> dict[str, str]:
@@ -168,12 +174,18 @@ class Assessor:
         own = (name for name in lost if name.startswith(f"{criterion.within}="))
         return next(({"reason": f"it has no output in {name}"} for name in own), {})
 
-    def _worse_estimate(self, figure: Figure, allowed: Range) -> Figure:
-        """Weighting by probabilities shrinks a gap, so it cannot alone put a figure in range."""
+    def _estimates(self, figure: Figure) -> list[Figure]:
+        """Itself, and from probabilities those by regression: as it is, and with nothing shrunk."""
         other = self.candidate.record.regressed(figure, self.test_set)
-        if other is None or allowed.slack(np.array([other.value, figure.value])).argmin():
-            return figure
-        return figure._replace(value=other.value, split_values=other.split_values)
+        if other is None:
+            return [figure]
+        found = [figure, figure._replace(value=other.value, split_values=other.split_values)]
+        plain, *unshrunk = self.candidate.uncertainty[other.key(self.test_set)].readings
+        for each in unshrunk:
+            move = each.value - plain.value
+            splits = tuple(None if own is None else own + move for own in other.split_values)
+            found.append(figure._replace(value=round(each.value, 10), split_values=splits))
+        return found
 
     def _unless_overturned(self, figure: Figure, allowed: Range) -> Figure:
         """It has no value to go by, if those who are withheld could take it past a threshold."""
@@ -205,6 +217,7 @@ def _told_by(worst: _AssessedGroup) -> dict[str, object]:
     return {
         "status": worst.status,
         "by_regression": worst.by_regression,
+        "unshrunk": worst.unshrunk,
         "attribute": figure.attribute,
         "group": figure.group,
         "value": figure.value,
