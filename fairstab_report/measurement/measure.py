@@ -13,7 +13,7 @@ from fairstab_report.measurement.estimates import Estimate
 from fairstab_report.measurement.estimation import Estimation
 from fairstab_report.measurement.figures import Derivation, make_figures
 from fairstab_report.measurement.intervals import ALPHA
-from fairstab_report.measurement.measurements import Reading, Uncertainty
+from fairstab_report.measurement.measurements import SpannedEstimate, Uncertainty
 from fairstab_report.measurement.parity import (
     GroupValues,
     compared,
@@ -143,7 +143,9 @@ def _uncertainty(
         )
         replicates = None if values.replicates is None else values.replicates[:, at]
         readings = [
-            Reading(*(float(own[at]) for own in (each.value, each.low, each.high, each.lasting)))
+            SpannedEstimate(
+                *(float(own[at]) for own in (each.value, each.low, each.high, each.lasting))
+            )
             for each in values.spanned or [values]
             if not np.isnan(each.value[at])
         ]

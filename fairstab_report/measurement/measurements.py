@@ -17,7 +17,7 @@ from fairstab_report.result.figures import Figure, FigureKey
 DRAWS = 1 + RESAMPLES
 
 
-class Reading(NamedTuple):
+class SpannedEstimate(NamedTuple):
     """One estimate of a figure. More people would not narrow the `lasting` part of its interval."""
 
     value: float
@@ -41,7 +41,7 @@ class Uncertainty(NamedTuple):
     strict: tuple[float, float] = UNBOUNDED
     lenient: tuple[float, float] = UNBOUNDED
     span: tuple[float, float] = UNBOUNDED
-    readings: Sequence[Reading] = ()
+    readings: Sequence[SpannedEstimate] = ()
 
 
 @dataclass(frozen=True, eq=False)

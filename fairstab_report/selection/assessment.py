@@ -8,7 +8,12 @@ import numpy as np
 
 from fairstab_report.catalog.rows import Array
 from fairstab_report.measurement.intervals import ALPHA, z_of
-from fairstab_report.measurement.measurements import DRAWS, Measurements, Reading, Uncertainty
+from fairstab_report.measurement.measurements import (
+    DRAWS,
+    Measurements,
+    SpannedEstimate,
+    Uncertainty,
+)
 from fairstab_report.result.figures import OVERALL, TOO_FEW, Figure, open_ended, within
 from fairstab_report.result.metrics import MetricInfo
 from fairstab_report.result.selection import Assessment, Criterion, Status
@@ -304,7 +309,7 @@ def _more_people(groups: Sequence[_AssessedGroup], allowed: Range, people: int) 
     return int(math.ceil(more / step) * step)
 
 
-def _settling(reading: Reading, allowed: Range, people: int) -> float:
+def _settling(reading: SpannedEstimate, allowed: Range, people: int) -> float:
     """How many times its people would put its interval on its own side of the range's ends."""
     value, low, high, lasting = reading
     down, up = value - allowed.low, allowed.high - value
