@@ -295,12 +295,13 @@ def _more_people(groups: Sequence[_AssessedGroup], allowed: Range, people: int) 
     to_fail: list[float] = []
     for group in (each for each in groups if each.status is Status.INCONCLUSIVE):
         readings = group.uncertainty.readings
-        values = np.array([each.value for each in readings])
+        values = [each.value for each in readings]
+        ends = np.array(min(values)), np.array(max(values))
         growth = max(_settling(each, allowed, group.figure.n) for each in readings)
-        if allowed.excludes(values.min(), values.max()):
+        if allowed.excludes(*ends):
             to_fail.append(growth)
         else:  # More people bring no two estimates together.
-            to_meet.append(growth if allowed.holds(values.min(), values.max()) else math.inf)
+            to_meet.append(growth if allowed.holds(*ends) else math.inf)
     needed = min(to_fail, default=max(to_meet, default=math.inf))
     if needed > MOST_GROWTH:
         return None

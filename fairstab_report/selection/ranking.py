@@ -65,7 +65,7 @@ class Contest:
         for tier in (Tier.MEETS, Tier.MEETS_BY_ESTIMATE):
             peers = np.flatnonzero((tiers == tier) & ~np.isnan(objective))
             if len(peers) > 1:
-                leader = peers[objective[peers].argmax()]
+                leader = int(peers[objective[peers].argmax()])
                 gaps = objective[peers] - objective[leader]
                 with_leader = are_tied(gaps, self.margins(leader)[peers], self.tie_margin)
                 if with_leader.sum() > 1:
