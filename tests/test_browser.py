@@ -85,8 +85,14 @@ def overflow(page):
     )
 
 
+def after_scrolling(page):
+    """A scroll hides the tip, and its event comes with the next frame."""
+    page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+
+
 def hover_text(page, figure):
     figure.scroll_into_view_if_needed()
+    after_scrolling(page)
     box = figure.locator(".scatterlayer .point").first.bounding_box()
     page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
     return page.locator("#tip:visible").text_content()
@@ -272,7 +278,7 @@ def test_on_a_phone_a_swipe_scrolls_and_charts_and_tips_fit(browser):
         figure = page.locator("#subgroups figure").first
         point = figure.locator(".scatterlayer .point").nth(5)
         point.evaluate("point => point.scrollIntoView({block: 'center'})")
-        page.wait_for_timeout(200)
+        after_scrolling(page)
         box = point.bounding_box()
         x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
         page.touchscreen.tap(x, y)
